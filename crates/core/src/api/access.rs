@@ -1,0 +1,63 @@
+//! Who may call: tokens, their owners and their roles.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::id::TokenId;
+use crate::time::Timestamp;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Admin,
+    /// Works in its owner's sessions.
+    Member,
+    /// Sees and answers every session's requests, but starts nothing.
+    Approver,
+    /// Reads its owner's sessions.
+    Viewer,
+    /// Only attaches an executor.
+    Executor,
+}
+
+/// Who a request comes from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Caller {
+    pub token_id: TokenId,
+    pub owner: String,
+    pub role: Role,
+    pub expires_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewToken {
+    /// By default `owner:` and the hex SHA-256 of the token.
+    pub owner: Option<String>,
+    /// `member` by default.
+    pub role: Option<Role>,
+    /// What it is for, such as `phone`.
+    pub name: Option<String>,
+    pub expires_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Token {
+    pub token_id: TokenId,
+    /// The secret. Only the reply that makes the token has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub token: Option<String>,
+    pub name: Option<String>,
+    pub owner: String,
+    pub role: Role,
+    pub created_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
+    pub revoked_at: Option<Timestamp>,
+}
+
+/// The tokens that have not been revoked, oldest first.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct TokenList {
+    pub tokens: Vec<Token>,
+    pub next_cursor: Option<String>,
+}

@@ -1,0 +1,258 @@
+//! What the two kinds of stream carry: one session's events, and the feed of all sessions.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::{IntoParams, ToSchema};
+
+use super::{Executor, Session, TurnStatus, Waiting};
+use crate::event::{Event, Record};
+use crate::id::{MessageId, SessionId, ToolCallId, TurnId};
+use crate::interaction::{DecidedBy, Interaction};
+use crate::message::{Usage, text_of, thinking_of};
+use crate::policy::ApprovalPolicy;
+use crate::time::Timestamp;
+use crate::tool::Outcome;
+use crate::workspace::SandboxLevel;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct SessionEvent {
+    #[serde(flatten)]
+    pub body: EventBody,
+    pub session_id: SessionId,
+    /// Only stored events have it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seq: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub turn_id: Option<TurnId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum EventBody {
+    SessionCreated,
+    SessionUpdated {
+        title: Option<String>,
+        model: String,
+        approval_policy: ApprovalPolicy,
+        plan_mode: bool,
+        sandbox: SandboxLevel,
+    },
+    SessionClosing,
+    SessionClosed,
+    TurnQueued {
+        prompt: String,
+    },
+    TurnStarted,
+    ContextOpened {
+        model: String,
+    },
+    UserMessage {
+        message_id: MessageId,
+        text: String,
+    },
+    /// Words from Sayso to the model.
+    Note {
+        text: String,
+    },
+    AssistantMessage {
+        message_id: MessageId,
+        text: String,
+        thinking: String,
+        usage: Usage,
+    },
+    /// A reply with no text: only calls or thinking.
+    AssistantStep {
+        message_id: MessageId,
+        thinking: String,
+        usage: Usage,
+    },
+    ToolCall {
+        tool_call_id: ToolCallId,
+        tool: String,
+        input: Value,
+    },
+    InteractionRequested {
+        interaction: Box<Interaction>,
+    },
+    InteractionResolved {
+        interaction: Box<Interaction>,
+    },
+    ToolStarted {
+        tool_call_id: ToolCallId,
+        decided_by: DecidedBy,
+        /// What runs, if a person edited the input.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        input: Option<Value>,
+    },
+    ToolResult {
+        tool_call_id: ToolCallId,
+        outcome: Outcome,
+        output: String,
+        truncated: bool,
+        /// Who refused a call that was denied.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        decided_by: Option<DecidedBy>,
+    },
+    TurnWaiting(Waiting),
+    TurnResumed,
+    TurnCancelling {
+        by: DecidedBy,
+    },
+    Error {
+        code: String,
+        message: String,
+    },
+    TurnEnded {
+        status: TurnStatus,
+        usage: Usage,
+        /// Which limit, for `limit`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        reason: Option<String>,
+    },
+    /// Live only. `offset` counts UTF-8 bytes.
+    TextDelta {
+        message_id: MessageId,
+        offset: u64,
+        text: String,
+    },
+    /// Live only.
+    ThinkingDelta {
+        message_id: MessageId,
+        offset: u64,
+        text: String,
+    },
+    /// Live only. `offset` jumps where output came too fast to pass on.
+    ToolOutput {
+        tool_call_id: ToolCallId,
+        offset: u64,
+        text: String,
+    },
+    /// Live only: this draft will never be stored.
+    MessageDiscarded {
+        message_id: MessageId,
+    },
+    /// Never sent: what a client makes of a type that is newer than itself.
+    #[serde(other)]
+    Unknown,
+}
+
+impl SessionEvent {
+    /// The public form of a stored event.
+    pub fn stored(session_id: &SessionId, record: Record) -> Self {
+        let Record { seq, at, turn_id, event } = record;
+        Self { body: event.into(), session_id: session_id.clone(), seq: Some(seq), at: Some(at), turn_id }
+    }
+}
+
+impl From<Event> for EventBody {
+    fn from(event: Event) -> Self {
+        match event {
+            Event::SessionCreated { .. } => Self::SessionCreated,
+            Event::SessionUpdated { options } => Self::SessionUpdated {
+                title: options.title,
+                model: options.model,
+                approval_policy: options.approval_policy,
+                plan_mode: options.plan_mode,
+                sandbox: options.sandbox,
+            },
+            Event::SessionClosing => Self::SessionClosing,
+            Event::SessionClosed => Self::SessionClosed,
+            Event::TurnQueued { prompt } => Self::TurnQueued { prompt },
+            Event::TurnStarted => Self::TurnStarted,
+            Event::ContextOpened { model, .. } => Self::ContextOpened { model },
+            Event::UserMessage { message_id, text } => Self::UserMessage { message_id, text },
+            Event::Note { text, .. } => Self::Note { text },
+            Event::AssistantMessage { message_id, blocks, usage } => match (text_of(&blocks), thinking_of(&blocks)) {
+                (text, thinking) if text.is_empty() => Self::AssistantStep { message_id, thinking, usage },
+                (text, thinking) => Self::AssistantMessage { message_id, text, thinking, usage },
+            },
+            Event::ToolCall { tool_call_id, tool, input } => Self::ToolCall { tool_call_id, tool, input },
+            Event::InteractionRequested { interaction, .. } => Self::InteractionRequested { interaction },
+            Event::InteractionResolved { interaction, .. } => Self::InteractionResolved { interaction },
+            Event::ToolStarted { tool_call_id, decided_by, input, .. } => {
+                Self::ToolStarted { tool_call_id, decided_by, input }
+            }
+            Event::ToolResult { tool_call_id, result, decided_by } => Self::ToolResult {
+                tool_call_id,
+                outcome: result.outcome,
+                output: result.output,
+                truncated: result.truncated,
+                decided_by,
+            },
+            Event::TurnWaiting { waiting } => Self::TurnWaiting(waiting),
+            Event::TurnResumed => Self::TurnResumed,
+            Event::TurnCancelling { by } => Self::TurnCancelling { by },
+            Event::Error { code, message } => Self::Error { code, message },
+            Event::TurnEnded { status, usage, reason } => Self::TurnEnded { status, usage, reason },
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct EventQuery {
+    /// Only events past this `seq`; 0 is the start. The `Last-Event-ID` header comes first.
+    pub after: Option<u64>,
+    /// For JSON: only events before this `seq`. Without `after`, the page is the last before it.
+    pub before: Option<u64>,
+    /// For JSON.
+    pub limit: Option<u32>,
+    /// For JSON: the `next_cursor` of the page before.
+    pub cursor: Option<String>,
+}
+
+/// Oldest first.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct EventList {
+    pub events: Vec<SessionEvent>,
+    pub next_cursor: Option<String>,
+}
+
+/// An item of the feed. `seq` is that of its session, and the higher wins.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum FeedItem {
+    /// Replaces all that the client holds.
+    Snapshot(Snapshot),
+    InteractionRequested {
+        session_id: SessionId,
+        seq: u64,
+        interaction: Box<Interaction>,
+    },
+    InteractionResolved {
+        session_id: SessionId,
+        seq: u64,
+        interaction: Box<Interaction>,
+    },
+    SessionChanged {
+        session_id: SessionId,
+        seq: u64,
+        session: Box<Session>,
+    },
+    SessionRemoved {
+        session_id: SessionId,
+        seq: u64,
+    },
+    ExecutorChanged {
+        executor: Executor,
+    },
+    /// Never sent: what a client makes of a type that is newer than itself.
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Snapshot {
+    /// The oldest pending requests, at most 500.
+    pub interactions: Vec<Interaction>,
+    pub interactions_total: u64,
+    /// The newest sessions, at most 500.
+    pub sessions: Vec<Session>,
+    pub sessions_total: u64,
+    pub executors: Vec<Executor>,
+    /// The sum over every session that the caller may see.
+    pub usage: Usage,
+}

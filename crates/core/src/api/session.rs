@@ -1,0 +1,231 @@
+//! Sessions, their turns and their requests, as clients see and change them.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::id::{SessionId, TurnId};
+use crate::interaction::{Interaction, InteractionKind, InteractionStatus};
+use crate::message::Usage;
+use crate::policy::ApprovalPolicy;
+use crate::time::Timestamp;
+use crate::workspace::{Isolation, SandboxLevel, WorkspaceKind};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Session {
+    pub session_id: SessionId,
+    pub owner: String,
+    /// As it was given, or else the start of the first prompt.
+    pub title: Option<String>,
+    pub status: SessionStatus,
+    pub parent_id: Option<SessionId>,
+    pub agent: String,
+    pub model: String,
+    pub approval_policy: ApprovalPolicy,
+    pub plan_mode: bool,
+    pub approval_timeout_seconds: Option<u64>,
+    pub max_steps: u32,
+    pub workspace: WorkspaceKind,
+    pub workspace_path: String,
+    pub project: String,
+    pub executor: String,
+    pub isolation: Isolation,
+    pub sandbox: SandboxLevel,
+    pub waiting_for: Option<WaitingFor>,
+    /// Why it waits, and the way out.
+    pub waiting_message: Option<String>,
+    /// How many of its requests wait for a person.
+    pub pending: u32,
+    pub usage: Usage,
+    pub last_seq: u64,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SessionStatus {
+    Idle,
+    Running,
+    NeedsInput,
+    Closed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum WaitingFor {
+    Executor,
+    Provider,
+    Capacity,
+}
+
+/// Why a turn stands still, when it is not for a person's answer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Waiting {
+    pub waiting_for: WaitingFor,
+    /// `executor_away`, `retrying`, or `not_configured` when a key or a provider's settings are missing.
+    pub code: String,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewSession {
+    /// An absolute path on the executor's machine.
+    pub repo_path: Option<String>,
+    /// `direct` by default with a `repo_path`, and `empty` without.
+    pub workspace: Option<WorkspaceKind>,
+    pub isolation: Option<Isolation>,
+    pub executor: Option<String>,
+    pub agent: Option<String>,
+    /// `provider/model`.
+    pub model: Option<String>,
+    pub approval_policy: Option<ApprovalPolicy>,
+    pub plan_mode: Option<bool>,
+    /// How long a request waits before it counts as rejected. For ever by default.
+    pub approval_timeout_seconds: Option<u64>,
+    /// The most replies of the model in one turn.
+    pub max_steps: Option<u32>,
+    pub title: Option<String>,
+    /// Variables for the session's commands.
+    pub env: Option<BTreeMap<String, String>>,
+}
+
+/// What is left out stays as it is.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SessionPatch {
+    pub title: Option<String>,
+    /// Takes effect at the next turn.
+    pub model: Option<String>,
+    pub approval_policy: Option<ApprovalPolicy>,
+    pub plan_mode: Option<bool>,
+    pub max_steps: Option<u32>,
+    /// Replaces all of the session's variables.
+    pub env: Option<BTreeMap<String, String>>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct SessionQuery {
+    pub status: Option<SessionStatus>,
+    pub parent_id: Option<SessionId>,
+    /// Text to find in the title or the workspace's path.
+    pub q: Option<String>,
+    pub id_prefix: Option<String>,
+    pub workspace_path: Option<String>,
+    pub limit: Option<u32>,
+    pub cursor: Option<String>,
+}
+
+/// Newest first.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct SessionList {
+    pub sessions: Vec<Session>,
+    pub next_cursor: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct CloseQuery {
+    /// Erase the history too.
+    pub purge: Option<bool>,
+    /// With `purge`: also remove the files of a workspace that Sayso made.
+    pub force: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Prompt {
+    pub prompt: String,
+    pub delivery: Option<Delivery>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Delivery {
+    /// As a turn of its own, after those before it.
+    Queue,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Prompted {
+    pub turn_id: TurnId,
+    pub status: TurnStatus,
+    /// The `seq` of the turn's first event. A stream that starts just before it holds the whole turn.
+    pub seq: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Cancel {
+    /// That turn alone, running or queued. Without it, every turn.
+    pub turn_id: Option<TurnId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Cancelled {
+    /// The turns that this request ends. Empty when there was nothing to end.
+    pub turn_ids: Vec<TurnId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TurnStatus {
+    Queued,
+    Running,
+    Completed,
+    Cancelled,
+    Error,
+    Limit,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Turn {
+    pub turn_id: TurnId,
+    pub session_id: SessionId,
+    pub status: TurnStatus,
+    pub prompt: String,
+    /// The last thing that the model said, once the turn has ended.
+    pub final_answer: Option<String>,
+    pub usage: Usage,
+    pub created_at: Timestamp,
+    pub ended_at: Option<Timestamp>,
+}
+
+/// Oldest first.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct TurnList {
+    pub turns: Vec<Turn>,
+    pub next_cursor: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct PageQuery {
+    pub limit: Option<u32>,
+    pub cursor: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct InteractionQuery {
+    pub status: Option<InteractionStatus>,
+    pub session_id: Option<SessionId>,
+    pub kind: Option<InteractionKind>,
+    pub id_prefix: Option<String>,
+    pub limit: Option<u32>,
+    pub cursor: Option<String>,
+}
+
+/// Oldest first.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct InteractionList {
+    pub interactions: Vec<Interaction>,
+    pub next_cursor: Option<String>,
+}

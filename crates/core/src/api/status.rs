@@ -1,0 +1,73 @@
+//! What runs: the daemon, its providers and its executors.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::time::Timestamp;
+use crate::workspace::SandboxReport;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Health {
+    /// `ok`.
+    pub status: String,
+    pub version: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Status {
+    pub version: String,
+    pub pid: u32,
+    pub started_at: Timestamp,
+    /// What a session gets if it names no model.
+    pub default_model: Option<String>,
+    pub providers: Vec<Provider>,
+    pub executors: Vec<Executor>,
+    pub running_sessions: u64,
+    pub pending_interactions: u64,
+    /// Why the settings file was not taken when it last changed. The settings before it stay in force.
+    pub settings_error: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Provider {
+    pub name: String,
+    pub api: String,
+    pub base_url: String,
+    pub key: KeySource,
+    /// The start of the key's SHA-256, to tell two keys apart.
+    pub key_fingerprint: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum KeySource {
+    /// From `sayso login`.
+    Stored,
+    Environment,
+    Missing,
+    NotNeeded,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Executor {
+    pub name: String,
+    pub status: ExecutorStatus,
+    /// Null while it is away, like `version` and `sandbox`.
+    pub pid: Option<u32>,
+    pub version: Option<String>,
+    pub sandbox: Option<SandboxReport>,
+    pub running_calls: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ExecutorStatus {
+    Online,
+    Away,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct ExecutorList {
+    pub executors: Vec<Executor>,
+    pub next_cursor: Option<String>,
+}

@@ -1,0 +1,98 @@
+//! Opaque ids, one type for each kind of thing. They are random from the first character, so a short prefix is unique.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use utoipa::ToSchema;
+
+const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+const LENGTH: usize = 20;
+const SHORT_LENGTH: usize = 8;
+
+/// Makes ids from a seed, so that the core needs no randomness of its own.
+#[derive(Debug)]
+pub struct Ids {
+    seed: [u8; 16],
+    made: u64,
+}
+
+impl Ids {
+    pub fn from_seed(seed: [u8; 16]) -> Self {
+        Self { seed, made: 0 }
+    }
+
+    pub fn fresh<T: From<String>>(&mut self) -> T {
+        self.made += 1;
+        let digest = Sha256::new().chain_update(self.seed).chain_update(self.made.to_le_bytes()).finalize();
+        T::from(digest[..LENGTH].iter().map(|byte| char::from(ALPHABET[usize::from(byte % 32)])).collect())
+    }
+}
+
+macro_rules! id_types {
+    ($($(#[$doc:meta])* $name:ident),* $(,)?) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
+        pub struct $name(String);
+
+        impl $name {
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+
+            /// The prefix that people see and type.
+            pub fn short(&self) -> &str {
+                self.0.get(..SHORT_LENGTH).unwrap_or(&self.0)
+            }
+        }
+
+        impl From<String> for $name {
+            fn from(id: String) -> Self {
+                Self(id)
+            }
+        }
+
+        impl From<&str> for $name {
+            fn from(id: &str) -> Self {
+                Self(id.to_owned())
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(&self.0)
+            }
+        }
+    )*};
+}
+
+id_types! {
+    SessionId,
+    TurnId,
+    MessageId,
+    ToolCallId,
+    InteractionId,
+    GrantId,
+    TokenId,
+    /// Names an executor's memory of the calls that it was sent. It changes whenever that memory is lost.
+    Incarnation,
+}
+
+/// The hex SHA-256 of `bytes`.
+pub fn sha256_hex(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn short_prefixes_are_unique() {
+        let mut ids = Ids::from_seed([7; 16]);
+        let prefixes: HashSet<String> = (0..10_000).map(|_| ids.fresh::<SessionId>().short().to_owned()).collect();
+        assert_eq!(prefixes.len(), 10_000);
+    }
+}

@@ -1,0 +1,14 @@
+//! What Sayso means, with no I/O, clock or randomness: the session machine, the policy, and the types that are
+//! stored or sent.
+
+pub mod api;
+pub mod event;
+pub mod id;
+pub mod interaction;
+pub mod message;
+pub mod policy;
+pub mod protocol;
+pub mod text;
+pub mod time;
+pub mod tool;
+pub mod workspace;

@@ -1,0 +1,123 @@
+//! The messages between a daemon and an executor: one JSON object on each line.
+//!
+//! The executor speaks first, with `Hello`. It then sends `Finished` again for every result that it still holds.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::id::{Incarnation, SessionId, ToolCallId};
+use crate::tool::{Action, ToolResult};
+use crate::workspace::{Isolation, ResolvedPath, SandboxLevel, SandboxReport, SandboxSettings, Workspace};
+
+pub const VERSION: u32 = 1;
+/// The longest line. It leaves room for the largest input or result, with every byte escaped.
+pub const MAX_MESSAGE_BYTES: usize = 64 * 1024 * 1024;
+/// The most of a command's live output that anyone keeps for late joiners.
+pub const LIVE_OUTPUT_BYTES: usize = 64 * 1024;
+/// A repository's own settings, relative to its top folder.
+pub const PROJECT_SETTINGS: &str = ".sayso/config.toml";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum ToExecutor {
+    /// Finds the folder `repo_path`, or without one makes an empty workspace for the session.
+    Open { request: u64, session_id: SessionId, repo_path: Option<String> },
+    /// Removes the workspace that was made for a session, if there is one. Never a person's own folder.
+    Discard { session_id: SessionId },
+    /// Looks at what a call would touch, and changes nothing.
+    Inspect { request: u64, place: Place, action: Action, paths: Vec<String> },
+    /// Starts a call. For a known id it joins the call or hands over its result, and never starts it again.
+    Start(Start),
+    /// Stops a call. An id that was never seen is answered as `cancelled`, and can no longer start.
+    Cancel(CallRef),
+    /// The result is committed and may be dropped. The id can no longer start.
+    Ack { tool_call_id: ToolCallId },
+    /// Asks the executor to exit as soon as no call runs, so that a newer one can take its place.
+    Retire,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum FromExecutor {
+    Hello(Hello),
+    Opened {
+        request: u64,
+        workspace: Result<Workspace, String>,
+    },
+    Inspected {
+        request: u64,
+        inspection: Inspection,
+    },
+    /// Live output. `offset` counts UTF-8 bytes, and jumps where output came too fast to pass on.
+    Output {
+        call: CallRef,
+        offset: u64,
+        text: String,
+    },
+    Finished {
+        call: CallRef,
+        result: ToolResult,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hello {
+    pub protocol: u32,
+    /// The program's version.
+    pub version: String,
+    pub pid: u32,
+    pub incarnation: Incarnation,
+    pub sandbox: SandboxReport,
+    pub running: Vec<CallRef>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct CallRef {
+    pub session_id: SessionId,
+    pub tool_call_id: ToolCallId,
+}
+
+/// Where a call works, and within which walls.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Place {
+    pub workspace: Workspace,
+    pub isolation: Isolation,
+    pub sandbox: SandboxSettings,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Start {
+    pub call: CallRef,
+    pub place: Place,
+    pub action: Action,
+    pub env: BTreeMap<String, String>,
+    /// For a file tool: what was judged. If the path leads elsewhere now, or the file has changed, nothing is done.
+    pub target: Option<Target>,
+    /// The `read(…)` rules whose files a search must skip.
+    pub unreadable: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Target {
+    pub real_path: String,
+    /// For a write or an edit: the file's SHA-256, or `absent`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Inspection {
+    /// One for each path that was asked for, in order.
+    pub paths: Vec<ResolvedPath>,
+    /// For a file tool.
+    pub target: Option<Target>,
+    /// For a write or an edit: a unified diff.
+    pub diff: Option<String>,
+    /// Why the call is bound to fail, written for the model.
+    pub problem: Option<String>,
+    /// The sandbox that a command would get now.
+    pub sandbox: SandboxLevel,
+    /// The text of the repository's own settings, if it has any, or why they cannot be read.
+    pub project_settings: Option<Result<String, String>>,
+}

@@ -1,0 +1,3 @@
+//! The daemon: it stores every session's log, drives the turns, calls the models and serves the HTTP API.
+
+pub mod home;
