@@ -1,1 +1,3 @@
-fn main() {}
+fn main() {
+    sayso_executor::run_if_internal();
+}
