@@ -1,0 +1,1 @@
+//! Shell commands and the processes that they start.

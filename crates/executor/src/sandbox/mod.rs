@@ -1,0 +1,1 @@
+//! The limits that a command runs under.
