@@ -1,8 +1,14 @@
 //! Judges a call: allow it, refuse it, or ask a person.
 
+mod command_pattern;
+mod path_pattern;
+mod rule;
+mod wildcard;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+pub use self::rule::Rule;
 use crate::id::{GrantId, InteractionId, SessionId};
 use crate::interaction::{DecidedBy, DeciderKind, Scope};
 use crate::time::Timestamp;
@@ -19,24 +25,6 @@ pub enum ApprovalPolicy {
     Auto,
     /// Only `ask` rules ask.
     Yolo,
-}
-
-/// A rule such as `shell(cargo test *)`, written and read as that text.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct Rule(String);
-
-impl std::str::FromStr for Rule {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        Ok(Self(text.to_owned()))
-    }
-}
-
-impl std::fmt::Display for Rule {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(&self.0)
-    }
 }
 
 /// The `[policy]` table of a settings file.
@@ -121,7 +109,7 @@ pub fn unreadable(situation: &Situation<'_>) -> Vec<Rule> {
 
 /// Checks a rule that a person wants to store as a grant. The error says why it is too wide.
 pub fn check_grantable(rule: &Rule, may_leave_sandbox: bool) -> Result<(), String> {
-    if rule.0.starts_with("shell+full") && !may_leave_sandbox {
+    if rule.as_str().starts_with("shell+full") && !may_leave_sandbox {
         return Err("only an admin may allow full access".to_owned());
     }
     Ok(())
