@@ -1,1 +1,117 @@
+//! Calls models. A conversation takes a provider's form only here, and keys go no further than here.
 
+mod endpoint;
+pub mod keys;
+
+use std::sync::Arc;
+
+use sayso_core::api::{self, Problem};
+
+use self::endpoint::{Environment, Setup};
+use crate::home::Home;
+use crate::settings::{Api, Live, Settings, split_model};
+
+/// A provider that needs no settings.
+pub(crate) struct BuiltIn {
+    pub name: &'static str,
+    api: Api,
+    base_url: &'static str,
+    base_url_variable: &'static str,
+    key_variable: &'static str,
+    default_model: &'static str,
+}
+
+/// In the order of preference for a default model.
+pub(crate) const BUILT_IN: [BuiltIn; 2] = [
+    BuiltIn {
+        name: "anthropic",
+        api: Api::Anthropic,
+        base_url: "https://api.anthropic.com",
+        base_url_variable: "ANTHROPIC_BASE_URL",
+        key_variable: "ANTHROPIC_API_KEY",
+        default_model: "claude-sonnet-5-6",
+    },
+    BuiltIn {
+        name: "openai",
+        api: Api::OpenaiChat,
+        base_url: "https://api.openai.com/v1",
+        base_url_variable: "OPENAI_BASE_URL",
+        key_variable: "OPENAI_API_KEY",
+        // Later models take tools on Chat Completions only with reasoning off, or not at all.
+        default_model: "gpt-5.5",
+    },
+];
+
+pub struct Models {
+    home: Home,
+    settings: Arc<Live>,
+    environment: Environment,
+}
+
+impl Models {
+    pub fn new(home: Home, settings: Arc<Live>) -> Self {
+        let environment = std::env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.to_string_lossy().trim().to_owned())))
+            .filter(|(_, value)| !value.is_empty());
+        Self { home, settings, environment: environment.collect() }
+    }
+
+    /// The setting, or else a model of the first built-in provider that has a key.
+    pub fn default_model(&self) -> Option<String> {
+        let settings = self.settings.current();
+        settings.model.clone().or_else(|| {
+            let has_key = |name| self.setup(name, &settings).is_some_and(|setup| setup.key.is_ok());
+            let built_in = BUILT_IN.iter().find(|built_in| has_key(built_in.name))?;
+            Some(format!("{}/{}", built_in.name, built_in.default_model))
+        })
+    }
+
+    /// A missing key is no error: a turn waits for it.
+    pub fn check_model(&self, model: &str) -> Result<(), Problem> {
+        split_model(model, &self.settings.current()).map(drop).map_err(|(cause, hint)| Problem {
+            code: "invalid_model".to_owned(),
+            message: format!("the model {cause}"),
+            hint: Some(hint),
+        })
+    }
+
+    pub fn providers(&self) -> Vec<api::Provider> {
+        let describe = |(name, setup): (String, Setup)| api::Provider {
+            name,
+            api: setup.api.name().to_owned(),
+            base_url: setup.base_url.as_ref().map_or_else(|_| "(not valid)".to_owned(), endpoint::shown),
+            key: setup.source,
+            key_fingerprint: setup.key.ok().flatten().as_deref().map(keys::fingerprint),
+        };
+        self.setups(&self.settings.current()).into_iter().map(describe).collect()
+    }
+
+    /// Every key that is known now, in use or not, longest first. A placeholder such as `ollama` is left out,
+    /// since hiding it would garble ordinary text.
+    pub fn secrets(&self) -> Vec<String> {
+        const SHORTEST: usize = 8;
+        let settings = self.settings.current();
+        let chosen = settings.providers.values().filter_map(|provider| provider.api_key_env.as_deref());
+        let variables = chosen.chain(BUILT_IN.iter().map(|built_in| built_in.key_variable));
+        let mut secrets: Vec<String> = variables.filter_map(|name| self.environment.get(name).cloned()).collect();
+        for (_, setup) in self.setups(&settings) {
+            secrets.extend(setup.key.ok().flatten());
+            secrets.extend(setup.base_url.ok().and_then(|url| url.password().map(str::to_owned)));
+        }
+        secrets.retain(|secret| secret.len() >= SHORTEST);
+        secrets.sort_unstable_by(|a, b| (b.len(), b).cmp(&(a.len(), a)));
+        secrets.dedup();
+        secrets
+    }
+
+    fn setup(&self, name: &str, settings: &Settings) -> Option<Setup> {
+        Setup::find(name, &self.home, settings, &self.environment)
+    }
+
+    fn setups(&self, settings: &Settings) -> Vec<(String, Setup)> {
+        let built_in = BUILT_IN.map(|built_in| built_in.name);
+        let added = settings.providers.keys().map(String::as_str).filter(|name| !built_in.contains(name));
+        let names = built_in.into_iter().chain(added);
+        names.filter_map(|name| Some((name.to_owned(), self.setup(name, settings)?))).collect()
+    }
+}

@@ -1,0 +1,64 @@
+//! Finds a provider's server and key, from the settings, the stored keys and the daemon's environment.
+
+use std::collections::HashMap;
+
+use reqwest::Url;
+use sayso_core::api::KeySource;
+
+use super::{BUILT_IN, keys};
+use crate::home::Home;
+use crate::settings::{Api, Settings, check_url};
+
+pub(super) type Environment = HashMap<String, String>;
+
+/// A provider as it is set up now, usable or not. Has no `Debug`, so that it cannot be logged.
+pub(super) struct Setup {
+    pub api: Api,
+    /// Or why there is none, with the way out.
+    pub base_url: Result<Url, String>,
+    /// `None` if the provider needs none. The error gives the way out.
+    pub key: Result<Option<String>, String>,
+    pub source: KeySource,
+}
+
+impl Setup {
+    pub fn find(name: &str, home: &Home, settings: &Settings, environment: &Environment) -> Option<Self> {
+        let built_in = BUILT_IN.iter().find(|built_in| built_in.name == name);
+        let own = settings.providers.get(name).cloned().unwrap_or_default();
+        let api = own.api.or(built_in.map(|built_in| built_in.api))?;
+        let stored = keys::read(home, name);
+
+        // A stored key stays with the server that it was stored for, whichever shell starts the daemon.
+        let moved_to = match &stored {
+            Ok(Some(stored)) => stored.base_url.as_ref(),
+            Ok(None) | Err(_) => built_in.and_then(|built_in| environment.get(built_in.base_url_variable)),
+        };
+        let base_url = own.base_url.as_ref().or(moved_to).map(String::as_str);
+        let base_url = check_url(base_url.or(built_in.map(|built_in| built_in.base_url))?).map_err(|(cause, hint)| {
+            let subject = built_in.map_or("the base URL", |built_in| built_in.base_url_variable);
+            format!("{subject} {cause}; {hint}, and run `sayso restart`")
+        });
+
+        let variable = own.api_key_env.as_deref().or(built_in.map(|built_in| built_in.key_variable));
+        let login = format!("run `sayso login {name}`");
+        let (key, source) = match (stored, variable) {
+            (Ok(Some(stored)), _) => (Ok(Some(stored.key)), KeySource::Stored),
+            (Err(cause), _) => (Err(format!("cannot read the key of {name}: {cause}; {login}")), KeySource::Missing),
+            (Ok(None), None) => (Ok(None), KeySource::NotNeeded),
+            (Ok(None), Some(variable)) => match environment.get(variable) {
+                Some(key) if keys::is_well_formed(key) => (Ok(Some(key.clone())), KeySource::Environment),
+                Some(_) => (Err(format!("{variable} holds characters that no key has; {login}")), KeySource::Missing),
+                None => {
+                    let way_out = format!("{login}, or set {variable} and run `sayso restart`");
+                    (Err(format!("there is no key for {name}; {way_out}")), KeySource::Missing)
+                }
+            },
+        };
+        Some(Self { api, base_url, key, source })
+    }
+}
+
+/// Without the parts that may hold credentials.
+pub(super) fn shown(url: &Url) -> String {
+    format!("{}{}", url.origin().ascii_serialization(), url.path().trim_end_matches('/'))
+}

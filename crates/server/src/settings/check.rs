@@ -1,0 +1,163 @@
+//! Refuses values that have the right type but cannot work. No message repeats a value that could be a key.
+
+use reqwest::Url;
+
+use super::error::looks_secret;
+use super::parse::{Fault, Step, suggest};
+use super::{Api, ModelSettings, ProviderSettings, Settings};
+use crate::provider::{BUILT_IN, keys};
+
+/// A cause that goes on from the subject's name, and the way out.
+type Refusal = (String, String);
+
+const MAX_MODEL_NAME: usize = 512;
+
+pub(super) fn check(settings: &Settings) -> Result<(), Fault> {
+    let model = |name: &str| split_model(name, settings).map(drop);
+    one(&["model"], &settings.model, model)?;
+    one(&["server", "listen"], &settings.server.listen, listen)?;
+    one(&["server", "public_url"], &settings.server.public_url, |url| check_url(url).map(drop))?;
+    each(["server", "allowed_hosts"], &settings.server.allowed_hosts, |name| host(name))?;
+    for (name, provider) in &settings.providers {
+        check_provider(name, provider)?;
+    }
+    for (name, options) in &settings.models {
+        at(&["models", name], model(name))?;
+        check_model_options(name, options)?;
+    }
+    let turns = &settings.turns;
+    at(&["turns", "max_steps"], within(turns.max_steps.into(), 1, 1_000_000))?;
+    at(&["turns", "stall_timeout_seconds"], within(turns.stall_timeout_seconds, 1, 86_400))?;
+    at(&["turns", "max_retries"], within(turns.max_retries.into(), 0, 1000))?;
+    let key_variables = keys::variables(settings);
+    each(["shell", "pass_env"], &settings.shell.pass_env, |name| {
+        let is_key = key_variables.iter().any(|(_, variable)| variable == name);
+        require(!is_key, "names a provider's key, which commands never get", "remove it from the list")?;
+        variable(name)
+    })?;
+    let sandbox = &settings.sandbox;
+    for (key, paths) in [("readable", &sandbox.readable), ("writable", &sandbox.writable), ("hidden", &sandbox.hidden)]
+    {
+        each(["sandbox", key], paths, |path| {
+            let is_full = (path.starts_with('/') || path.starts_with("~/")) && !path.contains('\0');
+            require(is_full, "must hold full paths", "start each with / or ~/")
+        })?;
+    }
+    for (key, ports) in [("forward_in", &sandbox.forward_in), ("forward_out", &sandbox.forward_out)] {
+        each(["sandbox", key], ports, |&port| within(port.into(), 1, 65_535))?;
+    }
+    each(["workspaces", "roots"], &settings.workspaces.roots, |path| {
+        require(path.starts_with('/') && !path.contains('\0'), "must hold absolute paths", "start each with /")
+    })
+}
+
+fn check_provider(name: &str, provider: &ProviderSettings) -> Result<(), Fault> {
+    let table = ["providers", name];
+    at(&table, require(is_provider_name(name), "is not a provider's name", "use up to 64 letters, digits, - and _"))?;
+    if !BUILT_IN.iter().any(|built_in| built_in.name == name) {
+        let hint = "add `api = \"openai-chat\"` or `api = \"anthropic\"`";
+        at(&table, require(provider.api.is_some(), "has no `api`", hint))?;
+        let hint = "add one, as in `base_url = \"http://127.0.0.1:8080/v1\"`";
+        at(&table, require(provider.base_url.is_some(), "has no `base_url`", hint))?;
+    }
+    one(&["providers", name, "base_url"], &provider.base_url, |url| {
+        let url = check_url(url)?;
+        let path = url.path().trim_end_matches('/');
+        let ends: &[&str] = match provider.api {
+            Some(Api::OpenaiChat) => &["/chat/completions"],
+            Some(Api::Anthropic) => &["/v1/messages", "/v1"],
+            None => &["/chat/completions", "/v1/messages"],
+        };
+        let surplus = ends.iter().find(|end| path.ends_with(**end));
+        surplus.map_or(Ok(()), |end| require(false, "is too long", &format!("remove {end} from its end")))
+    })?;
+    one(&["providers", name, "api_key_env"], &provider.api_key_env, variable)
+}
+
+fn check_model_options(name: &str, options: &ModelSettings) -> Result<(), Fault> {
+    let tokens = options.max_output_tokens.map_or(Ok(()), |tokens| within(tokens.into(), 1, 10_000_000));
+    at(&["models", name, "max_output_tokens"], tokens)?;
+    one(&["models", name, "effort"], &options.effort, |effort| {
+        let is_word = !effort.is_empty() && effort.bytes().all(|byte| byte.is_ascii_lowercase());
+        require(is_word, "must be one word in lower case", "write a level such as \"low\", \"medium\" or \"high\"")
+    })?;
+    for key in ["model", "messages", "system", "tools", "stream", "n"] {
+        let is_free = !options.extra_body.contains_key(key);
+        at(&["models", name, "extra_body", key], require(is_free, "is Sayso's to set", "remove it"))?;
+    }
+    Ok(())
+}
+
+/// The provider and the model's own name, if the provider is known.
+pub(crate) fn split_model<'a>(model: &'a str, settings: &Settings) -> Result<(&'a str, &'a str), Refusal> {
+    let mut known: Vec<&str> = BUILT_IN.iter().map(|built_in| built_in.name).collect();
+    known.extend(settings.providers.keys().map(String::as_str));
+    known.sort_unstable();
+    known.dedup();
+    let (provider, name) = model.split_once('/').unwrap_or_default();
+    let is_plain = model.len() <= MAX_MODEL_NAME && !model.contains(char::is_control) && name.trim() == name;
+    let hint = format!("start it with a provider and a slash; the providers are `{}`", known.join("`, `"));
+    require(is_plain && is_provider_name(provider) && !name.is_empty(), "must be provider/model", &hint)?;
+    if !known.contains(&provider) {
+        let hint = format!("add [providers.{provider}] to the settings; or {}", suggest(provider, &known));
+        return Err((format!("names an unknown provider, `{provider}`"), hint));
+    }
+    Ok((provider, name))
+}
+
+pub(crate) fn is_provider_name(name: &str) -> bool {
+    (1..=64).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+}
+
+pub(crate) fn check_url(text: &str) -> Result<Url, Refusal> {
+    let url = Url::parse(text).ok().filter(|url| ["http", "https"].contains(&url.scheme()) && text.contains("://"));
+    let hint = "write it in full, starting with http:// or https://";
+    url.ok_or_else(|| ("is not an HTTP address".to_owned(), hint.to_owned()))
+}
+
+fn listen(address: &str) -> Result<(), Refusal> {
+    let has_port = address.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    require(has_port && host(address).is_ok(), "must be an address and a port", "write it as in \"127.0.0.1:7297\"")
+}
+
+fn host(name: &str) -> Result<(), Refusal> {
+    let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.:[]".contains(&byte));
+    let hint = "write each as in \"box.lan\", with no scheme, path or wildcard";
+    require(is_plain && Url::parse(&format!("http://{name}")).is_ok(), "must hold host names", hint)
+}
+
+fn variable(name: &str) -> Result<(), Refusal> {
+    let is_name = name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let hint = "write a name such as \"MY_KEY\", not its value; `sayso login PROVIDER` stores a key";
+    require(is_name && !looks_secret(name), "must name an environment variable", hint)
+}
+
+fn within(value: u64, least: u64, most: u64) -> Result<(), Refusal> {
+    require((least..=most).contains(&value), &format!("cannot be {value}"), &format!("use {least} to {most}"))
+}
+
+fn require(holds: bool, cause: &str, hint: &str) -> Result<(), Refusal> {
+    if holds { Ok(()) } else { Err((cause.to_owned(), hint.to_owned())) }
+}
+
+fn at(keys: &[&str], outcome: Result<(), Refusal>) -> Result<(), Fault> {
+    outcome.map_err(|(cause, hint)| Fault {
+        path: keys.iter().map(|&key| Step::Key(key.into())).collect(),
+        cause,
+        hint,
+    })
+}
+
+fn one(keys: &[&str], value: &Option<String>, check: impl Fn(&str) -> Result<(), Refusal>) -> Result<(), Fault> {
+    at(keys, value.as_deref().map_or(Ok(()), check))
+}
+
+fn each<T>(keys: [&str; 2], items: &[T], check: impl Fn(&T) -> Result<(), Refusal>) -> Result<(), Fault> {
+    items.iter().enumerate().try_for_each(|(index, item)| {
+        at(&keys, check(item)).map_err(|mut fault| {
+            fault.path.push(Step::Item(index));
+            fault
+        })
+    })
+}
