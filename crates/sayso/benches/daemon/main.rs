@@ -1,0 +1,3 @@
+//! What the daemon costs.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! What the sandbox adds to a command.
+
+fn main() {}

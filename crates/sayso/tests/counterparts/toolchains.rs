@@ -1,0 +1,1 @@
+//! Real toolchains work inside the sandbox.
