@@ -1,1 +1,59 @@
+//! A strict scripted model and a disposable installation of the real `sayso`, for tests and benchmarks.
+//!
+//! ```ignore
+//! use sayso_testkit::*;
+//!
+//! let mut world = World::with_model([calls_shell("echo x >> runs"), says("done")]);
+//! let request = world.prompt("go").wait_for_request();
+//! world.kill_and_restart_daemon();
+//! world.approve(&request).wait_for_turn_end();
+//! assert_eq!(world.read("runs"), "x\n");
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | say what the model does | [`Step`], [`Script`], [`Gate`] |
+//! | see what the model was sent | [`Model`], [`ModelRequest`] |
+//! | set up, kill and restart | [`World`], [`WorldBuilder`] |
+//! | call the API | [`Client`], which a `World` derefs to; [`Session`], [`Turn`], [`EventStream`] |
+//! | run the command line | [`Cli`], [`Running`] |
+//!
+//! Everything blocks, every wait panics after [`PATIENCE`], and all data is plain JSON. This crate knows none of
+//! Sayso's own types, so tests check the names on the wire.
 
+mod cli;
+mod client;
+mod daemon;
+mod model;
+mod promises;
+mod session;
+mod stream;
+mod wait;
+mod wire;
+mod world;
+
+pub use rustix::process::Signal;
+pub use serde_json::{Value, json};
+
+pub use self::cli::{Cli, Output, Running};
+pub use self::client::{Call, Client, Response};
+pub use self::daemon::{is_alive, sayso_binary};
+pub use self::model::*;
+pub use self::promises::broken_promise;
+pub use self::session::{Session, Turn};
+pub use self::stream::{EventStream, Frame};
+pub use self::wait::{PATIENCE, wait_for, wait_until};
+pub use self::wire::Headers;
+pub use self::world::{World, WorldBuilder};
+
+/// The string in a JSON value. Panics on any other kind of value.
+#[track_caller]
+pub fn text(value: &Value) -> &str {
+    let Some(text) = value.as_str() else { panic!("expected a string, found {value}") };
+    text
+}
+
+/// The items of a JSON array, and none for any other kind of value.
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}

@@ -1,0 +1,165 @@
+//! A model server on loopback that follows a script, and refuses what the real APIs refuse.
+
+mod anthropic;
+mod connection;
+mod gate;
+mod openai;
+mod request;
+mod script;
+mod step;
+mod thinking;
+mod validation;
+
+use std::collections::HashMap;
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use serde_json::Value;
+
+pub use self::gate::Gate;
+pub use self::request::ModelRequest;
+pub use self::script::Script;
+pub use self::step::{
+    Step, calls, calls_raw, calls_shell, fails, hangs_up, responds, says, says_nothing, stalls, streams_raw, thinks,
+};
+use self::thinking::Thoughts;
+use crate::wait_for;
+
+/// The only key that the model takes. Any other gets 401, which by itself fails no test.
+pub const MODEL_KEY: &str = "sk-scripted-model-key";
+/// What every finished reply reports as its input, with none of it cached.
+pub const INPUT_TOKENS: u64 = 100;
+/// What every finished reply reports as its output.
+pub const OUTPUT_TOKENS: u64 = 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Api {
+    /// `POST /v1/messages`.
+    Anthropic,
+    /// `POST /v1/chat/completions`.
+    OpenAi,
+}
+
+impl Api {
+    pub const BOTH: [Api; 2] = [Api::Anthropic, Api::OpenAi];
+
+    fn error_body(self, status: u16, message: &str) -> Value {
+        match self {
+            Self::Anthropic => anthropic::error_body(status, message),
+            Self::OpenAi => openai::error_body(status, message),
+        }
+    }
+}
+
+/// Serves both APIs. Dropping it fails the test if it refused a request as malformed, or had no step for one.
+pub struct Model {
+    address: SocketAddr,
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    script: Mutex<Script>,
+    requests: Mutex<Vec<ModelRequest>>,
+    attempts: Mutex<HashMap<(String, usize), usize>>,
+    rejections: Mutex<Vec<String>>,
+    thoughts: Thoughts,
+    connections: AtomicUsize,
+    closed: AtomicBool,
+}
+
+/// A piece of a streamed reply.
+enum Piece {
+    /// Counts towards the points at which a step holds or fails.
+    Delta(Vec<u8>),
+    Framing(Vec<u8>),
+}
+
+impl Model {
+    pub fn start(script: impl Into<Script>) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").expect("a loopback port");
+        let shared = Arc::new(Shared {
+            script: Mutex::new(script.into()),
+            requests: Mutex::default(),
+            attempts: Mutex::default(),
+            rejections: Mutex::default(),
+            thoughts: Thoughts::default(),
+            connections: AtomicUsize::new(0),
+            closed: AtomicBool::new(false),
+        });
+        let model = Self { address: listener.local_addr().unwrap(), shared: shared.clone() };
+        thread::spawn(move || {
+            for socket in listener.incoming().flatten().take_while(|_| !shared.closed.load(Ordering::SeqCst)) {
+                shared.connections.fetch_add(1, Ordering::SeqCst);
+                let shared = shared.clone();
+                thread::spawn(move || connection::serve(&socket, &shared));
+            }
+        });
+        model
+    }
+
+    /// `http://127.0.0.1:PORT`.
+    pub fn url(&self) -> String {
+        format!("http://{}", self.address)
+    }
+
+    /// The base URL as that API's SDK takes it.
+    pub fn base_url(&self, api: Api) -> String {
+        match api {
+            Api::Anthropic => self.url(),
+            Api::OpenAi => format!("{}/v1", self.url()),
+        }
+    }
+
+    /// Replaces the script, for one that needs to know a path or a port.
+    pub fn set_script(&self, script: impl Into<Script>) {
+        *self.shared.script.lock().unwrap() = script.into();
+    }
+
+    /// Every request so far, the refused ones too, oldest first.
+    pub fn requests(&self) -> Vec<ModelRequest> {
+        self.shared.requests.lock().unwrap().clone()
+    }
+
+    /// Like [`Self::requests`], and forgets them.
+    pub fn take_requests(&self) -> Vec<ModelRequest> {
+        std::mem::take(&mut self.shared.requests.lock().unwrap())
+    }
+
+    #[track_caller]
+    pub fn last_request(&self) -> ModelRequest {
+        let last = self.shared.requests.lock().unwrap().last().cloned();
+        last.expect("the model was never asked")
+    }
+
+    /// Waits for the request with this index, counted from 0.
+    #[track_caller]
+    pub fn wait_for_request(&self, index: usize) -> ModelRequest {
+        wait_for("a request to the model", || self.shared.requests.lock().unwrap().get(index).cloned())
+    }
+
+    /// How many connections were ever opened to it.
+    pub fn connections(&self) -> usize {
+        self.shared.connections.load(Ordering::SeqCst)
+    }
+
+    /// Why requests were refused. Taking the reasons says that the test expected them.
+    pub fn take_rejections(&self) -> Vec<String> {
+        std::mem::take(&mut self.shared.rejections.lock().unwrap())
+    }
+}
+
+impl Drop for Model {
+    fn drop(&mut self) {
+        self.shared.closed.store(true, Ordering::SeqCst);
+        // Wakes the listening thread, so that it sees the flag.
+        let _ = TcpStream::connect(self.address);
+        let rejections = self.take_rejections();
+        if thread::panicking() {
+            rejections.iter().for_each(|reason| eprintln!("the model refused a request: {reason}"));
+        } else {
+            assert!(rejections.is_empty(), "the model refused requests: {rejections:#?}");
+        }
+    }
+}

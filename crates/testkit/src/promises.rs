@@ -1,0 +1,49 @@
+//! What must hold of any session's log at any moment, whatever the test was about.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
+/// How a session's stored events break Sayso's promises, if they do: `seq` has no gaps, a call starts at most once,
+/// and a turn ends once, after each of its calls has had one result and each of its requests one resolution.
+pub fn broken_promise(events: &[Value]) -> Option<String> {
+    let mut turns: HashMap<&Value, TurnSoFar> = HashMap::new();
+    events.iter().zip(1_u64..).find_map(|(event, seq)| {
+        let fault = if event["seq"] != seq {
+            Some("leaves a gap in seq")
+        } else if event["turn_id"].is_null() {
+            None
+        } else {
+            turns.entry(&event["turn_id"]).or_default().fault(event)
+        };
+        fault.map(|fault| format!("event {seq} ({}) {fault}", event["type"]))
+    })
+}
+
+#[derive(Default)]
+struct TurnSoFar<'a> {
+    seen: HashSet<&'a Value>,
+    open: HashSet<&'a Value>,
+    started: HashSet<&'a Value>,
+    ended: bool,
+}
+
+impl<'a> TurnSoFar<'a> {
+    fn fault(&mut self, event: &'a Value) -> Option<&'static str> {
+        if self.ended {
+            return Some("follows the end of its turn");
+        }
+        let id = event.get("tool_call_id").unwrap_or(&event["interaction"]["interaction_id"]);
+        let (holds, fault) = match event["type"].as_str()? {
+            "tool_call" | "interaction_requested" => (self.seen.insert(id) && self.open.insert(id), "repeats an id"),
+            "tool_result" | "interaction_resolved" => (self.open.remove(id), "answers nothing that is open"),
+            "tool_started" => (self.open.contains(id) && self.started.insert(id), "starts a call that may not start"),
+            "turn_ended" => {
+                self.ended = true;
+                (self.open.is_empty(), "leaves a call or a request open")
+            }
+            _ => return None,
+        };
+        (!holds).then_some(fault)
+    }
+}
