@@ -1,0 +1,11 @@
+//! How the executor reaches files: where a path really leads, what no tool may touch, and opening and replacing safely.
+
+mod open;
+mod reach;
+mod replace;
+mod resolve;
+
+pub use self::open::{open_file, read_small};
+pub use self::reach::{Reach, StateFolders};
+pub use self::replace::{create, replace};
+pub use self::resolve::{Resolved, resolve};

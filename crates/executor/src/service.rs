@@ -1,0 +1,231 @@
+//! Answers one daemon at a time, over any transport. Calls belong to the service, not to a link, and run on without one.
+
+use std::collections::VecDeque;
+use std::future::pending;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use sayso_core::protocol::{self, CallRef, FromExecutor, Hello, Start, ToExecutor};
+use sayso_core::tool::{Action, Outcome, ToolResult};
+use tokio::sync::{Notify, mpsc, oneshot};
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep_until};
+
+use crate::files::StateFolders;
+use crate::inspect::inspect;
+use crate::ledger::{Admission, Ledger, Memory};
+use crate::process::Commands;
+use crate::{log, tools, workspace};
+
+/// With this many requests unanswered, no more are read until the daemon reads.
+const MAX_OPEN_REQUESTS: usize = 256;
+/// How long interrupted calls get to end.
+const STOP_PATIENCE: Duration = Duration::from_secs(10);
+/// How long a daemon gets to take the last results of an executor that is leaving.
+const FAREWELL_PATIENCE: Duration = Duration::from_millis(500);
+
+/// A connection to a daemon. It is over when either channel closes.
+pub struct Link {
+    pub incoming: mpsc::Receiver<ToExecutor>,
+    pub outgoing: mpsc::Sender<FromExecutor>,
+}
+
+/// Why the service has nothing more to do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Unused,
+    Retired,
+    Stopped,
+}
+
+pub struct Service {
+    shared: Arc<Shared>,
+    daemon: Option<Daemon>,
+    /// Calls, and the removal of workspaces.
+    work: JoinSet<()>,
+    retiring: bool,
+}
+
+struct Shared {
+    state: StateFolders,
+    commands: Commands,
+    ledger: Mutex<Ledger>,
+    has_output: Notify,
+}
+
+/// Request numbers mean something on one link only, so what is owed to a daemon goes with its link.
+struct Daemon {
+    link: Link,
+    requests: JoinSet<FromExecutor>,
+    replies: VecDeque<FromExecutor>,
+}
+
+impl Service {
+    pub fn new(state: StateFolders, commands: Commands, memory: Memory) -> Self {
+        let shared = Shared { state, commands, ledger: Mutex::new(Ledger::new(memory)), has_output: Notify::new() };
+        Self { shared: Arc::new(shared), daemon: None, work: JoinSet::new(), retiring: false }
+    }
+
+    pub fn memory(&self) -> Memory {
+        self.shared.ledger().memory()
+    }
+
+    /// Serves each link until the next one comes. Ends after `linger` with neither a daemon nor work, once idle after
+    /// `Retire`, or on `stop`, which interrupts what runs.
+    pub async fn serve(
+        &mut self,
+        links: &mut mpsc::Receiver<Link>,
+        stop: impl Future<Output = ()>,
+        linger: Duration,
+    ) -> Ending {
+        let mut stop = std::pin::pin!(stop);
+        let mut unused_since = None;
+        let ending = loop {
+            let is_idle = self.work.is_empty() && self.daemon.as_ref().is_none_or(|daemon| daemon.requests.is_empty());
+            if is_idle && self.retiring {
+                break Ending::Retired;
+            }
+            unused_since = (is_idle && self.daemon.is_none()).then(|| unused_since.unwrap_or_else(Instant::now));
+            let unused = async {
+                match unused_since {
+                    Some(since) => sleep_until(since + linger).await,
+                    None => pending().await,
+                }
+            };
+            tokio::select! {
+                Some(link) = links.recv() => self.attach(link),
+                message = exchange(&mut self.daemon, &self.shared) => self.handle(message),
+                Some(_) = self.work.join_next() => {}
+                () = unused => break Ending::Unused,
+                () = &mut stop => break Ending::Stopped,
+            }
+        };
+        self.wind_up().await;
+        ending
+    }
+
+    /// Reads nothing more: the daemon sends what is unanswered again, to the next process.
+    async fn wind_up(&mut self) {
+        self.shared.ledger().cancel_all();
+        let ended = async { while self.work.join_next().await.is_some() {} };
+        let _ = tokio::time::timeout(STOP_PATIENCE, ended).await;
+        let Some(mut daemon) = self.daemon.take() else { return };
+        let farewell = async {
+            while let Some(message) = daemon.replies.pop_front().or_else(|| self.shared.ledger().next_message()) {
+                let _ = daemon.link.outgoing.send(message).await;
+            }
+            // The transport closes the other channel once it has written everything.
+            drop(daemon.link.outgoing);
+            while daemon.link.incoming.recv().await.is_some() {}
+        };
+        let _ = tokio::time::timeout(FAREWELL_PATIENCE, farewell).await;
+    }
+
+    fn attach(&mut self, link: Link) {
+        let mut ledger = self.shared.ledger();
+        let hello = FromExecutor::Hello(Hello {
+            protocol: protocol::VERSION,
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            pid: std::process::id(),
+            incarnation: ledger.incarnation().clone(),
+            sandbox: self.shared.commands.report().clone(),
+            running: ledger.attach(),
+        });
+        self.daemon = Some(Daemon { link, requests: JoinSet::new(), replies: VecDeque::from([hello]) });
+    }
+
+    fn handle(&mut self, message: Option<ToExecutor>) {
+        let (Some(message), Some(daemon)) = (message, &mut self.daemon) else { return };
+        let shared = Arc::clone(&self.shared);
+        match message {
+            ToExecutor::Open { request, session_id, repo_path } => {
+                daemon.requests.spawn_blocking(move || {
+                    let workspace = workspace::open(&shared.state, &session_id, repo_path.as_deref());
+                    FromExecutor::Opened { request, workspace }
+                });
+            }
+            ToExecutor::Discard { session_id } => {
+                self.work.spawn_blocking(move || workspace::discard(&shared.state, &session_id).unwrap_or_else(log));
+            }
+            ToExecutor::Inspect { request, place, action, paths } => {
+                daemon.requests.spawn_blocking(move || {
+                    let inspection = inspect(&shared.state, shared.commands.report().level, &place, &action, &paths);
+                    FromExecutor::Inspected { request, inspection }
+                });
+            }
+            ToExecutor::Start(start) => match self.shared.ledger().start(&start.call) {
+                Admission::New(cancelled) => {
+                    self.work.spawn(carry_out(shared, start, cancelled));
+                }
+                Admission::Known => {}
+                Admission::Forgotten => daemon.replies.push_back(forgotten(start.call)),
+            },
+            ToExecutor::Cancel(call) => {
+                if !shared.ledger().cancel(&call) {
+                    daemon.replies.push_back(forgotten(call));
+                }
+            }
+            ToExecutor::Ack { tool_call_id } => shared.ledger().acknowledge(tool_call_id),
+            ToExecutor::Retire => self.retiring = true,
+        }
+    }
+}
+
+impl Shared {
+    fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Moves one thing along the link, and gives the message if that thing was one from the daemon.
+async fn exchange(slot: &mut Option<Daemon>, shared: &Shared) -> Option<ToExecutor> {
+    let Some(Daemon { link, requests, replies }) = slot else { return pending().await };
+    let has_due = !replies.is_empty() || shared.ledger().has_due();
+    let has_room = requests.len() + replies.len() < MAX_OPEN_REQUESTS;
+    let is_open = tokio::select! {
+        message = link.incoming.recv(), if has_room => match message {
+            Some(message) => return Some(message),
+            None => false,
+        },
+        permit = link.outgoing.reserve(), if has_due => permit.is_ok_and(|permit| {
+            if let Some(message) = replies.pop_front().or_else(|| shared.ledger().next_message()) {
+                permit.send(message);
+            }
+            true
+        }),
+        // A request that cannot be answered ends the link, or the daemon would wait for ever.
+        Some(reply) = requests.join_next() => reply.map(|reply| replies.push_back(reply)).is_ok(),
+        () = shared.has_output.notified() => true,
+    };
+    if !is_open {
+        *slot = None;
+    }
+    None
+}
+
+async fn carry_out(shared: Arc<Shared>, start: Start, cancelled: oneshot::Receiver<()>) {
+    let id = start.call.tool_call_id.clone();
+    // In a task of its own, so that a panic fails this call alone.
+    let result = tokio::spawn(run(Arc::clone(&shared), start, cancelled)).await;
+    shared.ledger().finish(&id, result.unwrap_or_else(|panic| tools::crashed(&panic)));
+}
+
+async fn run(shared: Arc<Shared>, start: Start, cancelled: oneshot::Receiver<()>) -> ToolResult {
+    let cancel = async {
+        let _ = cancelled.await;
+    };
+    let Action::Shell(shell) = &start.action else { return tools::run(shared.state.clone(), start, cancel).await };
+    if let Err(problem) = workspace::check_present(&start.place.workspace) {
+        return ToolResult::new(Outcome::Error, problem);
+    }
+    let output = |offset, text: &str| {
+        shared.ledger().output(&start.call.tool_call_id, offset, text);
+        shared.has_output.notify_one();
+    };
+    shared.commands.run(shell, &start.place, &start.env, cancel, output).await
+}
+
+fn forgotten(call: CallRef) -> FromExecutor {
+    let told = "This call was settled earlier and its result is gone. It may or may not have run, and was not repeated.";
+    FromExecutor::Finished { call, result: ToolResult::new(Outcome::Unknown, told) }
+}

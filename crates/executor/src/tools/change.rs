@@ -1,0 +1,137 @@
+//! What writing and editing share: the file as it is, its fingerprint, the diff that a person sees, and the write.
+//! The preview and the real thing take the same steps, so what was approved is what happens.
+
+use std::fs::File;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use rustix::fs::OFlags;
+use sayso_core::id::sha256_hex;
+use sayso_core::tool::{Action, EditFile, Outcome, ToolResult, WriteFile};
+use similar::TextDiff;
+
+use super::{Call, cannot, edit_file, open_regular, write_file};
+use crate::files::{self, Reach};
+
+/// The largest file that is written or edited.
+pub const MAX_FILE_BYTES: usize = 64 * 1024 * 1024;
+const MAX_DIFF_BYTES: usize = 256 * 1024;
+/// After this long the diff is still right, but no longer the shortest.
+const DIFF_TIME: Duration = Duration::from_millis(500);
+
+/// Two sessions that change one file take turns, so that the second sees that its fingerprint is stale.
+static TURNS: [Mutex<()>; 64] = [const { Mutex::new(()) }; 64];
+
+#[derive(Clone, Copy)]
+pub enum Change<'a> {
+    Write(&'a WriteFile),
+    Edit(&'a EditFile),
+}
+
+/// A file before a change.
+pub struct Original {
+    name: String,
+    /// `None` if there is no such file.
+    found: Option<(File, Vec<u8>)>,
+}
+
+pub struct Changed {
+    pub content: Vec<u8>,
+    /// What the model is told once it is written.
+    pub report: String,
+}
+
+impl<'a> Change<'a> {
+    pub fn of(action: &'a Action) -> Option<Self> {
+        match action {
+            Action::WriteFile(input) => Some(Self::Write(input)),
+            Action::EditFile(input) => Some(Self::Edit(input)),
+            Action::ReadFile(_) | Action::Glob(_) | Action::Grep(_) | Action::Shell(_) => None,
+        }
+    }
+
+    pub fn open(self, reach: &Reach<'_>, real: &Path) -> Result<Original, String> {
+        self.open_for(reach, real, OFlags::RDONLY)
+    }
+
+    pub fn apply(self, file: &Original) -> Result<Changed, String> {
+        match (self, file.content()) {
+            (Self::Write(input), old) => Ok(write_file::apply(&file.name, old, input)),
+            (Self::Edit(input), Some(old)) => edit_file::apply(&file.name, old, input),
+            (Self::Edit(_), None) => Err(format!("{} does not exist. To create it, use write_file.", file.name)),
+        }
+    }
+
+    pub(super) fn run(self, call: &Call<'_>) -> Result<ToolResult, String> {
+        let mut hasher = DefaultHasher::new();
+        call.real.hash(&mut hasher);
+        let _turn = TURNS[hasher.finish() as usize % TURNS.len()].lock().unwrap_or_else(PoisonError::into_inner);
+        let file = self.open_for(&call.reach, &call.real, OFlags::RDWR)?;
+        let name = &file.name;
+        let judged = call.start.target.as_ref().and_then(|target| target.fingerprint.as_ref());
+        if judged.is_some_and(|judged| *judged != file.fingerprint()) {
+            return Err(format!(
+                "{name} has changed since this call was made, so nothing was written. Read it again, then redo the change."
+            ));
+        }
+        let Changed { content, report } = self.apply(&file)?;
+        let written = match &file.found {
+            Some((handle, old)) => files::replace(&call.real, handle, old, &content),
+            None => files::create(&call.real, &content),
+        };
+        written.map_err(|cause| format!("{} Nothing was changed.", cannot("write", name, &cause)))?;
+        Ok(ToolResult::new(Outcome::Ok, report))
+    }
+
+    fn open_for(self, reach: &Reach<'_>, real: &Path, access: OFlags) -> Result<Original, String> {
+        let name = reach.show(real);
+        let (Self::Write(WriteFile { path, .. }) | Self::Edit(EditFile { path, .. })) = self;
+        if path.ends_with('/') {
+            return Err(format!("{path} names a folder. Give the path of a file."));
+        }
+        match open_regular(reach, real, access).and_then(load) {
+            Ok(found) => Ok(Original { name, found: Some(found) }),
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(Original { name, found: None }),
+            Err(cause) => Err(cannot("write", &name, &cause)),
+        }
+    }
+}
+
+fn load(file: File) -> io::Result<(File, Vec<u8>)> {
+    let (mut content, limit) = (Vec::new(), MAX_FILE_BYTES as u64);
+    if file.metadata()?.len() > limit || (&file).take(limit + 1).read_to_end(&mut content)? > MAX_FILE_BYTES {
+        return Err(io::Error::other(format!("it is larger than {} MiB, so use a command", limit >> 20)));
+    }
+    Ok((file, content))
+}
+
+impl Original {
+    fn content(&self) -> Option<&[u8]> {
+        self.found.as_ref().map(|(_, content)| content.as_slice())
+    }
+
+    pub fn fingerprint(&self) -> String {
+        self.content().map_or_else(|| "absent".to_owned(), sha256_hex)
+    }
+
+    pub fn diff(&self, new: &[u8]) -> String {
+        // A line break in a name must not pass for a line of the diff.
+        let name = self.name.replace('\n', "\\n").replace('\r', "\\r");
+        let label = |side| if name.starts_with('/') { name.clone() } else { format!("{side}/{name}") };
+        let old_label = if self.found.is_some() { label("a") } else { "/dev/null".to_owned() };
+        let (old, new) = (String::from_utf8_lossy(self.content().unwrap_or_default()), String::from_utf8_lossy(new));
+        // Split here, since the library would also end a line at a lone CR and leave the rest of it unmarked.
+        let [old, new] = [&old, &new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+        let lines = TextDiff::configure().timeout(DIFF_TIME).newline_terminated(true).diff_slices(&old, &new);
+        let mut diff = lines.unified_diff().header(&old_label, &label("b")).to_string();
+        if diff.len() > MAX_DIFF_BYTES {
+            let kept = diff.floor_char_boundary(MAX_DIFF_BYTES);
+            let gap = sayso_core::text::gap((diff.len() - kept) as u64);
+            diff.replace_range(kept.., &gap);
+        }
+        diff
+    }
+}

@@ -1,0 +1,98 @@
+//! `grep`. Binary files are passed over.
+
+use std::fmt::Write;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use grep_matcher::Matcher;
+use grep_regex::{RegexMatcher, RegexMatcherBuilder};
+use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, sinks};
+use ignore::DirEntry;
+use rustix::fs::OFlags;
+use sayso_core::text::head_and_tail;
+use sayso_core::tool::{Search, ToolResult};
+
+use super::listing::Listing;
+use super::walk::{Pattern, Walk};
+use super::{Call, PAGE_BYTES, open_regular};
+
+/// How much of a matching line is shown.
+const SHOWN_BYTES: usize = 400;
+/// A file with a longer line than this counts as unreadable from there on.
+const MAX_LINE_BYTES: usize = 32 * 1024 * 1024;
+
+pub fn run(call: &Call<'_>, input: &Search) -> Result<ToolResult, String> {
+    let matcher = RegexMatcherBuilder::new().multi_line(true).crlf(true).line_terminator(Some(b'\n')).build(&input.pattern);
+    let matcher = matcher.map_err(|fault| {
+        let fault = fault.to_string();
+        format!("`pattern` is not a regular expression for one line: {}", head_and_tail(&fault, 1000))
+    })?;
+    let include = input.include.as_deref().filter(|glob| !glob.is_empty());
+    let include = include.map(|glob| Pattern::new(glob, &call.real)).transpose()?;
+    let (walk, listing) = (&Walk::new(call)?, Listing::default());
+    walk.run(include.as_ref(), || {
+        let mut builder = SearcherBuilder::new();
+        let searcher = builder.binary_detection(BinaryDetection::quit(0)).heap_limit(Some(MAX_LINE_BYTES)).build();
+        let (mut grep, listing) = (Grep { call, matcher: matcher.clone(), searcher }, &listing);
+        move |entry: &DirEntry| {
+            if !entry.file_type().is_some_and(|kind| kind.is_file()) || listing.ends_before(entry.path()) {
+                return;
+            }
+            let mut lines = String::new();
+            if grep.search(entry.path(), &mut lines).is_err() {
+                walk.note_failure();
+            }
+            if !lines.is_empty() {
+                listing.add(entry.path(), lines);
+            }
+        }
+    });
+    let if_cut = "There are more matches. Narrow the pattern, `path` or `include`.";
+    Ok(listing.into_result("No matches.", if_cut, &walk.notes()))
+}
+
+struct Grep<'a> {
+    call: &'a Call<'a>,
+    matcher: RegexMatcher,
+    searcher: Searcher,
+}
+
+impl Grep<'_> {
+    fn search(&mut self, real: &Path, lines: &mut String) -> io::Result<()> {
+        let Self { call, matcher, searcher } = self;
+        let file = Stoppable { call, file: open_regular(&call.reach, real, OFlags::RDONLY)? };
+        let name = call.reach.show(real);
+        let sink = sinks::Bytes(|number, line| {
+            let _ = writeln!(lines, "{name}:{number}:{}", excerpt(matcher, line));
+            Ok(lines.len() <= PAGE_BYTES)
+        });
+        searcher.search_reader(&*matcher, file, sink)
+    }
+}
+
+/// The line, or of a long one the part around its first match.
+fn excerpt(matcher: &RegexMatcher, line: &[u8]) -> String {
+    let line = line.strip_suffix(b"\n").unwrap_or(line);
+    let line = line.strip_suffix(b"\r").unwrap_or(line);
+    if line.len() <= SHOWN_BYTES {
+        return String::from_utf8_lossy(line).into_owned();
+    }
+    let start = matcher.find(line).ok().flatten().map_or(0, |found| found.start().saturating_sub(SHOWN_BYTES / 4));
+    let end = line.len().min(start + SHOWN_BYTES);
+    let mark = |is_cut| if is_cut { "[...]" } else { "" };
+    let text = String::from_utf8_lossy(&line[start..end]);
+    format!("{}{}{}", mark(start > 0), text.trim_matches(char::REPLACEMENT_CHARACTER), mark(end < line.len()))
+}
+
+/// Ends early when the call is stopped, however large the file.
+struct Stoppable<'a> {
+    call: &'a Call<'a>,
+    file: File,
+}
+
+impl Read for Stoppable<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.call.is_stopped() { Ok(0) } else { self.file.read(buffer) }
+    }
+}

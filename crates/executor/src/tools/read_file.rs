@@ -1,0 +1,118 @@
+//! `read_file`. It reads no more than it shows, so a file's size does not matter.
+
+use std::fmt::Write;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+
+use rustix::fs::OFlags;
+use sayso_core::tool::{Outcome, ReadFile, ToolResult};
+
+use super::{BOM, Call, PAGE_BYTES, cannot, count, glob, open_regular};
+
+const MAX_LINE_BYTES: usize = 8 * 1024;
+/// How far to look for the end of a line that is too long to show.
+const MAX_SKIP_BYTES: u64 = 16 * 1024 * 1024;
+/// A NUL this early marks a binary file, as it does for git.
+const SNIFF_BYTES: usize = 8000;
+const BUFFER_BYTES: usize = 64 * 1024;
+
+pub fn run(call: &Call<'_>, input: &ReadFile) -> Result<ToolResult, String> {
+    if call.real.is_dir() {
+        return glob::list_folder(call);
+    }
+    let name = call.reach.show(&call.real);
+    let read = || {
+        let file = open_regular(&call.reach, &call.real, OFlags::RDONLY)?;
+        let size = file.metadata()?.len();
+        let mut reader = BufReader::with_capacity(BUFFER_BYTES, file);
+        let start = reader.fill_buf()?;
+        if start.is_empty() {
+            return Ok(ToolResult::new(Outcome::Ok, "[The file is empty.]"));
+        }
+        if start.starts_with(b"\xff\xfe") || start.starts_with(b"\xfe\xff") {
+            return Err(io::Error::other("it is in UTF-16. Convert it with a command such as `iconv -f UTF-16`"));
+        }
+        if start[..start.len().min(SNIFF_BYTES)].contains(&0) {
+            let told = format!("it is a binary file of {size} bytes. Look at it with a command such as `file` or `od`");
+            return Err(io::Error::other(told));
+        }
+        if start.starts_with(BOM.as_bytes()) {
+            reader.consume(BOM.len());
+        }
+        let first = input.offset.unwrap_or(1).max(1);
+        skip_to(call, &mut reader, first)?;
+        page(&mut reader, first, input.limit.filter(|limit| *limit > 0).unwrap_or(u64::MAX), size)
+    };
+    read().map_err(|cause| cannot("read", &name, &cause))
+}
+
+fn skip_to(call: &Call<'_>, reader: &mut BufReader<File>, first: u64) -> io::Result<()> {
+    let (mut line, mut is_in_a_line) = (1, false);
+    while !call.is_stopped() {
+        let buffer = reader.fill_buf()?;
+        if buffer.is_empty() && first > 1 {
+            let lines = count(line as usize - usize::from(!is_in_a_line), "line");
+            return Err(io::Error::other(format!("`offset` is {first}, and it has {lines}")));
+        }
+        if line == first {
+            break;
+        }
+        let end = memchr::memchr(b'\n', buffer);
+        let length = end.map_or(buffer.len(), |end| end + 1);
+        reader.consume(length);
+        is_in_a_line = end.is_none();
+        line += u64::from(end.is_some());
+    }
+    Ok(())
+}
+
+fn page(reader: &mut BufReader<File>, first: u64, limit: u64, size: u64) -> io::Result<ToolResult> {
+    let mut result = ToolResult::new(Outcome::Ok, "");
+    for number in first.. {
+        let Some(line) = Line::read(reader)? else { break };
+        let shown = line.numbered(number);
+        let is_full = result.output.len() + shown.len() > PAGE_BYTES;
+        if is_full || number - first == limit {
+            result.truncated |= is_full;
+            let _ = write!(result.output, "[There is more: the file has {size} bytes. Go on with offset={number}.]");
+            break;
+        }
+        result.output.push_str(&shown);
+        result.truncated |= line.left_out > 0;
+        if line.left_out >= MAX_SKIP_BYTES {
+            let _ = write!(result.output, "[The file has {size} bytes. Read further with a command.]");
+            break;
+        }
+    }
+    Ok(result)
+}
+
+struct Line {
+    start: Vec<u8>,
+    left_out: u64,
+}
+
+impl Line {
+    fn read(reader: &mut BufReader<File>) -> io::Result<Option<Self>> {
+        let mut start = Vec::new();
+        if reader.take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut start)? == 0 {
+            return Ok(None);
+        }
+        let mut left_out = 0;
+        if start.pop_if(|last| *last == b'\n').is_some() {
+            start.pop_if(|last| *last == b'\r');
+        } else {
+            left_out = reader.take(MAX_SKIP_BYTES).skip_until(b'\n')? as u64;
+        }
+        Ok(Some(Self { start, left_out }))
+    }
+
+    fn numbered(&self, number: u64) -> String {
+        let text = String::from_utf8_lossy(&self.start);
+        if self.left_out == 0 {
+            return format!("{number}\t{text}\n");
+        }
+        let whole_characters = text.trim_end_matches(char::REPLACEMENT_CHARACTER);
+        format!("{number}\t{whole_characters}[... this line is cut at {MAX_LINE_BYTES} bytes ...]\n")
+    }
+}

@@ -1,0 +1,1 @@
+//! A workspace for tests.

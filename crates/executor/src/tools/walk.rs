@@ -1,0 +1,122 @@
+//! Visits the files of a search in parallel, less what git ignores and what the session may not read.
+//! It follows no symlink, so every path that it gives is a real one.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use globset::{GlobBuilder, GlobMatcher};
+use ignore::{DirEntry, WalkBuilder, WalkState};
+use sayso_core::policy::Rule;
+use sayso_core::text::first_line;
+use sayso_core::workspace::WorkspaceKind;
+
+use super::{Call, cannot};
+
+const MAX_PATTERN_BYTES: usize = 4096;
+
+/// A glob. With no slash it matches a name at any depth, else a path from where the search starts.
+pub struct Pattern {
+    matcher: GlobMatcher,
+    /// The folders that it spells out, beside which nothing can match.
+    stem: PathBuf,
+}
+
+impl Pattern {
+    pub fn new(glob: &str, root: &Path) -> Result<Self, String> {
+        if glob.len() > MAX_PATTERN_BYTES {
+            return Err(format!("The glob is longer than {MAX_PATTERN_BYTES} bytes."));
+        }
+        let below_root = root.to_str().and_then(|root| glob.strip_prefix(root.trim_end_matches('/'))?.strip_prefix('/'));
+        let relative = below_root.unwrap_or(glob).trim_start_matches("./");
+        if ["/", "../", "~/"].iter().any(|outside| relative.starts_with(outside)) {
+            return Err("A glob is matched below `path`. Give the folder as `path`, and the rest as the glob.".into());
+        }
+        let anchored = match relative {
+            _ if relative.ends_with('/') => format!("{relative}**"),
+            _ if glob.contains('/') => relative.to_owned(),
+            _ => format!("**/{relative}"),
+        };
+        let built = GlobBuilder::new(&anchored).literal_separator(true).empty_alternates(true).build();
+        let built = built.map_err(|fault| format!("`{}` is not a glob: {}.", first_line(glob, 200), fault.kind()))?;
+        let stem = anchored.split('/').take_while(|step| !step.contains(['*', '?', '[', '{', '\\'])).collect();
+        Ok(Self { matcher: built.compile_matcher(), stem })
+    }
+
+    fn may_hold_a_match(&self, folder: &Path) -> bool {
+        folder.starts_with(&self.stem) || self.stem.starts_with(folder)
+    }
+}
+
+pub struct Walk<'a> {
+    call: &'a Call<'a>,
+    unreadable: Vec<Rule>,
+    withheld: AtomicBool,
+    failed: AtomicBool,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(call: &'a Call<'a>) -> Result<Self, String> {
+        call.real.symlink_metadata().map_err(|cause| cannot("search", &call.reach.show(&call.real), &cause))?;
+        let rules = call.start.unreadable.iter().map(|rule| {
+            rule.parse().map_err(|fault| format!("Nothing was searched: the rule {rule} is not understood: {fault}"))
+        });
+        Ok(Self { call, unreadable: rules.collect::<Result<_, _>>()?, withheld: false.into(), failed: false.into() })
+    }
+
+    /// Each thread gets a visitor of its own, which is given everything but folders.
+    pub fn run<V: FnMut(&DirEntry) + Send>(&self, pattern: Option<&Pattern>, visitor: impl Fn() -> V) {
+        let workspace = &self.call.reach.place.workspace;
+        // A repository that happens to hold Sayso's state, such as one of dotfiles, has no say in an empty workspace.
+        let heed_parents = workspace.kind == WorkspaceKind::Direct || Path::new(&workspace.path).join(".git").exists();
+        let mut builder = WalkBuilder::new(&self.call.real);
+        builder.hidden(false).ignore(false).parents(heed_parents).current_dir(&workspace.path);
+        builder.filter_entry(|entry| entry.file_name() != ".git").build_parallel().run(|| {
+            let mut visit = visitor();
+            Box::new(move |entry| match entry {
+                _ if self.call.is_stopped() => WalkState::Quit,
+                Ok(entry) => self.step(&entry, pattern, &mut visit),
+                Err(_) => {
+                    self.note_failure();
+                    WalkState::Continue
+                }
+            })
+        });
+    }
+
+    fn step(&self, entry: &DirEntry, pattern: Option<&Pattern>, visit: &mut impl FnMut(&DirEntry)) -> WalkState {
+        let path = entry.path();
+        let below = path.strip_prefix(&self.call.real).unwrap_or(path);
+        if entry.file_type().is_some_and(|kind| kind.is_dir()) {
+            let enter = pattern.is_none_or(|pattern| pattern.may_hold_a_match(below)) && self.admits(path);
+            return if enter { WalkState::Continue } else { WalkState::Skip };
+        }
+        let below = if entry.depth() == 0 { Path::new(entry.file_name()) } else { below };
+        if pattern.is_none_or(|pattern| pattern.matcher.is_match(below)) && self.admits(path) {
+            visit(entry);
+        }
+        WalkState::Continue
+    }
+
+    pub fn admits(&self, real: &Path) -> bool {
+        let reach = &self.call.reach;
+        let is_withheld = reach.hides_path(real)
+            || self.unreadable.iter().any(|rule| rule.matches_path(real, &reach.place.workspace));
+        if is_withheld {
+            self.withheld.store(true, Ordering::Relaxed);
+        }
+        !is_withheld
+    }
+
+    pub fn note_failure(&self) {
+        self.failed.store(true, Ordering::Relaxed);
+    }
+
+    /// What the model must know so as not to take the result for complete.
+    pub fn notes(&self) -> String {
+        let notes = [
+            (&self.withheld, "[Some paths were skipped: this session may not read them.]\n"),
+            (&self.failed, "[Some paths were skipped: they could not be read.]\n"),
+        ];
+        notes.into_iter().filter(|(applies, _)| applies.load(Ordering::Relaxed)).map(|(_, note)| note).collect()
+    }
+}
