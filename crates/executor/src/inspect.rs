@@ -13,7 +13,13 @@ use crate::workspace;
 
 const MAX_PROJECT_SETTINGS_BYTES: usize = 256 * 1024;
 
-pub fn inspect(state: &StateFolders, best: SandboxLevel, place: &Place, action: &Action, paths: &[String]) -> Inspection {
+pub fn inspect(
+    state: &StateFolders,
+    best: SandboxLevel,
+    place: &Place,
+    action: &Action,
+    paths: &[String],
+) -> Inspection {
     let reach = Reach::new(state, place);
     let look_up = |given: &String| {
         let real = reach.resolve(given).real;
@@ -63,4 +69,65 @@ fn project_settings(reach: &Reach<'_>) -> Option<Result<String, String>> {
             read => Some(read.map_err(|cause| format!("cannot read {}: {cause}", path.display()))),
         }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::tools::scratch::Scratch;
+
+    #[test]
+    fn state_is_hidden_by_whatever_name_it_is_reached() {
+        let scratch = Scratch::new();
+        scratch.write("../state/token", "secret");
+        scratch.bash("ln -s ../state soft; ln ../state/token hard");
+        let mut paths = vec!["../state/token", "~/../state/token", "soft/token", "soft/new", "hard"];
+        paths.extend(cfg!(target_os = "linux").then_some("/proc/self/environ"));
+        for path in paths {
+            let write = json!({"path": path, "content": "x"});
+            let inspection = scratch.inspect("write_file", write.clone());
+            assert!(inspection.paths[0].hidden && inspection.diff.is_none(), "{path}: {inspection:?}");
+            assert_eq!(inspection.target.unwrap().fingerprint, None);
+            scratch.fails("write_file", write, "out of every tool's reach");
+            scratch.fails("read_file", json!({"path": path}), "out of every tool's reach");
+        }
+        assert!(!scratch.inspect("read_file", json!({"path": "../state-of-the-art"})).paths[0].hidden);
+    }
+
+    #[test]
+    fn an_empty_workspace_is_open_to_its_own_session_alone() {
+        let mut scratch = Scratch::new();
+        scratch.place.workspace = crate::workspace::open(&scratch.state, &"mine".into(), None).unwrap();
+        scratch.ok("write_file", json!({"path": "f", "content": "x"}));
+        assert_eq!(scratch.ok("grep", json!({"pattern": "x"})), "f:1:x\n");
+        assert!(scratch.inspect("read_file", json!({"path": "../theirs/f"})).paths[0].hidden);
+    }
+
+    #[test]
+    fn a_repositorys_settings_are_read_or_the_reason_is_given() {
+        let scratch = Scratch::new();
+        scratch.write("../state/token", "secret");
+        let settings = || scratch.inspect("shell", json!({"command": "ls"})).project_settings;
+        assert_eq!(settings(), None);
+        scratch.write(".sayso/config.toml", "[policy]");
+        assert_eq!(settings(), Some(Ok("[policy]".to_owned())));
+        for (make, told) in [
+            ("mkfifo", "not a regular file"),
+            ("ln -s ../../state/token", "out of reach"),
+            ("head -c 300000 /dev/zero >", "larger than"),
+        ] {
+            scratch.bash(&format!("cd .sayso; rm config.toml; {make} config.toml"));
+            assert!(settings().unwrap().unwrap_err().contains(told), "{make}");
+        }
+    }
+
+    #[test]
+    fn a_vanished_workspace_is_a_problem_and_is_not_made_again() {
+        let scratch = Scratch::new();
+        scratch.bash("mv ../ws ../elsewhere");
+        assert!(scratch.inspect("shell", json!({"command": "ls"})).problem.unwrap().contains("removed or moved"));
+        scratch.fails("write_file", json!({"path": "f", "content": "x"}), "removed or moved");
+        assert!(!scratch.path(".").exists());
+    }
 }

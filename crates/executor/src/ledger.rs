@@ -77,7 +77,6 @@ impl Ledger {
     }
 
     pub fn memory(&self) -> Memory {
-
         let results = self.calls.values().map(|entry| match &entry.state {
             State::Finished(result) => (entry.call.clone(), result.clone()),
             State::Running { .. } => {

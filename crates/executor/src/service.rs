@@ -226,6 +226,7 @@ async fn run(shared: Arc<Shared>, start: Start, cancelled: oneshot::Receiver<()>
 }
 
 fn forgotten(call: CallRef) -> FromExecutor {
-    let told = "This call was settled earlier and its result is gone. It may or may not have run, and was not repeated.";
+    let told =
+        "This call was settled earlier and its result is gone. It may or may not have run, and was not repeated.";
     FromExecutor::Finished { call, result: ToolResult::new(Outcome::Unknown, told) }
 }

@@ -44,7 +44,9 @@ pub fn discard(state: &StateFolders, session: &SessionId) -> Result<(), String> 
         fs::remove_dir_all(&folder)
     });
     match removed {
-        Err(cause) if cause.kind() != ErrorKind::NotFound => Err(format!("cannot remove {}: {cause}", folder.display())),
+        Err(cause) if cause.kind() != ErrorKind::NotFound => {
+            Err(format!("cannot remove {}: {cause}", folder.display()))
+        }
         Ok(()) | Err(_) => Ok(()),
     }
 }
@@ -55,7 +57,10 @@ pub fn check_present(workspace: &Workspace) -> Result<(), String> {
     if path.is_dir() && resolve(path).real == path {
         return Ok(());
     }
-    Err(format!("The working directory {} has been removed or moved. Tell the user: no tool works until it is back.", workspace.path))
+    Err(format!(
+        "The working directory {} has been removed or moved. Tell the user: no tool works until it is back.",
+        workspace.path
+    ))
 }
 
 fn existing_folder(state: &StateFolders, given: &str) -> Result<PathBuf, String> {

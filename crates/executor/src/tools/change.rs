@@ -135,3 +135,73 @@ impl Original {
         diff
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::tools::scratch::Scratch;
+
+    #[test]
+    fn the_preview_is_a_unified_diff_and_changes_nothing() {
+        let scratch = Scratch::new();
+        scratch.write("f", "a\nb\n");
+        let edit = scratch.inspect("edit_file", json!({"path": "f", "old_string": "b", "new_string": "B"}));
+        assert_eq!(edit.diff.unwrap(), "--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n a\n-b\n+B\n");
+        assert_eq!(edit.target.unwrap().fingerprint.unwrap(), sha256_hex(b"a\nb\n"));
+        let write = scratch.inspect("write_file", json!({"path": "new/f", "content": "x\ry"}));
+        let diff = "--- /dev/null\n+++ b/new/f\n@@ -0,0 +1 @@\n+x\ry\n\\ No newline at end of file\n";
+        assert_eq!(write.diff.unwrap(), diff);
+        assert_eq!(write.target.unwrap().fingerprint.unwrap(), "absent");
+        assert!(scratch.read("f") == "a\nb\n" && !scratch.path("new").exists());
+    }
+
+    #[test]
+    fn a_huge_diff_is_cut_and_says_so() {
+        let input = json!({"path": "f", "content": "line\n".repeat(100_000)});
+        let diff = Scratch::new().inspect("write_file", input).diff.unwrap();
+        assert!(diff.len() < MAX_DIFF_BYTES + 100 && diff.ends_with("bytes left out ...]\n"));
+    }
+
+    #[test]
+    fn what_changed_after_the_preview_is_left_alone() {
+        let scratch = Scratch::new();
+        scratch.bash("mkdir folder; echo old > gone");
+        for (path, meanwhile, told) in [
+            ("appears", "echo theirs > appears", "has changed"),
+            ("gone", "rm gone", "has changed"),
+            ("folder/f", "rmdir folder; ln -s ../out folder", "leads somewhere else"),
+        ] {
+            let input = json!({"path": path, "content": "ours"});
+            let result = scratch.run_after("write_file", input, || scratch.bash(meanwhile));
+            assert!(result.outcome == Outcome::Error && result.output.contains(told), "{result:?}");
+        }
+        scratch.bash("[ $(cat appears) = theirs ]; [ ! -e gone ]; [ ! -e ../out/f ]");
+    }
+
+    #[test]
+    fn of_many_edits_judged_on_one_content_only_one_is_made() {
+        let scratch = Scratch::new();
+        scratch.write("f", "end\n");
+        let all_judged = std::sync::Barrier::new(8);
+        let edit = || {
+            let input = json!({"path": "f", "old_string": "end", "new_string": "x\nend"});
+            scratch.run_after("edit_file", input, || _ = all_judged.wait()).outcome
+        };
+        let outcomes = std::thread::scope(|scope| [(); 8].map(|()| scope.spawn(edit)).map(|edit| edit.join().unwrap()));
+        assert_eq!(outcomes.iter().filter(|outcome| **outcome == Outcome::Ok).count(), 1);
+        assert_eq!(scratch.read("f"), "x\nend\n");
+    }
+
+    #[test]
+    fn only_a_regular_file_of_a_sane_size_is_changed() {
+        let scratch = Scratch::new();
+        scratch.bash("mkdir folder; mkfifo pipe");
+        File::create(scratch.path("huge")).unwrap().set_len(2 << 30).unwrap();
+        for (path, told) in [("folder", "a folder"), ("new/", "a folder"), ("pipe", "named pipe"), ("huge", "64 MiB")] {
+            scratch.fails("write_file", json!({"path": path, "content": "x"}), told);
+        }
+        scratch.fails("edit_file", json!({"path": "absent", "old_string": "a", "new_string": "b"}), "use write_file");
+    }
+}

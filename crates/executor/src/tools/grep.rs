@@ -23,7 +23,8 @@ const SHOWN_BYTES: usize = 400;
 const MAX_LINE_BYTES: usize = 32 * 1024 * 1024;
 
 pub fn run(call: &Call<'_>, input: &Search) -> Result<ToolResult, String> {
-    let matcher = RegexMatcherBuilder::new().multi_line(true).crlf(true).line_terminator(Some(b'\n')).build(&input.pattern);
+    let matcher =
+        RegexMatcherBuilder::new().multi_line(true).crlf(true).line_terminator(Some(b'\n')).build(&input.pattern);
     let matcher = matcher.map_err(|fault| {
         let fault = fault.to_string();
         format!("`pattern` is not a regular expression for one line: {}", head_and_tail(&fault, 1000))
@@ -94,5 +95,62 @@ struct Stoppable<'a> {
 impl Read for Stoppable<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.call.is_stopped() { Ok(0) } else { self.file.read(buffer) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use sayso_core::tool::MODEL_OUTPUT_BYTES;
+    use serde_json::json;
+
+    use crate::tools::scratch::Scratch;
+
+    #[test]
+    fn matches_come_in_the_order_of_paths_and_lines() {
+        let scratch = Scratch::new();
+        scratch.write("b.rs", "Needle\r\nhay\r\nneedle\r\n");
+        [".a", "ignored", ".git/config", "../out/f"].iter().for_each(|path| scratch.write(path, "needle\n"));
+        scratch.bash(r"echo ignored > .gitignore; printf '\0needle\n' > binary; mkfifo pipe; ln -s ../out/f link");
+        let grep = |input| scratch.ok("grep", input);
+        assert_eq!(grep(json!({"pattern": "^needle$"})), ".a:1:needle\nb.rs:3:needle\n");
+        assert_eq!(grep(json!({"pattern": "(?i)needle", "include": "*.rs"})), "b.rs:1:Needle\nb.rs:3:needle\n");
+        assert_eq!(grep(json!({"pattern": "needle", "path": "ignored"})), "ignored:1:needle\n");
+        assert_eq!(grep(json!({"pattern": "thread"})), "[No matches.]\n");
+        scratch.fails("grep", json!({"pattern": "f("}), "unclosed group");
+    }
+
+    #[test]
+    fn a_long_line_is_shown_around_its_match() {
+        let scratch = Scratch::new();
+        scratch.write("min.js", format!("{0}needle{0}", "é".repeat(50_000)));
+        let found = scratch.ok("grep", json!({"pattern": "needle"}));
+        assert!(found.len() < 500 && found.starts_with("min.js:1:[...]é") && found.contains("éneedleé"), "{found}");
+    }
+
+    #[test]
+    fn too_many_matches_always_give_the_first_ones() {
+        let scratch = Scratch::new();
+        let names: Vec<String> = (0..100).map(|number| format!("{}/{number:02}", number / 10)).collect();
+        names.iter().for_each(|name| scratch.write(name, "needle\n".repeat(200)));
+        let all = names.iter().flat_map(|name| (1..=200).map(move |line| format!("{name}:{line}:needle\n")));
+        let result = scratch.run("grep", json!({"pattern": "needle"}));
+        let (listed, _) = result.output.split_once("[There are more matches").unwrap();
+        assert!(result.truncated && result.output.len() <= MODEL_OUTPUT_BYTES);
+        assert!(listed.len() > MODEL_OUTPUT_BYTES / 2 && all.collect::<String>().starts_with(listed));
+    }
+
+    #[test]
+    fn what_may_not_be_read_is_skipped_and_the_model_is_told() {
+        let mut scratch = Scratch::new();
+        scratch.unreadable = vec!["read(**/.env)".to_owned()];
+        ["open", "deep/.env", "../state/token"].iter().for_each(|path| scratch.write(path, "needle\n"));
+        scratch.bash("ln ../state/token linked");
+        for path in [".", ".."] {
+            let found = scratch.ok("grep", json!({"pattern": "needle", "path": path}));
+            assert!(found.starts_with("open:1:needle\n[Some paths were skipped: this session may not"), "{found}");
+        }
+        assert!(scratch.ok("glob", json!({"pattern": "{.env,token}", "path": ".."})).starts_with("[No files match.]"));
+        scratch.unreadable = vec!["read(".to_owned()];
+        scratch.fails("grep", json!({"pattern": "needle"}), "Nothing was searched");
     }
 }

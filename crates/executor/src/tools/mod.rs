@@ -8,7 +8,7 @@ mod grep;
 mod listing;
 mod read_file;
 #[cfg(test)]
-mod scratch;
+pub mod scratch;
 mod walk;
 mod write_file;
 

@@ -116,3 +116,68 @@ impl Line {
         format!("{number}\t{whole_characters}[... this line is cut at {MAX_LINE_BYTES} bytes ...]\n")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use sayso_core::tool::MODEL_OUTPUT_BYTES;
+    use serde_json::json;
+
+    use crate::tools::scratch::Scratch;
+
+    #[test]
+    fn lines_are_numbered_and_can_be_picked() {
+        let scratch = Scratch::new();
+        scratch.write("f", b"\xef\xbb\xbfa\r\n\xff\nc");
+        assert_eq!(scratch.ok("read_file", json!({"path": "f"})), "1\ta\n2\t\u{fffd}\n3\tc\n");
+        assert_eq!(scratch.ok("read_file", json!({"path": "f", "offset": 3, "limit": 1})), "3\tc\n");
+        let first = scratch.ok("read_file", json!({"path": "f", "offset": 0, "limit": 1}));
+        assert_eq!(first, "1\ta\n[There is more: the file has 9 bytes. Go on with offset=2.]");
+        scratch.fails("read_file", json!({"path": "f", "offset": 4}), "it has 3 lines");
+        scratch.write("f", "a\n");
+        scratch.fails("read_file", json!({"path": "f", "offset": 2}), "it has 1 line.");
+    }
+
+    #[test]
+    fn following_the_hints_gives_every_line_once() {
+        let scratch = Scratch::new();
+        scratch.write("f", (1..=20_000).map(|number| format!("line {number}\n")).collect::<String>());
+        let (mut offset, mut seen) = (1_u64, String::new());
+        loop {
+            let part = scratch.run("read_file", json!({"path": "f", "offset": offset}));
+            assert!(part.output.len() <= MODEL_OUTPUT_BYTES);
+            let (lines, hint) = part.output.rsplit_once('\n').unwrap();
+            seen += &format!("{lines}\n");
+            assert_eq!(part.truncated, !hint.is_empty());
+            let Some((_, next)) = hint.split_once("offset=") else { break };
+            offset = next.trim_end_matches(".]").parse().unwrap();
+        }
+        assert_eq!(seen, (1..=20_000).map(|number| format!("{number}\tline {number}\n")).collect::<String>());
+    }
+
+    #[test]
+    fn a_long_line_is_cut_and_the_next_is_still_shown() {
+        let scratch = Scratch::new();
+        scratch.write("f", format!("{}\nnext\n", "€".repeat(100_000)));
+        let result = scratch.run("read_file", json!({"path": "f"}));
+        assert!(result.truncated && result.output.ends_with("€[... this line is cut at 8192 bytes ...]\n2\tnext\n"));
+    }
+
+    #[test]
+    fn what_is_not_text_is_named_for_what_it_is() {
+        let scratch = Scratch::new();
+        scratch.bash(r"printf 'a\0b' > binary; printf '\xff\xfea\0' > wide; mkfifo pipe; ln -s loop loop; : > empty");
+        for (path, told) in [
+            ("binary", "binary file of 3 bytes"),
+            ("wide", "UTF-16"),
+            ("pipe", "named pipe"),
+            ("/dev/zero", "device"),
+            ("loop", "loop of symbolic links"),
+            ("absent", "absent does not exist"),
+            ("binary/x", "not a folder"),
+        ] {
+            scratch.fails("read_file", json!({"path": path}), told);
+        }
+        assert_eq!(scratch.ok("read_file", json!({"path": "empty"})), "[The file is empty.]");
+        assert!(scratch.ok("read_file", json!({"path": "."})).starts_with(".git/\nbinary\nempty\nloop\npipe\nwide\n"));
+    }
+}

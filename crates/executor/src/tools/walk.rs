@@ -26,7 +26,8 @@ impl Pattern {
         if glob.len() > MAX_PATTERN_BYTES {
             return Err(format!("The glob is longer than {MAX_PATTERN_BYTES} bytes."));
         }
-        let below_root = root.to_str().and_then(|root| glob.strip_prefix(root.trim_end_matches('/'))?.strip_prefix('/'));
+        let below_root =
+            root.to_str().and_then(|root| glob.strip_prefix(root.trim_end_matches('/'))?.strip_prefix('/'));
         let relative = below_root.unwrap_or(glob).trim_start_matches("./");
         if ["/", "../", "~/"].iter().any(|outside| relative.starts_with(outside)) {
             return Err("A glob is matched below `path`. Give the folder as `path`, and the rest as the glob.".into());
