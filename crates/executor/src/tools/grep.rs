@@ -120,6 +120,16 @@ mod tests {
     }
 
     #[test]
+    fn an_ignore_file_without_an_end_hangs_nothing() {
+        let scratch = Scratch::new();
+        ["open", "odd/f"].iter().for_each(|path| scratch.write(path, "needle\n"));
+        scratch.bash("mkfifo odd/.gitignore");
+        let found = scratch.ok("grep", json!({"pattern": "needle"}));
+        assert_eq!(found, "open:1:needle\n[Some paths were skipped: they could not be read.]\n");
+        assert_eq!(scratch.ok("grep", json!({"pattern": "needle", "path": "odd"})), "odd/f:1:needle\n");
+    }
+
+    #[test]
     fn a_long_line_is_shown_around_its_match() {
         let scratch = Scratch::new();
         scratch.write("min.js", format!("{0}needle{0}", "é".repeat(50_000)));

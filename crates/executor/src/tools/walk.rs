@@ -2,6 +2,7 @@
 //! It follows no symlink, so every path that it gives is a real one.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use globset::{GlobBuilder, GlobMatcher};
@@ -13,6 +14,7 @@ use sayso_core::workspace::WorkspaceKind;
 use super::{Call, cannot};
 
 const MAX_PATTERN_BYTES: usize = 4096;
+const MAX_IGNORE_FILE_BYTES: u64 = 16 * 1024 * 1024;
 
 /// A glob. With no slash it matches a name at any depth, else a path from where the search starts.
 pub struct Pattern {
@@ -52,7 +54,7 @@ pub struct Walk<'a> {
     call: &'a Call<'a>,
     unreadable: Vec<Rule>,
     withheld: AtomicBool,
-    failed: AtomicBool,
+    failed: Arc<AtomicBool>,
 }
 
 impl<'a> Walk<'a> {
@@ -61,17 +63,12 @@ impl<'a> Walk<'a> {
         let rules = call.start.unreadable.iter().map(|rule| {
             rule.parse().map_err(|fault| format!("Nothing was searched: the rule {rule} is not understood: {fault}"))
         });
-        Ok(Self { call, unreadable: rules.collect::<Result<_, _>>()?, withheld: false.into(), failed: false.into() })
+        Ok(Self { call, unreadable: rules.collect::<Result<_, _>>()?, withheld: false.into(), failed: Arc::default() })
     }
 
     /// Each thread gets a visitor of its own, which is given everything but folders.
     pub fn run<V: FnMut(&DirEntry) + Send>(&self, pattern: Option<&Pattern>, visitor: impl Fn() -> V) {
-        let workspace = &self.call.reach.place.workspace;
-        // A repository that happens to hold Sayso's state, such as one of dotfiles, has no say in an empty workspace.
-        let heed_parents = workspace.kind == WorkspaceKind::Direct || Path::new(&workspace.path).join(".git").exists();
-        let mut builder = WalkBuilder::new(&self.call.real);
-        builder.hidden(false).ignore(false).parents(heed_parents).current_dir(&workspace.path);
-        builder.filter_entry(|entry| entry.file_name() != ".git").build_parallel().run(|| {
+        self.builder().build_parallel().run(|| {
             let mut visit = visitor();
             Box::new(move |entry| match entry {
                 _ if self.call.is_stopped() => WalkState::Quit,
@@ -82,6 +79,25 @@ impl<'a> Walk<'a> {
                 }
             })
         });
+    }
+
+    fn builder(&self) -> WalkBuilder {
+        let workspace = &self.call.reach.place.workspace;
+        // A repository that happens to hold Sayso's state, such as one of dotfiles, has no say in an empty workspace.
+        let heed_parents = workspace.kind == WorkspaceKind::Direct || Path::new(&workspace.path).join(".git").exists();
+        let heed_git = self.call.real.ancestors().all(has_sound_ignore_files);
+        let failed = Arc::clone(&self.failed);
+        let mut builder = WalkBuilder::new(&self.call.real);
+        builder.hidden(false).ignore(false).parents(heed_parents).git_ignore(heed_git).git_exclude(heed_git);
+        builder.current_dir(&workspace.path).filter_entry(move |entry| {
+            if entry.file_name() == ".git" {
+                return false;
+            }
+            let is_sound = !entry.file_type().is_some_and(|kind| kind.is_dir()) || has_sound_ignore_files(entry.path());
+            failed.fetch_or(!is_sound, Ordering::Relaxed);
+            is_sound
+        });
+        builder
     }
 
     fn step(&self, entry: &DirEntry, pattern: Option<&Pattern>, visit: &mut impl FnMut(&DirEntry)) -> WalkState {
@@ -116,8 +132,15 @@ impl<'a> Walk<'a> {
     pub fn notes(&self) -> String {
         let notes = [
             (&self.withheld, "[Some paths were skipped: this session may not read them.]\n"),
-            (&self.failed, "[Some paths were skipped: they could not be read.]\n"),
+            (&*self.failed, "[Some paths were skipped: they could not be read.]\n"),
         ];
         notes.into_iter().filter(|(applies, _)| applies.load(Ordering::Relaxed)).map(|(_, note)| note).collect()
     }
+}
+
+/// The walker reads these whole, so a FIFO would hang it and a link to `/dev/zero` would fill the memory.
+fn has_sound_ignore_files(folder: &Path) -> bool {
+    let mut found =
+        [".gitignore", ".git/info/exclude"].into_iter().filter_map(|name| folder.join(name).metadata().ok());
+    found.all(|file| file.is_dir() || (file.is_file() && file.len() <= MAX_IGNORE_FILE_BYTES))
 }
