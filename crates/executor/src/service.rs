@@ -19,6 +19,8 @@ use crate::{log, tools, workspace};
 
 /// With this many requests unanswered, no more are read until the daemon reads.
 const MAX_OPEN_REQUESTS: usize = 256;
+/// How long the first daemon gets to connect.
+const FIRST_PATIENCE: Duration = Duration::from_secs(30);
 /// How long interrupted calls get to end.
 const STOP_PATIENCE: Duration = Duration::from_secs(10);
 /// How long a daemon gets to take the last results of an executor that is leaving.
@@ -79,7 +81,7 @@ impl Service {
         linger: Duration,
     ) -> Ending {
         let mut stop = std::pin::pin!(stop);
-        let mut unused_since = None;
+        let (mut unused_since, mut patience) = (None, FIRST_PATIENCE);
         let ending = loop {
             let is_idle = self.work.is_empty() && self.daemon.as_ref().is_none_or(|daemon| daemon.requests.is_empty());
             if is_idle && self.retiring {
@@ -88,12 +90,15 @@ impl Service {
             unused_since = (is_idle && self.daemon.is_none()).then(|| unused_since.unwrap_or_else(Instant::now));
             let unused = async {
                 match unused_since {
-                    Some(since) => sleep_until(since + linger).await,
+                    Some(since) => sleep_until(since + patience).await,
                     None => pending().await,
                 }
             };
             tokio::select! {
-                Some(link) = links.recv() => self.attach(link),
+                Some(link) = links.recv() => {
+                    self.attach(link);
+                    patience = linger;
+                }
                 message = exchange(&mut self.daemon, &self.shared) => self.handle(message),
                 Some(_) = self.work.join_next() => {}
                 () = unused => break Ending::Unused,

@@ -19,6 +19,7 @@ const MAX_STATE_ENTRIES: usize = 1000;
 #[derive(Clone)]
 pub struct StateFolders {
     hidden: Arc<[PathBuf]>,
+    executor: PathBuf,
     workspaces: PathBuf,
 }
 
@@ -31,7 +32,7 @@ impl StateFolders {
                 hidden.push(real);
             }
         }
-        Self { hidden: hidden.into(), workspaces: resolve(workspaces).real }
+        Self { hidden: hidden.into(), executor: resolve(executor).real, workspaces: resolve(workspaces).real }
     }
 
     pub fn hidden(&self) -> &[PathBuf] {
@@ -46,7 +47,7 @@ impl StateFolders {
         self.hidden.iter().any(|folder| real.starts_with(folder))
     }
 
-    /// The device and inode of each file in the state, workspaces apart.
+    /// The device and inode of each file in the state, apart from workspaces and the commands' temporary folders.
     fn files(&self) -> HashSet<(u64, u64)> {
         let mut files = HashSet::new();
         let mut found = self.hidden.to_vec();
@@ -55,7 +56,7 @@ impl StateFolders {
             let Ok(metadata) = path.symlink_metadata() else { continue };
             if metadata.is_file() {
                 files.insert((metadata.dev(), metadata.ino()));
-            } else if metadata.is_dir() && *path != self.workspaces {
+            } else if metadata.is_dir() && *path != self.workspaces && path.parent() != Some(&self.executor) {
                 let entries = fs::read_dir(path).into_iter().flatten().flatten();
                 found.extend(entries.take(MAX_STATE_ENTRIES.saturating_sub(found.len())).map(|entry| entry.path()));
             }

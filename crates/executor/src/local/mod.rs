@@ -28,7 +28,7 @@ struct Options {
     folder: PathBuf,
     workspaces: PathBuf,
     hide: Vec<PathBuf>,
-    /// How long to stay with neither a daemon nor work.
+    /// How long to stay after the last daemon and the last work.
     linger: Duration,
 }
 

@@ -170,6 +170,27 @@ mod tests {
     }
 
     #[test]
+    fn any_edit_of_any_mix_of_endings_reads_as_a_plain_replacement() {
+        fn texts(pieces: &[&str], longest: usize) -> Vec<String> {
+            let shorter = if longest == 0 { Vec::new() } else { texts(pieces, longest - 1) };
+            let longer = shorter.iter().flat_map(|text| pieces.iter().map(move |piece| format!("{text}{piece}")));
+            longer.chain([String::new()]).collect()
+        }
+        let parts = texts(&["a", "\n"], 3);
+        for file in texts(&["a", "\n", "\r\n"], 4) {
+            let plain = file.replace('\r', "");
+            for old in parts.iter().filter(|old| !old.is_empty() && plain.contains(*old)) {
+                for new in parts.iter().filter(|new| *new != old) {
+                    let edited = String::from_utf8(edit(file.as_bytes(), old, new, true).unwrap()).unwrap();
+                    assert_eq!(edited.replace("\r\n", "\n"), plain.replace(old, new), "{file:?}: {old:?} to {new:?}");
+                    let is_all_crlf = |text: &str| !text.replace("\r\n", "").contains('\n');
+                    assert!(!file.contains('\n') || !is_all_crlf(&file) || is_all_crlf(&edited), "{edited:?}");
+                }
+            }
+        }
+    }
+
+    #[test]
     fn bytes_that_are_not_utf8_survive() {
         assert_eq!(edit(b"caf\xe9\nold\n\xff\n", "old", "new", false).unwrap(), b"caf\xe9\nnew\n\xff\n");
     }
