@@ -58,6 +58,28 @@ impl Setup {
     }
 }
 
+/// A provider that can be asked. Has no `Debug` either.
+pub(super) struct Endpoint {
+    pub api: Api,
+    pub base_url: Url,
+    pub key: Option<String>,
+}
+
+impl TryFrom<Setup> for Endpoint {
+    type Error = String;
+
+    fn try_from(setup: Setup) -> Result<Self, String> {
+        Ok(Self { api: setup.api, base_url: setup.base_url?, key: setup.key? })
+    }
+}
+
+/// What a base URL carries for a gateway's sign-in.
+pub(super) fn credentials(url: &Url) -> impl Iterator<Item = String> {
+    let is_credential = |name: &str| ["key", "token", "secret"].iter().any(|word| name.to_lowercase().contains(word));
+    let in_query = url.query_pairs().filter(move |(name, _)| is_credential(name)).map(|(_, value)| value.into_owned());
+    in_query.chain(url.password().map(str::to_owned))
+}
+
 /// Without the parts that may hold credentials.
 pub(super) fn shown(url: &Url) -> String {
     format!("{}{}", url.origin().ascii_serialization(), url.path().trim_end_matches('/'))

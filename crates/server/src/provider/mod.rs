@@ -1,13 +1,26 @@
 //! Calls models. A conversation takes a provider's form only here, and keys go no further than here.
 
+mod anthropic;
+mod ask;
+mod body;
+mod chat;
 mod endpoint;
+mod fault;
+mod http;
 pub mod keys;
+mod retry;
+#[cfg(test)]
+mod tests;
+mod wire;
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
 use sayso_core::api::{self, Problem};
 
 use self::endpoint::{Environment, Setup};
+use self::http::Clients;
+use self::wire::Concessions;
 use crate::home::Home;
 use crate::settings::{Api, Live, Settings, split_model};
 
@@ -42,10 +55,31 @@ pub(crate) const BUILT_IN: [BuiltIn; 2] = [
     },
 ];
 
+/// What happens while a reply is awaited.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Progress<'a> {
+    /// A request is about to go. Any earlier draft is void.
+    Attempt,
+    /// An attempt's pieces add up to exactly the reply's text.
+    Text(&'a str),
+    Thinking(&'a str),
+    Waiting(api::Waiting),
+}
+
+/// Why there is no reply. The message names the cause and the way out, and holds no key.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    pub code: String,
+    pub message: String,
+}
+
 pub struct Models {
     home: Home,
     settings: Arc<Live>,
     environment: Environment,
+    clients: Clients,
+    /// By model, so that a request which was refused once is not sent at every step.
+    learned: Mutex<HashMap<String, Concessions>>,
 }
 
 impl Models {
@@ -53,7 +87,13 @@ impl Models {
         let environment = std::env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.to_string_lossy().trim().to_owned())))
             .filter(|(_, value)| !value.is_empty());
-        Self { home, settings, environment: environment.collect() }
+        Self {
+            home,
+            settings,
+            environment: environment.collect(),
+            clients: Clients::default(),
+            learned: Mutex::default(),
+        }
     }
 
     /// The setting, or else a model of the first built-in provider that has a key.
@@ -96,7 +136,7 @@ impl Models {
         let mut secrets: Vec<String> = variables.filter_map(|name| self.environment.get(name).cloned()).collect();
         for (_, setup) in self.setups(&settings) {
             secrets.extend(setup.key.ok().flatten());
-            secrets.extend(setup.base_url.ok().and_then(|url| url.password().map(str::to_owned)));
+            secrets.extend(setup.base_url.iter().flat_map(endpoint::credentials));
         }
         secrets.retain(|secret| secret.len() >= SHORTEST);
         secrets.sort_unstable_by(|a, b| (b.len(), b).cmp(&(a.len(), a)));

@@ -1,0 +1,9 @@
+//! Anthropic's Messages API.
+
+mod decode;
+mod encode;
+#[cfg(test)]
+mod tests;
+
+pub(super) use self::decode::MessageDecoder;
+pub(super) use self::encode::{encode, version};

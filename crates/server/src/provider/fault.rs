@@ -1,0 +1,228 @@
+//! Why one request failed, whether another may do better, and what to tell a person.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::wire::{Concessions, MAX_BLOCKS, MAX_REPLY_MIB, text_at};
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("a model request failed")]
+pub(super) enum Fault {
+    /// No connection was made.
+    Unreachable(String),
+    /// The connection ended before any answer.
+    Dropped(String),
+    /// A reply began and did not end.
+    BrokeOff(String),
+    Stalled(Duration),
+    Refused(Refusal),
+    /// To this address. It is not followed, since the key would go along.
+    Redirected(String),
+    /// The server answered with this in place of a reply.
+    NotThisApi(&'static str),
+    TooLarge,
+}
+
+/// An error that the provider itself reported.
+#[derive(Debug, PartialEq)]
+pub(super) struct Refusal {
+    status: u16,
+    message: String,
+    /// The whole body in lower case. Servers agree on no field for the kind of an error, but do on the words.
+    clues: String,
+    pub retry_after: Option<Duration>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Reason {
+    Key,
+    Quota,
+    Model,
+    Context,
+    Access,
+    Rate,
+    Outage,
+    Request,
+}
+
+/// Who was asked, in words that are safe to show.
+pub(super) struct Subject<'a> {
+    pub provider: &'a str,
+    pub name: &'a str,
+    pub url: &'a str,
+}
+
+pub(super) struct Explanation {
+    pub code: &'static str,
+    pub cause: String,
+    pub way_out: String,
+}
+
+impl Fault {
+    /// Finds an error object inside a 200.
+    pub fn check(object: &Value) -> Result<(), Self> {
+        let error = &object["error"];
+        let is_error =
+            error.as_object().is_some_and(|fields| !fields.is_empty()) || !text_at(object, "error").is_empty();
+        if is_error || object["type"] == "error" || object["object"] == "error" {
+            return Err(Self::Refused(Refusal::new(None, &object.to_string(), None)));
+        }
+        Ok(())
+    }
+
+    pub fn may_pass(&self) -> bool {
+        match self {
+            Self::Unreachable(_) | Self::Dropped(_) | Self::BrokeOff(_) | Self::Stalled(_) => true,
+            Self::Refused(refusal) => matches!(refusal.reason(), Reason::Rate | Reason::Outage),
+            Self::Redirected(_) | Self::NotThisApi(_) | Self::TooLarge => false,
+        }
+    }
+
+    pub fn explain(&self, subject: &Subject<'_>) -> Explanation {
+        let Subject { provider, url, .. } = subject;
+        let check_address = "check the provider's base URL and `api`";
+        let (code, cause, way_out) = match self {
+            Self::Unreachable(cause) => (
+                "provider_unreachable",
+                format!("cannot connect to {provider} at {url}: {cause}"),
+                "check that the server runs, the network is up and the base URL is right",
+            ),
+            Self::Dropped(cause) => {
+                ("provider_error", format!("{provider} at {url} hung up without an answer: {cause}"), check_address)
+            }
+            Self::BrokeOff(cause) => {
+                ("provider_error", format!("the reply of {provider} broke off: {cause}"), TRY_LATER)
+            }
+            Self::Stalled(time) => (
+                "provider_stalled",
+                format!("{provider} stalled: no part of a reply came for {} s", time.as_secs()),
+                "if the model is this slow, raise `stall_timeout_seconds` under [turns]",
+            ),
+            Self::Refused(refusal) => return refusal.explain(subject),
+            Self::Redirected(to) => (
+                "bad_reply",
+                format!("{provider} at {url} redirects to {to}"),
+                "a key never follows a redirect, so change the base URL if you trust that address",
+            ),
+            Self::NotThisApi(what) => ("bad_reply", format!("{provider} at {url} answered with {what}"), check_address),
+            Self::TooLarge => (
+                "reply_too_large",
+                format!("the reply of {provider} passed {MAX_REPLY_MIB} MiB or {MAX_BLOCKS} blocks"),
+                "set `max_output_tokens` for the model",
+            ),
+        };
+        Explanation { code, cause, way_out: way_out.to_owned() }
+    }
+}
+
+const TRY_LATER: &str = "send a prompt to go on, later or with another model";
+
+impl Refusal {
+    /// With no `status`, the body says which one is meant.
+    pub fn new(status: Option<u16>, body: &str, retry_after: Option<Duration>) -> Self {
+        let parsed: Value = serde_json::from_str(body).unwrap_or_default();
+        let top = parsed.get(0).unwrap_or(&parsed);
+        let error = top.get("error").unwrap_or(top);
+        let said = [&error["message"], error, &top["detail"]].into_iter().find_map(Value::as_str).unwrap_or(body);
+        let message = if said.trim_start().starts_with('<') { "a web page" } else { said.trim() };
+        // OpenRouter passes on the real provider's words here.
+        let message = format!("{message} {}", text_at(&error["metadata"], "raw")).trim().to_owned();
+        let status = status.unwrap_or_else(|| implied_status(error));
+        Self { status, message, clues: body.to_lowercase(), retry_after }
+    }
+
+    fn says(&self, clues: &[&str]) -> bool {
+        clues.iter().any(|clue| self.clues.contains(clue))
+    }
+
+    fn reason(&self) -> Reason {
+        const QUOTA: &[&str] =
+            &["insufficient_quota", "credit balance", "insufficient balance", "spend_limit", "api usage limits"];
+        const CONTEXT: &[&str] = &[
+            "context length",
+            "context_length",
+            "context window",
+            "context size",
+            "prompt is too long",
+            "input token count",
+        ];
+        const KEY: &[&str] = &["valid api key", "invalid_api_key", "api_key_invalid", "incorrect api key"];
+        const MODEL: &[&str] = &["model_not_found", "not a valid model", "invalid model", "model not exist"];
+        match self.status {
+            401 => Reason::Key,
+            402 => Reason::Quota,
+            _ if self.says(QUOTA) => Reason::Quota,
+            429 if self.says(&["request too large"]) => Reason::Request,
+            429 => Reason::Rate,
+            413 => Reason::Context,
+            _ if self.says(CONTEXT) => Reason::Context,
+            _ if self.says(KEY) => Reason::Key,
+            _ if self.says(MODEL) => Reason::Model,
+            404 if self.says(&["model"]) && self.message != "a web page" => Reason::Model,
+            403 => Reason::Access,
+            408 | 409 | 425 | 500 | 502.. => Reason::Outage,
+            _ => Reason::Request,
+        }
+    }
+
+    /// What else to do without, if the provider's words name something that a request can spare.
+    pub fn concede(&self, mut concessions: Concessions) -> Concessions {
+        const UNKNOWN: &[&str] = &["unsupported", "not permitted", "not allowed", "unknown", "unrecognized"];
+        if matches!(self.status, 400 | 422) {
+            concessions.no_reasoning |= self.says(&["set reasoning_effort to 'none'"]);
+            concessions.no_stream_options |= self.says(&["stream_options"]);
+            concessions.no_opaque_fields |= self.says(&["invalid `signature`", "corrupted thought signature"])
+                || (self.says(&["messages"]) && self.says(&["reasoning", "extra_content"]) && self.says(UNKNOWN));
+        }
+        concessions
+    }
+
+    fn explain(&self, Subject { provider, name, url }: &Subject<'_>) -> Explanation {
+        let (code, what, way_out) = match self.reason() {
+            Reason::Key => ("invalid_key", "refused the key".into(), format!("run `sayso login {provider}`")),
+            Reason::Quota => (
+                "no_quota",
+                "has no credit or quota left for this key".into(),
+                "top up the account, or use another model".into(),
+            ),
+            Reason::Model => (
+                "model_not_found",
+                format!("has no model `{name}`"),
+                "name another with --model or `model` in the settings".into(),
+            ),
+            Reason::Context => (
+                "context_full",
+                format!("finds the conversation too long for `{name}`"),
+                "start a new session, or use a model with a larger context".into(),
+            ),
+            Reason::Access => {
+                ("access_denied", "denied access".into(), format!("check that the key may use `{name}` from here"))
+            }
+            Reason::Rate => ("rate_limited", "is limiting the rate of requests".into(), TRY_LATER.into()),
+            Reason::Outage => ("provider_error", "failed".into(), TRY_LATER.into()),
+            Reason::Request => (
+                "request_refused",
+                format!("at {url} refused the request"),
+                "check the provider's base URL and the model's settings".into(),
+            ),
+        };
+        let said = if self.message.is_empty() { String::new() } else { format!(": {}", self.message) };
+        Explanation { code, cause: format!("{provider} {what} ({}){said}", self.status), way_out }
+    }
+}
+
+fn implied_status(error: &Value) -> u16 {
+    let given = error["code"].as_u64().and_then(|code| u16::try_from(code).ok());
+    given.filter(|code| (400..600).contains(code)).unwrap_or(match text_at(error, "type") {
+        "invalid_request_error" => 400,
+        "authentication_error" => 401,
+        "billing_error" => 402,
+        "permission_error" => 403,
+        "not_found_error" => 404,
+        "request_too_large" => 413,
+        "rate_limit_error" => 429,
+        "overloaded_error" => 529,
+        _ => 500,
+    })
+}

@@ -1,0 +1,273 @@
+//! What holds for every API, and the fixtures for each one's own tests.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures_util::{StreamExt, stream};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use sayso_core::message::{Block, Context, Message, Reply, text_of, thinking_of};
+use serde_json::{Value, json};
+
+use super::anthropic::MessageDecoder;
+use super::chat::ChatDecoder;
+use super::fault::{Fault, Refusal, Subject};
+use super::wire::{Concessions, Decoder, Draft, Origin, Request};
+use super::{Progress, body};
+use crate::settings::ModelSettings;
+
+const STALL: Duration = Duration::from_secs(600);
+
+fn origin() -> Origin {
+    Origin::new("api", "provider/model")
+}
+
+/// Reads a body on a clock that skips every wait, and checks that the deltas add up to the reply.
+fn read<D: Decoder>(mut chunks: impl body::Chunks) -> Result<Reply, Fault> {
+    let (mut text, mut thinking) = (String::new(), String::new());
+    let mut progress = |progress: Progress<'_>| match progress {
+        Progress::Text(more) => text.push_str(more),
+        Progress::Thinking(more) => thinking.push_str(more),
+        other => panic!("a decoder reported {other:?}"),
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
+    let reply = runtime.block_on(body::read::<D>(&mut chunks, STALL, &origin(), &mut Draft::new(&mut progress)))?;
+    assert_eq!((text, thinking), (text_of(&reply.blocks), thinking_of(&reply.blocks)));
+    Ok(reply)
+}
+
+fn once(body: &str) -> impl body::Chunks + use<> {
+    stream::iter([Ok(Bytes::from(body.to_owned()))])
+}
+
+pub(super) fn decode<D: Decoder>(body: &str) -> Result<Reply, Fault> {
+    read::<D>(once(body))
+}
+
+pub(super) fn events(events: impl IntoIterator<Item = Value>) -> String {
+    events.into_iter().map(|event| format!("data: {event}\n\n")).collect()
+}
+
+/// Each call as `[id, name, input]`.
+pub(super) fn calls(reply: &Reply) -> Value {
+    let calls = reply.blocks.iter().filter_map(|block| match block {
+        Block::Call { id, name, input, .. } => Some(json!([id, name, input])),
+        _ => None,
+    });
+    calls.collect()
+}
+
+pub(super) type Encoder = fn(&Request<'_>) -> serde_json::Result<Vec<u8>>;
+
+pub(super) fn encoded(encode: Encoder, name: &str, options: &str, context: &Context) -> Value {
+    let options: ModelSettings = toml::from_str(options).unwrap();
+    let request = Request { name, origin: &origin(), options: &options, concessions: Concessions::default(), context };
+    serde_json::from_slice(&encode(&request).unwrap()).unwrap()
+}
+
+/// The assistant's message in the next request, after a trip through the log.
+pub(super) fn sent_back(encode: Encoder, reply: &Reply) -> Value {
+    let blocks = serde_json::from_str(&serde_json::to_string(&reply.blocks).unwrap()).unwrap();
+    let context = Context { messages: vec![Message::Assistant { blocks }], ..Context::default() };
+    encoded(encode, "model", "", &context)["messages"][0].take()
+}
+
+fn anthropic_stream() -> String {
+    events([
+        json!({"type": "content_block_start", "index": 0, "content_block": {"type": "thinking", "thinking": ""}}),
+        json!({"type": "content_block_delta", "index": 0, "delta": {"type": "thinking_delta", "thinking": "é?"}}),
+        json!({"type": "content_block_delta", "index": 0, "delta": {"type": "signature_delta", "signature": "s"}}),
+        json!({"type": "content_block_start", "index": 1, "content_block": {"type": "text", "text": "日本🦀"}}),
+        json!({"type": "content_block_start", "index": 2, "content_block": {"type": "tool_use", "id": "a", "name": "f"}}),
+        json!({"type": "content_block_delta", "index": 2, "delta": {"type": "input_json_delta", "partial_json": "{\"x\":1}"}}),
+        json!({"type": "message_stop"}),
+    ])
+}
+
+fn chat_stream() -> String {
+    let call = json!({"id": "a", "function": {"name": "f", "arguments": "{\"x\":1}"}});
+    let deltas = [json!({"reasoning": "é?"}), json!({"content": "日本🦀"}), json!({"tool_calls": [call]})];
+    events(deltas.map(|delta| json!({"choices": [{"delta": delta}]}))) + "data: [DONE]\n\n"
+}
+
+fn reads_the_same_in_pieces<D: Decoder>(stream: &str, line_end: &str, sizes: &[usize]) {
+    let mut rest = Bytes::from(format!("\u{feff}: hello\n\n{stream}").replace('\n', line_end));
+    let pieces =
+        sizes.iter().cycle().map_while(|&size| (!rest.is_empty()).then(|| rest.split_to(size.min(rest.len()))));
+    let reply = read::<D>(stream::iter(pieces.map(Ok))).unwrap();
+    assert_eq!((text_of(&reply.blocks).as_str(), calls(&reply)), ("日本🦀", json!([["a", "f", {"x": 1}]])));
+    assert_eq!(Ok(reply), decode::<D>(stream));
+}
+
+fn any_json() -> impl Strategy<Value = Value> {
+    const WORDS: &[&str] = &[
+        "type",
+        "index",
+        "delta",
+        "choices",
+        "message",
+        "content",
+        "tool_calls",
+        "function",
+        "name",
+        "arguments",
+        "id",
+        "text",
+        "thinking",
+        "usage",
+        "content_block",
+        "content_block_start",
+        "content_block_delta",
+        "tool_use",
+        "text_delta",
+        "signature_delta",
+        "input_json_delta",
+        "reasoning",
+        "{}",
+        "",
+    ];
+    let word = || prop::sample::select(WORDS);
+    let leaf = prop_oneof![Just(Value::Null), (0..3).prop_map(Value::from), word().prop_map(Value::from)];
+    leaf.prop_recursive(4, 64, 8, move |inner| {
+        let list = prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from);
+        prop_oneof![list, prop::collection::vec((word(), inner), 0..8).prop_map(Value::from_iter)]
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn bytes_may_be_split_anywhere(
+        sizes in prop::collection::vec(1..24usize, 1..12),
+        line_end in prop::sample::select(&["\n", "\r\n", "\r"][..]),
+    ) {
+        reads_the_same_in_pieces::<MessageDecoder>(&anthropic_stream(), line_end, &sizes);
+        reads_the_same_in_pieces::<ChatDecoder>(&chat_stream(), line_end, &sizes);
+    }
+
+    #[test]
+    fn json_of_any_shape_in_any_place_is_survived(odd in any_json()) {
+        let chat = [
+            json!({"choices": [odd]}),
+            json!({"choices": [{"delta": odd}], "usage": odd}),
+            json!({"choices": [{"delta": {"content": odd, "tool_calls": [odd, {"function": odd}], "more": odd}}]}),
+        ];
+        prop_assert!(decode::<ChatDecoder>(&(events(chat) + &chat_stream())).is_ok());
+        let anthropic = [
+            json!({"type": "message_start", "message": odd}),
+            json!({"type": "content_block_start", "content_block": {"type": "tool_use", "id": odd, "input": odd}}),
+            json!({"type": "content_block_start", "index": odd, "content_block": odd}),
+            json!({"type": "content_block_delta", "delta": odd}),
+        ];
+        prop_assert!(decode::<MessageDecoder>(&(events(anthropic) + &anthropic_stream())).is_ok());
+    }
+}
+
+#[test]
+fn a_stream_that_ends_anywhere_before_its_last_event_gives_no_reply() {
+    let (anthropic, chat) = (anthropic_stream(), chat_stream());
+    let cut = |stream: &str, length| stream::iter([Ok(Bytes::copy_from_slice(&stream.as_bytes()[..length]))]);
+    for length in 0..anthropic.trim_end().len() {
+        assert!(read::<MessageDecoder>(cut(&anthropic, length)).unwrap_err().may_pass(), "{length}");
+    }
+    for length in 0..chat.trim_end().len() {
+        assert!(read::<ChatDecoder>(cut(&chat, length)).unwrap_err().may_pass(), "{length}");
+    }
+    assert!(decode::<ChatDecoder>(chat.trim_end()).is_ok());
+}
+
+#[test]
+fn the_last_event_ends_a_reply_though_the_body_stays_open() {
+    let never_read = || stream::poll_fn(|_| panic!("read past the last event"));
+    assert!(read::<MessageDecoder>(once(&anthropic_stream()).chain(never_read())).is_ok());
+    assert!(read::<ChatDecoder>(once(&chat_stream()).chain(never_read())).is_ok());
+}
+
+#[test]
+fn silence_is_a_stall_and_keep_alives_only_put_it_off() {
+    assert_eq!(read::<ChatDecoder>(once("data: {}\n\n").chain(stream::pending())), Err(Fault::Stalled(STALL)));
+    for keep_alive in [": busy\n\n", "event: ping\ndata: {}\n\n", "\n"] {
+        let beat = move |beat| async move {
+            tokio::time::sleep(STALL / 2).await;
+            Ok(Bytes::from(beat))
+        };
+        let beats = || stream::repeat(keep_alive).then(beat).boxed();
+        assert!(read::<ChatDecoder>(beats().take(5).chain(once(&chat_stream()))).is_ok());
+        assert_eq!(read::<ChatDecoder>(beats()), Err(Fault::Stalled(STALL * 6)));
+    }
+}
+
+#[test]
+fn an_endless_event_body_or_reply_is_cut_off() {
+    let endless = |piece: String| stream::repeat(Bytes::from(piece)).map(Ok);
+    let filler = "x".repeat(1 << 20);
+    let text = events([json!({"choices": [{"delta": {"content": filler}}]})]);
+    let blocks = events([json!({"type": "content_block_start", "content_block": {"type": "text"}})]);
+    assert_eq!(read::<ChatDecoder>(once("data: ").chain(endless(filler.clone()))), Err(Fault::TooLarge));
+    assert_eq!(read::<ChatDecoder>(once("{\"").chain(endless(filler))), Err(Fault::TooLarge));
+    assert_eq!(read::<ChatDecoder>(endless(text)), Err(Fault::TooLarge));
+    assert_eq!(read::<MessageDecoder>(endless(blocks)), Err(Fault::TooLarge));
+}
+
+#[test]
+fn a_server_that_speaks_something_else_is_not_asked_again() {
+    let anthropic = events([json!({"type": "message_start"})]);
+    for body in ["\n<!doctype html>", "Ollama is running", "{\"status\": \"ok\"}", "[1]", &anthropic] {
+        assert!(matches!(decode::<ChatDecoder>(body), Err(Fault::NotThisApi(_))), "{body}");
+    }
+    assert!(matches!(decode::<MessageDecoder>(&chat_stream()), Err(Fault::NotThisApi(_))));
+}
+
+fn verdict(fault: &Fault) -> (&'static str, bool) {
+    (fault.explain(&Subject { provider: "p", name: "m", url: "u" }).code, fault.may_pass())
+}
+
+#[test]
+fn an_error_inside_a_200_is_judged_like_any_other() {
+    for (body, expected) in [
+        (r#"data: {"type":"error","error":{"type":"overloaded_error"}}"#, ("provider_error", true)),
+        (r#"data: {"choices":[{"error":{"code":429,"message":"slow"}}]}"#, ("rate_limited", true)),
+        (r#"data: {"object":"error","message":"maximum context length is 8","code":400}"#, ("context_full", false)),
+        (r#"data: {"choices":[{"finish_reason":"error"}]}"#, ("provider_error", true)),
+        ("event: error\ndata: out of memory", ("provider_error", true)),
+        (r#"{"error":{"type":"authentication_error"}}"#, ("invalid_key", false)),
+    ] {
+        assert_eq!(verdict(&decode::<ChatDecoder>(body).unwrap_err()), expected, "{body}");
+    }
+}
+
+#[test]
+fn only_refusals_that_may_heal_are_retried() {
+    for (status, body, expected) in [
+        (400, r#"[{"error":{"message":"Please pass a valid API key"}}]"#, ("invalid_key", false)),
+        (400, r#"{"error":{"message":"Your credit balance is too low"}}"#, ("no_quota", false)),
+        (429, r#"{"error":{"code":"insufficient_quota"}}"#, ("no_quota", false)),
+        (429, r#"{"error":{"details":{"error_code":"enforced_spend_limit_reached"}}}"#, ("no_quota", false)),
+        (429, r#"[{"error":{"message":"You exceeded your current quota, retry in 9s"}}]"#, ("rate_limited", true)),
+        (404, r#"{"error":"model 'm' not found"}"#, ("model_not_found", false)),
+        (404, "404 page not found", ("request_refused", false)),
+        (400, r#"{"error":{"message":"prompt is too long: 9 tokens > 8 maximum"}}"#, ("context_full", false)),
+        (500, r#"{"error":{"message":"Context size has been exceeded."}}"#, ("context_full", false)),
+        (403, "", ("access_denied", false)),
+        (503, r#"{"error":{"message":"Loading model"}}"#, ("provider_error", true)),
+        (502, "<html>Bad Gateway</html>", ("provider_error", true)),
+        (501, "", ("request_refused", false)),
+    ] {
+        assert_eq!(verdict(&Fault::Refused(Refusal::new(Some(status), body, None))), expected, "{body}");
+    }
+}
+
+#[test]
+fn a_request_gives_up_only_what_the_provider_names() {
+    let none = Concessions::default();
+    for (said, expected) in [
+        ("use /v1/responses or set reasoning_effort to 'none'.", Concessions { no_reasoning: true, ..none }),
+        ("Unrecognized request argument: stream_options", Concessions { no_stream_options: true, ..none }),
+        ("messages.1.content.0: Invalid `signature` in `thinking`", Concessions { no_opaque_fields: true, ..none }),
+        ("'messages.2': property 'reasoning_content' is unsupported", Concessions { no_opaque_fields: true, ..none }),
+        ("Missing `reasoning_content` field in messages", none),
+    ] {
+        assert_eq!(Refusal::new(Some(400), said, None).concede(none), expected, "{said}");
+    }
+}
