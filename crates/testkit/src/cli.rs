@@ -293,3 +293,29 @@ fn without_escapes(text: &str) -> String {
     }
     plain
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn bash(script: &str) -> Cli {
+        Cli::new(Command::new("bash")).args(["-c", script])
+    }
+
+    #[test]
+    fn a_terminal_takes_keys_and_hangs_up() {
+        let mut shell =
+            bash(r"read -rp $'\e[1mName\e[0m? ' name </dev/tty; echo hi $name; exec sleep 600").on_terminal();
+        shell.expect("Name? ");
+        shell.send("ada\r");
+        assert_eq!(shell.expect("hi ada"), "ada\nhi ada");
+        shell.hang_up();
+        assert_eq!(shell.wait().code, -Signal::HUP.as_raw());
+    }
+
+    #[test]
+    fn pipes_keep_the_outputs_apart() {
+        let output = bash("cat; echo oops >&2; exit 3").stdin("in").run().expect(3);
+        assert_eq!([output.stdout, output.stderr], ["in", "oops\n"]);
+    }
+}

@@ -47,3 +47,31 @@ impl<'a> TurnSoFar<'a> {
         (!holds).then_some(fault)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// One turn whose events all concern the same call.
+    fn log(kinds: &str) -> Vec<Value> {
+        let event = |(kind, seq)| json!({"type": kind, "seq": seq, "turn_id": "t", "tool_call_id": "c"});
+        kinds.split(' ').zip(1..).map(event).collect()
+    }
+
+    #[test]
+    fn each_broken_promise_is_named() {
+        assert_eq!(broken_promise(&log("tool_call tool_started tool_result turn_ended")), None);
+        for (events, fault) in [
+            (log("tool_call turn_ended"), "leaves a call or a request open"),
+            (log("interaction_requested turn_ended"), "leaves a call or a request open"),
+            (log("tool_call tool_result tool_result"), "answers nothing"),
+            (log("tool_call tool_started tool_started"), "may not start"),
+            (log("turn_ended turn_ended"), "follows the end"),
+            (log("turn_queued turn_started").split_off(1), "gap in seq"),
+        ] {
+            assert!(broken_promise(&events).is_some_and(|found| found.contains(fault)), "{fault}");
+        }
+    }
+}

@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::net::{Ipv4Addr, SocketAddr};
 use std::ops::Deref;
-use std::os::fd::OwnedFd;
 use std::os::unix::fs::{DirBuilderExt, lchown};
 use std::os::unix::process::CommandExt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -13,13 +11,12 @@ use std::process::{Child, Command};
 use std::sync::OnceLock;
 use std::{env, fs, thread};
 
-use rustix::net::{self, AddressFamily, SocketType};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::session::listing;
 use crate::{
-    Api, Cli, Client, MODEL_KEY, Model, Script, Session, Turn, broken_promise, sayso_binary, text, wait_until,
+    Api, Cli, Client, MODEL_KEY, Model, Port, Script, Session, Turn, broken_promise, sayso_binary, text, wait_until,
 };
 
 const NOBODY: u32 = 65534;
@@ -35,7 +32,7 @@ pub struct World {
     session_defaults: Value,
     session: OnceLock<Session>,
     checks_promises: bool,
-    _port: Option<OwnedFd>,
+    _port: Port,
     pub(crate) binary: PathBuf,
     pub(crate) daemon: Option<Child>,
 }
@@ -95,12 +92,12 @@ impl WorldBuilder {
             .and_then(|parent| TempDir::with_prefix_in("sayso-", parent))
             .or_else(|_| TempDir::with_prefix("sayso-"))
             .expect("a scratch folder");
-        let (address, port) = reserve_port();
+        let port = Port::reserve();
         let model = Model::start(self.script);
         let mut world = World {
             env: environment(scratch.path(), self.api, &model),
             model,
-            client: Client::at(address).with_token_file(scratch.path().join("state/token")),
+            client: Client::at(port.address).with_token_file(scratch.path().join("state/token")),
             uid: (self.unprivileged && rustix::process::geteuid().is_root()).then_some(NOBODY),
             session_defaults: json!({"repo_path": scratch.path().join("ws"), "approval_policy": self.policy}),
             session: OnceLock::new(),
@@ -338,15 +335,4 @@ fn environment(root: &Path, api: Api, model: &Model) -> BTreeMap<String, OsStrin
         (base_url, model.base_url(api).into()),
     ];
     variables.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
-}
-
-/// Picks a port for all of a world's daemons. On Linux, a socket that is bound but does not listen keeps the port
-/// from being handed to anyone else, and still lets a daemon listen on it.
-fn reserve_port() -> (SocketAddr, Option<OwnedFd>) {
-    let socket = net::socket(AddressFamily::INET, SocketType::STREAM, None).unwrap();
-    rustix::io::fcntl_setfd(&socket, rustix::io::FdFlags::CLOEXEC).unwrap();
-    net::sockopt::set_socket_reuseaddr(&socket, true).unwrap();
-    net::bind(&socket, &SocketAddr::from((Ipv4Addr::LOCALHOST, 0))).unwrap();
-    let address = net::getsockname(&socket).unwrap().try_into().unwrap();
-    (address, cfg!(target_os = "linux").then_some(socket))
 }

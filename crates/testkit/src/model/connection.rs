@@ -39,7 +39,7 @@ fn choose(route: &str, request: &ModelRequest, shared: &Shared) -> Step {
     };
     let bearer = request.headers.get("authorization").and_then(|value| value.strip_prefix("Bearer "));
     let checked = match route {
-        "POST /v1/messages" if request.headers.get("x-api-key") != Some(MODEL_KEY) => {
+        "POST /v1/messages" if request.headers.get("x-api-key").or(bearer) != Some(MODEL_KEY) => {
             return fails(401, "invalid x-api-key");
         }
         "POST /v1/chat/completions" if bearer != Some(MODEL_KEY) => return fails(401, "Incorrect API key provided."),

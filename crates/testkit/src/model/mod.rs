@@ -7,6 +7,8 @@ mod openai;
 mod request;
 mod script;
 mod step;
+#[cfg(test)]
+mod tests;
 mod thinking;
 mod validation;
 
@@ -25,7 +27,7 @@ pub use self::step::{
     Step, calls, calls_raw, calls_shell, fails, hangs_up, responds, says, says_nothing, stalls, streams_raw, thinks,
 };
 use self::thinking::Thoughts;
-use crate::wait_for;
+use crate::{Call, Client, wait_for};
 
 /// The only key that the model takes. Any other gets 401, which by itself fails no test.
 pub const MODEL_KEY: &str = "sk-scripted-model-key";
@@ -109,6 +111,18 @@ impl Model {
         match api {
             Api::Anthropic => self.url(),
             Api::OpenAi => format!("{}/v1", self.url()),
+        }
+    }
+
+    /// A request straight to the model, with its key and without a body yet.
+    pub fn call(&self, api: Api) -> Call {
+        let client = Client::at(self.address);
+        match api {
+            Api::Anthropic => client
+                .call("POST", "/v1/messages")
+                .header("x-api-key", MODEL_KEY)
+                .header("anthropic-version", "2023-06-01"),
+            Api::OpenAi => client.with_token(MODEL_KEY).call("POST", "/v1/chat/completions"),
         }
     }
 
