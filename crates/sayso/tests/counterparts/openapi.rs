@@ -1,0 +1,133 @@
+//! `/openapi.json` is valid, and tells the truth: every operation is tried, and what comes back is held against it.
+
+use sayso_testkit::*;
+
+use crate::python;
+
+/// Makes calls and keeps them for the validator.
+struct Recorder {
+    client: Client,
+    exchanges: Vec<Value>,
+}
+
+impl Recorder {
+    /// A null `sent` means no body.
+    #[track_caller]
+    fn call(&mut self, method: &str, path: &str, sent: Value, status: u16) -> Value {
+        let call = self.client.call(method, path);
+        let body = if sent.is_null() { call } else { call.json(sent.clone()) }.send().expect(status);
+        let bodies = Vec::from_iter(Some(&body).filter(|_| status != 204));
+        self.exchanges.push(json!({
+            "method": method, "path": path, "sent": sent,
+            "status": status, "media_type": "application/json", "bodies": bodies,
+        }));
+        body
+    }
+
+    #[track_caller]
+    fn get(&mut self, path: &str) -> Value {
+        self.call("GET", path, Value::Null, 200)
+    }
+
+    fn streamed(&mut self, path: &str, events: Vec<Value>) {
+        self.exchanges.push(json!({
+            "method": "GET", "path": path, "sent": null,
+            "status": 200, "media_type": "text/event-stream", "bodies": events,
+        }));
+    }
+}
+
+fn faults(world: &World, exchanges: &[Value]) -> String {
+    let document = world.without_token().get("/openapi.json").ok();
+    python(world, "openapi.py").stdin(json!({"document": document, "exchanges": exchanges}).to_string()).run().ok()
+}
+
+/// Asks in each of the three ways, and then fails a turn.
+fn eventful_script() -> [Step; 6] {
+    let question = json!({"question": "Which?", "options": [{"label": "this", "description": ""}]});
+    [
+        thinks("First a plan.").calls("propose_plan", json!({"plan": "1. Write"})),
+        says("A question.").calls("ask_user", json!({"questions": [question]})),
+        calls("write_file", json!({"path": "a.txt", "content": "a\n"})),
+        calls_shell("touch b.txt"),
+        says("done"),
+        fails(400, "No more"),
+    ]
+}
+
+fn work_through_a_session(world: &World, api: &mut Recorder) -> Session {
+    let new = json!({"repo_path": world.ws(), "approval_policy": "interactive", "plan_mode": true});
+    let session = world.session_by_id(text(&api.call("POST", "/sessions", new, 201)["session_id"]));
+    let mut events = session.stream();
+    let prompted = api.call("POST", &session.path("/prompt"), json!({"prompt": "go"}), 202);
+    let turn = session.turn_by_id(text(&prompted["turn_id"]));
+    api.streamed("/events", vec![world.stream("/events").next_event()]);
+
+    let answers =
+        [json!({"approved": true}), json!({"answers": [["this"]]}), json!({"approved": false, "feedback": "Not that"})];
+    for answer in answers {
+        let path = format!("/interactions/{}", text(&turn.wait_for_request()["interaction_id"]));
+        api.get(&path);
+        api.call("POST", &format!("{path}/resolve"), answer, 200);
+        api.call("POST", &format!("{path}/resolve"), json!({"approved": false}), 409);
+    }
+    let answer = json!({"request_id": turn.wait_for_request()["interaction_id"], "approved": true, "scope": "session"});
+    api.call("POST", &session.path("/approve"), answer, 200);
+    turn.wait_for_answer();
+    assert_eq!(session.prompt("again").wait_for_turn_end()["status"], "error");
+
+    api.call("PATCH", &session.path(""), json!({"title": "Renamed"}), 200);
+    api.call("POST", &session.path("/cancel"), json!({}), 202);
+    for rest in ["", "/events?after=0&limit=500", "/turns", &format!("/turns/{}", turn.id), "/result"] {
+        api.get(&session.path(rest));
+    }
+    api.streamed(&session.path("/events"), events.read_until("the rename", |event| event["title"] == "Renamed"));
+    session
+}
+
+fn manage_access(world: &World, api: &mut Recorder) {
+    let token = api.call("POST", "/tokens", json!({"owner": "ada", "role": "viewer"}), 201);
+    api.get("/tokens");
+    api.call("DELETE", &format!("/tokens/{}", text(&token["token_id"])), Value::Null, 200);
+
+    api.call("POST", "/grants", json!({"repo_path": world.ws(), "rules": ["shell(make *)"]}), 201);
+    let grant = api.get("/grants")["grants"][0].clone();
+    api.call("DELETE", &format!("/grants/{}", text(&grant["grant_id"])), Value::Null, 200);
+    let check = json!({"tool": "shell", "input": {"command": "make"}, "repo_path": world.ws()});
+    api.call("POST", "/policy/check", check, 200);
+}
+
+#[test]
+fn every_operation_does_what_the_document_says() {
+    let world = World::with_model(eventful_script());
+    let mut api = Recorder { client: world.clone(), exchanges: Vec::new() };
+    let mut feed = world.stream("/events");
+
+    let session = work_through_a_session(&world, &mut api);
+    manage_access(&world, &mut api);
+    let lists = ["/sessions?limit=1", "/interactions?status=approved", "/decisions", "/executors"];
+    for path in lists.into_iter().chain(["/healthz", "/readyz", "/status", "/me"]) {
+        api.get(path);
+    }
+    api.call("DELETE", &session.path("?purge=true"), Value::Null, 200);
+    api.streamed("/events", feed.read_through("session_removed"));
+    api.call("GET", &session.path(""), Value::Null, 404);
+    api.client = world.without_token();
+    api.call("GET", "/sessions", Value::Null, 401);
+
+    let faults = faults(&world, &api.exchanges);
+    assert!(faults.is_empty(), "{faults}");
+}
+
+#[test]
+fn the_document_is_exact_enough_to_refuse_a_wrong_reply() {
+    let world = World::with_model([]);
+    let mut api = Recorder { client: world.clone(), exchanges: Vec::new() };
+    api.get(&world.session().path(""));
+    api.streamed("/events", vec![json!({"type": "session_removed"})]);
+    api.exchanges[0]["bodies"][0]["pending"] = "none".into();
+
+    let faults = faults(&world, &api.exchanges);
+    assert!(faults.contains("$.pending: 'none' is not of type 'integer'"), "{faults}");
+    assert!(faults.contains("GET /events: $: "), "{faults}");
+}

@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# Installs other people's programs for the counterpart tests and the linters, and puts them on PATH.
+# Source it from the repository's root. It needs python3 and micromamba, and does nothing twice.
+
+tools=${SAYSO_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/sayso-test-tools}
+conda_packages=(llama.cpp=9222='cpu_*' nginx=1.31.1 shellcheck=0.11.0)
+
+# once NAME RECIPE: runs install_NAME into an empty folder, unless that has finished before with the same recipe.
+once() {
+  local folder=$tools/$1 recipe
+  recipe=$2$(declare -f "install_$1")
+  if [[ ! -f $folder/.recipe || $(<"$folder/.recipe") != "$recipe" ]]; then
+    echo "installing $folder" >&2
+    rm -rf "$folder"
+    "install_$1" "$folder"
+    printf %s "$recipe" >"$folder/.recipe"
+  fi
+}
+
+install_python() {
+  python3 -m venv "$1"
+  "$1/bin/pip" install --quiet --disable-pip-version-check --requirement scripts/requirements.txt
+}
+
+# Only the wanted programs go on PATH: the environment's own bin folder would shadow curl, openssl and more.
+install_conda() {
+  if ! command -v micromamba >/dev/null; then
+    echo "error: micromamba is missing" >&2
+    echo "hint: install it, to get ${conda_packages[*]} from conda-forge" >&2
+    return 1
+  fi
+  mkdir -p "$1/bin"
+  micromamba create --yes --quiet --prefix "$1/env" --channel conda-forge "${conda_packages[@]}"
+  ln -s "$1"/env/{bin/llama-server,bin/shellcheck,sbin/nginx} "$1/bin"
+}
+
+install_model() {
+  mkdir -p "$1"
+  "$tools/python/bin/python" scripts/make_gguf.py "$1/smollm.gguf"
+}
+
+# The sandbox tests want these where users have them, so they come from the system's own packages.
+install_system_packages() {
+  local missing=() pair as_root=()
+  for pair in node:nodejs npm:npm bwrap:bubblewrap curl:curl; do
+    command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
+  done
+  python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
+  ((${#missing[@]})) || return 0
+  if ! command -v apt-get >/dev/null; then
+    echo "error: these packages are missing: ${missing[*]}" >&2
+    echo "hint: install them with your package manager" >&2
+    return 1
+  fi
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
+}
+
+mkdir -p "$tools"
+install_system_packages
+once python "$(<scripts/requirements.txt)"
+once conda "${conda_packages[*]}"
+once model "$(<scripts/make_gguf.py)"
+
+export PATH=$tools/python/bin:$tools/conda/bin:$PATH
+export SAYSO_TEST_GGUF=$tools/model/smollm.gguf
