@@ -29,7 +29,9 @@ const UNATTENDED: [(&str, &str); 14] = [
 pub fn build(home: &str, session: &BTreeMap<String, String>) -> BTreeMap<String, String> {
     let path = format!("{home}/.local/bin:{home}/.cargo/bin:{SYSTEM_PATH}");
     let language = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
-    let defaults = [("HOME", home), ("PATH", &path), ("LANG", language)].into_iter().chain(UNATTENDED);
+    // `TMPDIR` is never unset: the model is told to use it, and `rm -r $TMPDIR/*` must not mean the root.
+    let defaults = [("HOME", home), ("PATH", &path), ("LANG", language), ("TMPDIR", "/tmp")];
+    let defaults = defaults.into_iter().chain(UNATTENDED);
     let mut env: BTreeMap<_, _> = defaults.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
     env.extend(INHERITED.iter().filter_map(|&name| Some((name.to_owned(), std::env::var(name).ok()?))));
     env.extend(session.clone());

@@ -4,6 +4,7 @@ mod environment;
 pub(crate) mod link;
 mod output;
 mod running;
+mod self_check;
 pub(crate) mod supervisor;
 mod tree;
 
@@ -14,25 +15,33 @@ use std::time::Duration;
 
 use sayso_core::protocol::Place;
 use sayso_core::tool::{DEFAULT_TIMEOUT_SECONDS, Outcome, Shell, ToolResult};
-use sayso_core::workspace::{SandboxLevel, SandboxReport};
+use sayso_core::workspace::SandboxReport;
 
 use self::output::remark;
 use self::running::{Finished, Running};
 use self::supervisor::{Ending, Job};
-use crate::sandbox::Walls;
+use crate::sandbox::network::Lease;
+use crate::sandbox::{self, Confinement, Sandbox};
 
 /// Runs one of the subcommands that commands need and exits, if the command line names one.
 pub fn run_if_internal() {
     let done = match std::env::args_os().nth(1).as_ref().and_then(|name| name.to_str()) {
         Some(supervisor::SUBCOMMAND) => supervisor::main(),
+        #[cfg(target_os = "linux")]
+        Some(sandbox::network::SUBCOMMAND) => sandbox::holder::main(),
         _ => return,
     };
     std::process::exit(i32::from(done.is_err()));
 }
 
 pub struct Commands {
-    bash: PathBuf,
+    launcher: Launcher,
     report: SandboxReport,
+}
+
+struct Launcher {
+    bash: PathBuf,
+    sandbox: Sandbox,
 }
 
 enum Stop {
@@ -41,9 +50,12 @@ enum Stop {
 }
 
 impl Commands {
-    pub fn new(_state: Vec<PathBuf>, _folder: &Path) -> Self {
-        let gaps = vec!["Commands can do whatever this user can.".to_owned()];
-        Self { bash: environment::bash(), report: SandboxReport { level: SandboxLevel::None, gaps, cure: None } }
+    /// `state` is Sayso's own folders, and `folder` the executor's. It finds the best sandbox by running a command in it.
+    pub fn new(state: Vec<PathBuf>, folder: &Path) -> Self {
+        let launcher =
+            |mechanism| Launcher { bash: environment::bash(), sandbox: Sandbox::new(mechanism, &state, folder) };
+        let (mechanism, report) = sandbox::choose(|mechanism| self_check::run(&launcher(mechanism), folder));
+        Self { launcher: launcher(mechanism), report }
     }
 
     pub fn report(&self) -> &SandboxReport {
@@ -59,45 +71,77 @@ impl Commands {
         cancel: impl Future<Output = ()> + Send,
         output: impl FnMut(u64, &str) + Send,
     ) -> ToolResult {
-        let seconds = shell.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
-        let stop = async {
-            tokio::time::timeout(Duration::from_secs(seconds), cancel)
-                .await
-                .map_or(Stop::Timeout(seconds), |()| Stop::Cancel)
-        };
-        match self.start(shell, place, env).await {
-            Ok(running) => conclude(running.finish(stop, output).await),
-            Err(cause) => ToolResult::new(Outcome::Error, format!("[The command did not start: {cause}.]")),
-        }
-    }
-
-    async fn start(&self, shell: &Shell, place: &Place, env: &BTreeMap<String, String>) -> io::Result<Running> {
-        let mut running = Running::spawn()?;
-        let job = Job {
-            program: self.bash.clone(),
-            arguments: ["--noprofile", "--norc", "-c", "--", &shell.command].map(str::to_owned).into(),
-            folder: PathBuf::from(&place.workspace.path),
-            env: environment::build(&place.workspace.user_home, env),
-            walls: Walls::None,
-        };
-        running.start(&job).await?;
-        Ok(running)
+        self.launcher.run(shell, place, env, cancel, output).await
     }
 }
 
-fn conclude(finished: Finished<Stop>) -> ToolResult {
-    let (outcome, last_words) = match (finished.ending, finished.stopped) {
-        (Some(Ending::Exited(0)), _) => return finished.output.into_result(Outcome::Ok),
+impl Launcher {
+    async fn run(
+        &self,
+        shell: &Shell,
+        place: &Place,
+        env: &BTreeMap<String, String>,
+        cancel: impl Future<Output = ()>,
+        output: impl FnMut(u64, &str),
+    ) -> ToolResult {
+        let (running, network) = match self.start(shell, place, env).await {
+            Ok(started) => started,
+            Err(cause) => return ToolResult::new(Outcome::Error, format!("[{}]", not_started(&cause.to_string()))),
+        };
+        let seconds = shell.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
+        let stop = async {
+            let cancelled = tokio::time::timeout(Duration::from_secs(seconds), cancel).await;
+            cancelled.map_or(Stop::Timeout(seconds), |()| Stop::Cancel)
+        };
+        let Finished { output, ending, stopped } = running.finish(stop, output).await;
+        let ran = !matches!(ending, Some(Ending::NotStarted(_)));
+        let (outcome, last_words) = conclude(ending, stopped);
+        let mut result = output.into_result(outcome);
+        let reach = self.sandbox.reach(place, shell.access);
+        let hint = sandbox::hint(reach, &result.output).filter(|_| ran && outcome == Outcome::Error);
+        let warnings = network.as_ref().map(|lease| lease.warnings().join(" ")).filter(|text| !text.is_empty());
+        for text in [warnings.as_deref(), hint, last_words.as_deref()].into_iter().flatten() {
+            remark(&mut result, text);
+        }
+        if let Some(lease) = network {
+            lease.release().await;
+        }
+        result
+    }
+
+    async fn start(
+        &self,
+        shell: &Shell,
+        place: &Place,
+        env: &BTreeMap<String, String>,
+    ) -> io::Result<(Running, Option<Lease>)> {
+        // The supervisor loads while its walls are worked out.
+        let mut running = Running::spawn()?;
+        let mut env = environment::build(&place.workspace.user_home, env);
+        let Confinement { walls, network } = self.sandbox.confine(place, shell.access, &mut env).await?;
+        let arguments = ["--noprofile", "--norc", "-c", "--", &shell.command].map(str::to_owned).into();
+        let folder = PathBuf::from(&place.workspace.path);
+        running.start(&Job { program: self.bash.clone(), arguments, folder, env, walls }).await?;
+        Ok((running, network))
+    }
+}
+
+/// The outcome, and the line that closes the output.
+fn conclude(ending: Option<Ending>, stopped: Option<Stop>) -> (Outcome, Option<String>) {
+    let (outcome, last_words) = match (ending, stopped) {
+        (Some(Ending::Exited(0)), _) => return (Outcome::Ok, None),
         (Some(Ending::Exited(code)), _) => (Outcome::Error, format!("exit code {code}")),
         (Some(Ending::Signalled(signal)), _) => (Outcome::Error, format!("killed by signal {signal}")),
-        (Some(Ending::NotStarted(cause)), _) => (Outcome::Error, format!("The command did not start: {cause}.")),
+        (Some(Ending::NotStarted(cause)), _) => (Outcome::Error, not_started(&cause)),
         (Some(Ending::Stopped) | None, Some(Stop::Cancel)) => (Outcome::Interrupted, "interrupted".to_owned()),
         (Some(Ending::Stopped) | None, Some(Stop::Timeout(seconds))) => {
             (Outcome::Error, format!("timed out after {seconds} s; `timeout_seconds` sets the limit"))
         }
         (Some(Ending::Stopped) | None, None) => (Outcome::Error, "stopped: its supervisor was killed".to_owned()),
     };
-    let mut result = finished.output.into_result(outcome);
-    remark(&mut result, &last_words);
-    result
+    (outcome, Some(last_words))
+}
+
+fn not_started(cause: &str) -> String {
+    format!("the command did not start: {cause}")
 }

@@ -6,14 +6,14 @@ use std::convert::Infallible;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use rustix::process::{Pid, WaitStatus};
 use serde::{Deserialize, Serialize};
 
 use super::link::Uplink;
 use super::tree::Tree;
-use crate::sandbox::Walls;
+use crate::sandbox::{Walls, failed};
 
 pub const SUBCOMMAND: &str = "__supervise";
 
@@ -66,11 +66,10 @@ fn become_program(job: &Job) -> io::Result<Infallible> {
     // A session of its own has no terminal, and keeps `kill 0` away from the supervisor.
     rustix::process::setsid()?;
     shed_inheritance();
-    let failed = |what: &str, path: &PathBuf, cause| io::Error::other(format!("{what} {}: {cause}", path.display()));
-    std::env::set_current_dir(&job.folder).map_err(|cause| failed("cannot enter", &job.folder, cause))?;
-    let mut command: Command = job.walls.lock(&job.program)?;
+    std::env::set_current_dir(&job.folder).map_err(failed(format!("cannot enter {}", job.folder.display())))?;
+    let mut command = job.walls.lock(&job.program)?;
     let cause = command.args(&job.arguments).env_clear().envs(&job.env).stdin(Stdio::null()).exec();
-    Err(failed("cannot run", &job.program, cause))
+    Err(failed(format!("cannot run {}", job.program.display()))(cause))
 }
 
 /// Drops the ignored signals and open files that came down from whoever started the daemon.

@@ -13,6 +13,8 @@ use rustix::process::{Pid, Signal, WaitOptions, WaitStatus, kill_process, kill_p
 
 /// How long processes get between SIGTERM and SIGKILL, to remove their lock files.
 const GRACE: Duration = Duration::from_millis(500);
+/// When to give up on a process that has become another user's, or is stuck in the kernel.
+const PATIENCE: Duration = Duration::from_secs(30);
 const RECHECK: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
 
 static BELL: AtomicI32 = AtomicI32::new(-1);
@@ -61,14 +63,17 @@ impl Tree {
         None
     }
 
-    /// Returns when no process is left, or none that this user may signal.
+    /// Returns when no process is left.
     pub fn end(&mut self, program: Pid) {
         if !any_left(program) {
             return;
         }
         signal_all(program, Signal::TERM);
-        let deadline = Instant::now() + GRACE;
-        while any_left(program) && (Instant::now() < deadline || signal_all(program, Signal::KILL)) {
+        let since = Instant::now();
+        while any_left(program) && since.elapsed() < PATIENCE {
+            if since.elapsed() > GRACE {
+                signal_all(program, Signal::KILL);
+            }
             let _ = poll(&mut [PollFd::new(&self.bell, PollFlags::IN)], Some(&RECHECK));
             self.hush();
         }
@@ -90,12 +95,14 @@ fn any_left(group: Pid) -> bool {
     }
 }
 
-/// Says whether any process got the signal.
-fn signal_all(group: Pid, signal: Signal) -> bool {
-    if !cfg!(target_os = "linux") {
-        return kill_process_group(group, signal).is_ok() | kill_process(group, signal).is_ok();
+fn signal_all(program: Pid, signal: Signal) {
+    let _ = kill_process_group(program, signal);
+    for pid in if cfg!(target_os = "linux") { descendants() } else { Vec::new() } {
+        // A second SIGTERM tells many programs to skip their clean-up.
+        if rustix::process::getpgid(Some(pid)) != Ok(program) {
+            let _ = kill_process(pid, signal);
+        }
     }
-    descendants().into_iter().filter(|&pid| kill_process(pid, signal).is_ok()).count() > 0
 }
 
 /// Parents come before their children.

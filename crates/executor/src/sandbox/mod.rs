@@ -1,28 +1,135 @@
-//! Confines commands.
+//! Confines commands. The executor works out a command's walls here, and the command's supervisor raises them.
+//! Walls that cannot be raised fail the call: a command never runs with less than the report says.
 
+mod caches;
+mod git;
+mod hint;
+mod layout;
+#[cfg(target_os = "linux")]
+mod linux;
+pub(crate) mod network;
+mod report;
+mod seatbelt;
+mod secrets;
+mod temporary;
+mod walls;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::io;
-use std::path::Path;
-use std::process::Command;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use sayso_core::protocol::Place;
-use serde::{Deserialize, Serialize};
+use sayso_core::tool::Access;
+use sayso_core::workspace::Isolation;
 
-/// Whether the sandbox keeps `real` from the commands of this place.
-pub fn covers(_place: &Place, real: &Path) -> bool {
-    real.starts_with("/proc")
+pub(crate) use self::hint::hint;
+use self::layout::{Layout, View};
+#[cfg(target_os = "linux")]
+pub(crate) use self::linux::holder;
+use self::network::{Lease, Networks};
+pub(crate) use self::report::choose;
+pub(crate) use self::walls::{Mechanism, Walls};
+
+/// Whether the sandbox keeps `real` from this place's commands, and so from its file tools too.
+/// Sayso's own state is not judged here.
+pub fn covers(place: &Place, real: &Path) -> bool {
+    /// A search asks about every file, and finding the real paths of the secrets takes many system calls.
+    const FRESH: Duration = Duration::from_secs(1);
+    thread_local!(static LAST: RefCell<Option<(Place, Instant, Layout)>> = const { RefCell::new(None) });
+
+    // File tools run in the executor, whose view of other processes no command has.
+    let shows_processes = |name: &OsStr| name == "kcore" || name.as_encoded_bytes()[0].is_ascii_digit();
+    if real.starts_with("/proc") && real.iter().nth(2).is_none_or(shows_processes) {
+        return true;
+    }
+    place.isolation == Isolation::Sandbox
+        && LAST.with_borrow_mut(|last| {
+            last.take_if(|(known, since, _)| known != place || since.elapsed() > FRESH);
+            let (_, _, layout) = last.get_or_insert_with(|| (place.clone(), Instant::now(), Layout::of(place)));
+            layout.view(real) == &View::Hidden
+        })
 }
 
-#[derive(Serialize, Deserialize)]
-pub(crate) enum Walls {
-    None,
+pub(crate) struct Sandbox {
+    mechanism: Mechanism,
+    /// Sayso's own folders.
+    state: Vec<PathBuf>,
+    /// Holds each workspace's temporary folder.
+    temporary: PathBuf,
+    networks: Networks,
 }
 
-impl Walls {
-    pub fn raise(&self) -> io::Result<()> {
-        Ok(())
+/// What a command needs to be confined. The lease must be held while it runs.
+pub(crate) struct Confinement {
+    pub walls: Walls,
+    pub network: Option<Lease>,
+}
+
+impl Sandbox {
+    pub fn new(mechanism: Mechanism, state: &[PathBuf], folder: &Path) -> Self {
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let state = state.iter().map(PathBuf::as_path).chain([folder]).map(real).collect();
+        Self { mechanism, state, temporary: real(folder).join("tmp"), networks: Networks::default() }
     }
 
-    pub fn lock(&self, program: &Path) -> io::Result<Command> {
-        Ok(Command::new(program))
+    /// How far a command that asks for `access` really reaches.
+    pub fn reach(&self, place: &Place, access: Access) -> Access {
+        if self.mechanism == Mechanism::None || place.isolation == Isolation::None { Access::Full } else { access }
     }
+
+    /// Also points `env` at what can be written.
+    pub async fn confine(
+        &self,
+        place: &Place,
+        access: Access,
+        env: &mut BTreeMap<String, String>,
+    ) -> io::Result<Confinement> {
+        let access = self.reach(place, access);
+        let workspace = Path::new(&place.workspace.path);
+        if workspace.canonicalize().map_err(failed(format!("cannot enter {}", workspace.display())))? != workspace {
+            return Err(io::Error::other(format!("{} has been replaced by a link", workspace.display())));
+        }
+        let layout = match access {
+            Access::Full => Layout::open(workspace, &self.state),
+            Access::Workspace | Access::Network => self.layout(place, access, env)?,
+        };
+        let network = match (self.mechanism, access) {
+            (Mechanism::Namespaces, Access::Workspace) => Some(self.networks.lease(place).await?),
+            _ => None,
+        };
+        let holder = network.as_ref().map(Lease::holder);
+        let ports = [&place.sandbox.forward_in[..], &place.sandbox.forward_out].concat();
+        Ok(Confinement { walls: Walls { mechanism: self.mechanism, access, layout, holder, ports }, network })
+    }
+
+    fn layout(&self, place: &Place, access: Access, env: &mut BTreeMap<String, String>) -> io::Result<Layout> {
+        let workspace = Path::new(&place.workspace.path);
+        let has_mounts = self.mechanism == Mechanism::Namespaces;
+        let mut layout = Layout::of(place);
+        git::open_repository(&place.workspace, &mut layout);
+        if access == Access::Network {
+            caches::open(place, env, has_mounts, &mut layout);
+        }
+        layout.hide_state(workspace, &self.state);
+        layout.lock(&workspace.join(".sayso"));
+
+        let private = temporary::folder(&self.temporary, workspace)?;
+        let temporary = if has_mounts && layout.replace_temporary(&private) {
+            PathBuf::from("/tmp")
+        } else {
+            layout.set(private.clone(), View::Writable);
+            private
+        };
+        env.insert("TMPDIR".to_owned(), temporary.display().to_string());
+        caches::redirect(env, &temporary, &layout);
+        Ok(layout.settled())
+    }
+}
+
+/// Puts what was being done before the cause of a failure.
+pub(crate) fn failed<E: Into<io::Error>>(what: impl std::fmt::Display) -> impl FnOnce(E) -> io::Error {
+    move |cause| io::Error::other(format!("{what}: {}", cause.into()))
 }
