@@ -92,7 +92,7 @@ pub enum Event {
         tool_call_id: ToolCallId,
         #[serde(flatten)]
         result: ToolResult,
-        /// Who refused a call that was denied.
+        /// Who settled a call that never started.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         decided_by: Option<DecidedBy>,
     },
@@ -157,6 +157,7 @@ pub struct Launch {
 pub enum Topic {
     PlanModeOn,
     PlanModeOff,
+    Approval,
     CutOff,
     Cancelled,
 }

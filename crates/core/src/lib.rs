@@ -8,6 +8,7 @@ pub mod interaction;
 pub mod message;
 pub mod policy;
 pub mod protocol;
+pub mod session;
 pub mod text;
 pub mod time;
 pub mod tool;

@@ -91,7 +91,7 @@ pub enum EventBody {
         outcome: Outcome,
         output: String,
         truncated: bool,
-        /// Who refused a call that was denied.
+        /// Who settled a call that never started.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         decided_by: Option<DecidedBy>,
     },

@@ -1,0 +1,49 @@
+//! Cancels turns and closes sessions. What has not started never will; what has is waited for.
+
+use super::Decision;
+use crate::api::TurnStatus;
+use crate::event::Event;
+use crate::id::TurnId;
+use crate::interaction::{DecidedBy, InteractionStatus};
+use crate::message::{Block, Usage};
+use crate::session::state::Life;
+use crate::tool::Outcome;
+
+const NEVER_STARTED: &str = "The turn was cancelled before this call started. It did not run.";
+
+impl Decision {
+    pub(super) fn cancel(&mut self, only: Option<&TurnId>, by: &DecidedBy) {
+        let meant = |id: &TurnId| only.is_none_or(|only| only == id);
+        let queued: Vec<TurnId> = self.state.queue.iter().map(|(id, _)| id.clone()).filter(meant).collect();
+        for turn_id in queued {
+            let ended = Event::TurnEnded { status: TurnStatus::Cancelled, usage: Usage::default(), reason: None };
+            self.emit_for(Some(turn_id), ended);
+        }
+        if self.state.turn_id().is_some_and(meant) {
+            self.cancel_running_turn(by);
+        }
+    }
+
+    pub(super) fn cancel_running_turn(&mut self, by: &DecidedBy) {
+        if self.state.turn.as_ref().is_none_or(|turn| turn.cancelling.is_some()) {
+            return;
+        }
+        if let Some((message_id, text)) = self.around.draft.take().filter(|(_, text)| !text.is_empty())
+            && self.state.step().is_some()
+        {
+            self.emit(Event::AssistantMessage { message_id, blocks: vec![Block::text(text)], usage: Usage::default() });
+        }
+        self.emit(Event::TurnCancelling { by: by.clone() });
+        while let Some(call) = self.state.calls().iter().find(|call| call.launch().is_none()).cloned() {
+            self.resolve(&call, InteractionStatus::Cancelled, None, by, Vec::new());
+            self.settle(&call.id, Outcome::Cancelled, NEVER_STARTED, by.clone());
+        }
+    }
+
+    pub(super) fn close(&mut self, by: &DecidedBy) {
+        if self.state.life == Life::Open {
+            self.emit_for(None, Event::SessionClosing);
+            self.cancel(None, by);
+        }
+    }
+}

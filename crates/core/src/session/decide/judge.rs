@@ -1,0 +1,105 @@
+//! Judges a call that the executor has looked at. This is the only place where a call is started.
+
+use std::sync::Arc;
+
+use super::Decision;
+use crate::event::{Event, Launch};
+use crate::id::{Incarnation, ToolCallId};
+use crate::interaction::{DecidedBy, DeciderKind, InteractionStatus, Permission, Request};
+use crate::policy::{self, Grant, Rule, Rules, Situation, Verdict};
+use crate::protocol::Inspection;
+use crate::session::state::{Call, Phase};
+use crate::tool::{Action, Outcome};
+
+const STALE: &str = "Nothing was done: the file changed after the user was asked, so their approval no longer fits \
+                     it. Read it again, then make a new call.";
+
+/// A fresh look at a call, with the rules and grants in force.
+#[derive(Clone, Debug)]
+pub struct Inspected {
+    pub tool_call_id: ToolCallId,
+    /// What was looked at. A person may have edited the call since.
+    pub action: Action,
+    pub inspection: Inspection,
+    pub rules: Arc<Rules>,
+    pub project_rules: Result<Rules, String>,
+    pub grants: Vec<Grant>,
+}
+
+impl Decision {
+    pub(super) fn judge(&mut self, inspected: Inspected) {
+        let Inspected { tool_call_id, action, inspection, rules, project_rules, grants } = inspected;
+        let is_it = |call: &&Call| call.id == tool_call_id && call.action() == Some(&action) && call.launch().is_none();
+        let call = self.state.current_calls().iter().find(is_it).cloned();
+        let (Some(call), Some(incarnation)) = (call, self.around.executor.clone()) else { return };
+
+        // The machine may give another sandbox than it did when the session was made. That is never silent.
+        self.change_options(|options| options.sandbox = inspection.sandbox);
+        let origin = self.state.origin.clone();
+        let situation = Situation {
+            policy: self.state.options.approval_policy,
+            plan_mode: self.state.options.plan_mode,
+            sandbox: inspection.sandbox,
+            workspace: &origin.workspace,
+            rules: &rules,
+            project_rules: project_rules.as_ref().map_err(String::as_str),
+            grants: &grants,
+            may_leave_sandbox: self.around.may_leave_sandbox,
+        };
+        let launch = launch(incarnation, &action, &inspection, &situation);
+        match (policy::judge(&action, &inspection.paths, &situation), &call.phase) {
+            (Verdict::Deny { by, reason }, _) => {
+                self.resolve(&call, InteractionStatus::Rejected, None, &by, Vec::new());
+                self.settle(&call.id, Outcome::Denied, format!("Denied: {reason}"), by);
+            }
+            (_, Phase::Approved { target: seen @ Some(_), .. }) if *seen != inspection.target => {
+                self.settle(&call.id, Outcome::Error, STALE, DeciderKind::System);
+            }
+            (_, Phase::Approved { by, edited, .. }) => self.start(&call, by.clone(), *edited, launch),
+            (Verdict::Allow { by, .. }, _) => {
+                self.resolve(&call, InteractionStatus::Approved, None, &by, Vec::new());
+                self.start(&call, by, false, launch);
+            }
+            (Verdict::Ask { .. }, Phase::Asking { .. } | Phase::Started(_)) => {}
+            (Verdict::Ask { reason, suggested_rules }, Phase::Proposed) => {
+                self.ask_permission(&call, &action, inspection, reason, &suggested_rules);
+            }
+        }
+    }
+
+    fn start(&mut self, call: &Call, decided_by: DecidedBy, edited: bool, launch: Launch) {
+        let input = edited.then(|| (*call.input).clone());
+        self.emit(Event::ToolStarted { tool_call_id: call.id.clone(), decided_by, input, launch });
+    }
+
+    fn ask_permission(&mut self, call: &Call, action: &Action, seen: Inspection, reason: String, suggested: &[Rule]) {
+        let real_path = seen.target.as_ref().map(|target| target.real_path.clone());
+        let inside = real_path.as_deref().and_then(|path| {
+            std::path::Path::new(path).strip_prefix(&self.state.origin.workspace.path).ok()?.to_str()
+        });
+        // Nobody is asked about an edit that cannot work. Outside the workspace even that tells what a file holds.
+        if let Some(problem) = seen.problem.filter(|_| real_path.is_none() || inside.is_some() && !action.is_read()) {
+            return self.settle(&call.id, Outcome::Error, problem, DeciderKind::System);
+        }
+        let shown = inside.or(real_path.as_deref()).filter(|path| !path.is_empty()).unwrap_or(".");
+        let permission = Permission {
+            tool: call.name.clone(),
+            input: (*call.input).clone(),
+            summary: action.summary(shown),
+            reason,
+            real_path,
+            diff: seen.diff,
+            editable: !action.is_read(),
+            suggested_rules: suggested.iter().map(Rule::to_string).collect(),
+        };
+        self.ask(&call.id, Request::Permission(permission), seen.target);
+    }
+}
+
+fn launch(incarnation: Incarnation, action: &Action, inspection: &Inspection, situation: &Situation<'_>) -> Launch {
+    let unreadable = match action {
+        Action::Glob(_) | Action::Grep(_) => policy::unreadable(situation).iter().map(Rule::to_string).collect(),
+        Action::ReadFile(_) | Action::WriteFile(_) | Action::EditFile(_) | Action::Shell(_) => Vec::new(),
+    };
+    Launch { incarnation, target: inspection.target.clone(), unreadable }
+}

@@ -1,0 +1,50 @@
+//! Takes the model's reply. One that did not end as the model meant it to runs none of its calls.
+
+use super::Decision;
+use crate::api::TurnStatus;
+use crate::event::{Event, Topic};
+use crate::id::MessageId;
+use crate::message::{Block, Reply, Stop};
+
+const MAX_CUT_OFFS_IN_A_ROW: u32 = 3;
+const CUT_OFF: &str = "Your last reply hit the output limit in the middle of a tool call, so none of its calls ran. \
+                       Go on in smaller pieces.";
+
+impl Decision {
+    pub(super) fn reply(&mut self, message_id: MessageId, reply: Reply) {
+        let Reply { mut blocks, stop, usage } = reply;
+        let calls: Vec<Event> = blocks.iter().filter_map(|block| self.call_in(block)).collect();
+        if stop != Stop::Done {
+            blocks.retain(|block| !matches!(block, Block::Call { .. }));
+        }
+        self.wait(None);
+        self.emit(Event::AssistantMessage { message_id, blocks, usage });
+        let cut_offs = self.state.turn.as_ref().map_or(0, |turn| turn.cut_offs_in_a_row);
+        match stop {
+            Stop::Done if calls.is_empty() => self.end_turn(TurnStatus::Completed, None),
+            Stop::Done => calls.into_iter().for_each(|call| self.emit(call)),
+            Stop::Length if calls.is_empty() || cut_offs >= MAX_CUT_OFFS_IN_A_ROW => {
+                self.end_turn(TurnStatus::Limit, Some("the model's reply hit its output limit".to_owned()));
+            }
+            Stop::Length => self.note(Topic::CutOff, CUT_OFF),
+            Stop::Refusal => self.fail("refusal".to_owned(), "the provider's filter stopped the reply".to_owned()),
+        }
+    }
+
+    /// The id is ours, so that a model which repeats its own can never reuse an approval.
+    fn call_in(&mut self, block: &Block) -> Option<Event> {
+        let Block::Call { name, input, .. } = block else { return None };
+        Some(Event::ToolCall { tool_call_id: self.around.ids.fresh(), tool: name.clone(), input: input.clone() })
+    }
+
+    pub(super) fn fail(&mut self, code: String, message: String) {
+        self.emit(Event::Error { code, message });
+        self.end_turn(TurnStatus::Error, None);
+    }
+
+    pub(super) fn end_turn(&mut self, status: TurnStatus, reason: Option<String>) {
+        if let Some(turn) = &self.state.turn {
+            self.emit(Event::TurnEnded { status, usage: turn.usage, reason });
+        }
+    }
+}

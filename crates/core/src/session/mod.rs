@@ -1,0 +1,14 @@
+//! A session is its log. [`decide`] turns an input into events, [`State::apply`] folds them, and [`wanted`] says
+//! what should be under way. Nothing here knows whether it runs live or after a crash.
+
+mod apply;
+mod decide;
+mod state;
+mod system_prompt;
+mod transcript;
+mod wanted;
+
+pub use self::decide::{Decided, Input, Inspected, Refusal, Surroundings, create, decide};
+pub use self::state::{Call, Life, Phase, State, Step};
+pub use self::transcript::Transcript;
+pub use self::wanted::{Effect, deadline, wanted};
