@@ -60,6 +60,7 @@ pub enum Event {
     /// A `ToolCall` follows for each of its call blocks, in order.
     AssistantMessage {
         message_id: MessageId,
+        model: String,
         blocks: Vec<Block>,
         usage: Usage,
     },

@@ -3,6 +3,7 @@
 
 mod apply;
 mod decide;
+mod decision_log;
 mod state;
 mod system_prompt;
 mod transcript;

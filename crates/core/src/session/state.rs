@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::api::{Session, SessionStatus, Waiting};
 use crate::event::{Launch, Options, Origin};
-use crate::id::{SessionId, ToolCallId, TurnId};
+use crate::id::{InteractionId, SessionId, ToolCallId, TurnId};
 use crate::interaction::{DecidedBy, Interaction};
 use crate::message::Usage;
 use crate::protocol::Target;
@@ -67,14 +67,23 @@ pub struct Call {
     pub input: Arc<Value>,
     pub(super) tool: Arc<Result<Tool, String>>,
     pub phase: Phase,
+    /// Its request, once a person has been asked.
+    pub(super) asked: Option<InteractionId>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Phase {
     Proposed,
-    Asking { interaction: Arc<Interaction>, target: Option<Target> },
+    Asking {
+        interaction: Arc<Interaction>,
+        target: Option<Target>,
+    },
     /// `target` is the file as the person saw it.
-    Approved { by: DecidedBy, edited: bool, target: Option<Target> },
+    Approved {
+        by: DecidedBy,
+        edited: bool,
+        target: Option<Target>,
+    },
     Started(Launch),
 }
 

@@ -111,7 +111,9 @@ fn told(result: &ToolResult) -> String {
     let output = head_and_tail(&result.output, MODEL_OUTPUT_BYTES);
     let output = if output.trim().is_empty() { "(no output)" } else { &output };
     match result.outcome {
-        Outcome::Interrupted => format!("This call was interrupted after it had started, and may be partly done.\n{output}"),
+        Outcome::Interrupted => {
+            format!("This call was interrupted after it had started, and may be partly done.\n{output}")
+        }
         Outcome::Ok | Outcome::Error | Outcome::Denied | Outcome::Cancelled | Outcome::Unknown => output.to_owned(),
     }
 }

@@ -1,6 +1,6 @@
 //! Takes every step that needs nothing from outside, until the session waits for the model, the executor or a person.
 
-use super::Decision;
+use super::Commit;
 use crate::api::{TurnStatus, Waiting, WaitingFor};
 use crate::event::{Event, Topic};
 use crate::id::ToolCallId;
@@ -13,7 +13,7 @@ const CANCELLED: &str = "The user cancelled the turn at this point.";
 const UNKNOWN: &str = "The outcome is unknown: the executor was lost after this call was sent. It may have run in \
                        full, in part or not at all, and it was not repeated. Check what happened before you try again.";
 
-impl Decision {
+impl Commit {
     pub(super) fn advance(&mut self) {
         self.give_up_lost_calls();
         self.settle_bad_calls();
@@ -85,7 +85,8 @@ impl Decision {
     fn mind_executor(&mut self) {
         let needs_it = !self.state.calls().is_empty() && !wanted(&self.state).is_empty();
         if needs_it && self.around.executor.is_none() {
-            let message = format!("the executor `{}` is away; the turn goes on when it is back", self.state.origin.executor);
+            let message =
+                format!("the executor `{}` is away; the turn goes on when it is back", self.state.origin.executor);
             self.wait(Some(Waiting { waiting_for: WaitingFor::Executor, code: "executor_away".to_owned(), message }));
         } else if self.state.waiting().is_some_and(|waiting| waiting.waiting_for == WaitingFor::Executor) {
             self.wait(None);

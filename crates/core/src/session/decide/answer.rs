@@ -1,6 +1,6 @@
 //! Takes a person's answer. The first wins; one that does not fit its request changes nothing.
 
-use super::{Decision, Refusal};
+use super::{Commit, Refusal};
 use crate::event::Topic;
 use crate::id::InteractionId;
 use crate::interaction::{Answer, DecidedBy, InteractionKind, InteractionStatus, Permission, Question, Request, Scope};
@@ -11,7 +11,7 @@ use crate::tool::{Outcome, Tool};
 const MAX_RULES: usize = 100;
 const MAX_WORDS_BYTES: usize = 32 * 1024;
 
-impl Decision {
+impl Commit {
     pub(super) fn answer(&mut self, id: &InteractionId, answer: Answer, by: DecidedBy) -> Result<(), Refusal> {
         let asks = |call: &&Call| call.interaction().is_some_and(|asked| asked.interaction_id == *id);
         let call = self.state.calls().iter().find(asks).cloned().ok_or(Refusal::NotPending)?;
@@ -85,7 +85,13 @@ impl Decision {
         Ok(())
     }
 
-    fn grants(&mut self, call: &Call, asked: &Permission, answer: &Answer, by: &DecidedBy) -> Result<Vec<Grant>, Refusal> {
+    fn grants(
+        &mut self,
+        call: &Call,
+        asked: &Permission,
+        answer: &Answer,
+        by: &DecidedBy,
+    ) -> Result<Vec<Grant>, Refusal> {
         let scope = answer.scope.unwrap_or_default();
         if scope == Scope::Once {
             return Ok(Vec::new());
@@ -136,7 +142,11 @@ fn check_fields(kind: InteractionKind, answer: &Answer) -> Result<(), String> {
         ("scope", lasts, permission),
         ("rules", answer.rules.is_some(), (lasts, "the scope `session` or `always`")),
         ("answers", answer.answers.is_some(), (approves(InteractionKind::Question), "a question that is not declined")),
-        ("approval_policy", answer.approval_policy.is_some(), (approves(InteractionKind::PlanApproval), "an approved plan")),
+        (
+            "approval_policy",
+            answer.approval_policy.is_some(),
+            (approves(InteractionKind::PlanApproval), "an approved plan"),
+        ),
     ];
     if let Some((field, _, (_, place))) = fields.iter().find(|(_, given, (fits, _))| *given && !fits) {
         return Err(format!("`{field}` goes only with {place}"));

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Decision;
+use super::Commit;
 use crate::event::Event;
 use crate::id::ToolCallId;
 use crate::interaction::{Answer, DecidedBy, DeciderKind, Interaction, InteractionStatus, Request};
@@ -13,7 +13,7 @@ use crate::tool::Outcome;
 
 const TIMED_OUT: &str = "Nobody answered in time, which counts as a refusal. Nothing was done.";
 
-impl Decision {
+impl Commit {
     pub(super) fn ask(&mut self, tool_call_id: &ToolCallId, request: Request, target: Option<Target>) {
         let Some(turn_id) = self.state.turn_id().cloned() else { return };
         let now = self.around.now;

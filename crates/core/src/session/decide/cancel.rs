@@ -1,6 +1,6 @@
 //! Cancels turns and closes sessions. What has not started never will; what has is waited for.
 
-use super::Decision;
+use super::Commit;
 use crate::api::TurnStatus;
 use crate::event::Event;
 use crate::id::TurnId;
@@ -11,7 +11,7 @@ use crate::tool::Outcome;
 
 const NEVER_STARTED: &str = "The turn was cancelled before this call started. It did not run.";
 
-impl Decision {
+impl Commit {
     pub(super) fn cancel(&mut self, only: Option<&TurnId>, by: &DecidedBy) {
         let meant = |id: &TurnId| only.is_none_or(|only| only == id);
         let queued: Vec<TurnId> = self.state.queue.iter().map(|(id, _)| id.clone()).filter(meant).collect();
@@ -31,7 +31,7 @@ impl Decision {
         if let Some((message_id, text)) = self.around.draft.take().filter(|(_, text)| !text.is_empty())
             && self.state.step().is_some()
         {
-            self.emit(Event::AssistantMessage { message_id, blocks: vec![Block::text(text)], usage: Usage::default() });
+            self.say(message_id, vec![Block::text(text)], Usage::default());
         }
         self.emit(Event::TurnCancelling { by: by.clone() });
         while let Some(call) = self.state.calls().iter().find(|call| call.launch().is_none()).cloned() {

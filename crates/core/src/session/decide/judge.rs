@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Decision;
+use super::Commit;
 use crate::event::{Event, Launch};
 use crate::id::{Incarnation, ToolCallId};
 use crate::interaction::{DecidedBy, DeciderKind, InteractionStatus, Permission, Request};
@@ -26,7 +26,7 @@ pub struct Inspected {
     pub grants: Vec<Grant>,
 }
 
-impl Decision {
+impl Commit {
     pub(super) fn judge(&mut self, inspected: Inspected) {
         let Inspected { tool_call_id, action, inspection, rules, project_rules, grants } = inspected;
         let is_it = |call: &&Call| call.id == tool_call_id && call.action() == Some(&action) && call.launch().is_none();
@@ -74,9 +74,9 @@ impl Decision {
 
     fn ask_permission(&mut self, call: &Call, action: &Action, seen: Inspection, reason: String, suggested: &[Rule]) {
         let real_path = seen.target.as_ref().map(|target| target.real_path.clone());
-        let inside = real_path.as_deref().and_then(|path| {
-            std::path::Path::new(path).strip_prefix(&self.state.origin.workspace.path).ok()?.to_str()
-        });
+        let inside = real_path
+            .as_deref()
+            .and_then(|path| std::path::Path::new(path).strip_prefix(&self.state.origin.workspace.path).ok()?.to_str());
         // Nobody is asked about an edit that cannot work. Outside the workspace even that tells what a file holds.
         if let Some(problem) = seen.problem.filter(|_| real_path.is_none() || inside.is_some() && !action.is_read()) {
             return self.settle(&call.id, Outcome::Error, problem, DeciderKind::System);

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 pub use self::judge::Inspected;
 use super::state::{Life, State, Step};
-use crate::api::{SessionPatch, Waiting};
+use crate::api::{Decision, SessionPatch, Waiting};
 use crate::event::{Event, Options, Origin, Record, Topic};
 use crate::id::{Ids, Incarnation, InteractionId, MessageId, SessionId, ToolCallId, TurnId};
 use crate::interaction::{Answer, DecidedBy};
@@ -22,18 +22,43 @@ use crate::tool::{Outcome, ToolResult};
 
 #[derive(Clone, Debug)]
 pub enum Input {
-    Prompt { text: String },
-    Answer { interaction_id: InteractionId, answer: Answer, by: DecidedBy },
+    Prompt {
+        text: String,
+    },
+    Answer {
+        interaction_id: InteractionId,
+        answer: Answer,
+        by: DecidedBy,
+    },
     /// That turn alone, or else every turn.
-    Cancel { turn_id: Option<TurnId>, by: DecidedBy },
-    Close { by: DecidedBy },
+    Cancel {
+        turn_id: Option<TurnId>,
+        by: DecidedBy,
+    },
+    Close {
+        by: DecidedBy,
+    },
     Update(SessionPatch),
-    ModelReplied { step: Step, message_id: MessageId, reply: Reply },
-    ModelFailed { step: Step, code: String, message: String },
+    ModelReplied {
+        step: Step,
+        message_id: MessageId,
+        reply: Reply,
+    },
+    ModelFailed {
+        step: Step,
+        code: String,
+        message: String,
+    },
     /// The request to the model stands still, or with `None` moves again.
-    ModelWaiting { step: Step, waiting: Option<Waiting> },
+    ModelWaiting {
+        step: Step,
+        waiting: Option<Waiting>,
+    },
     Inspected(Box<Inspected>),
-    Finished { tool_call_id: ToolCallId, result: ToolResult },
+    Finished {
+        tool_call_id: ToolCallId,
+        result: ToolResult,
+    },
     /// Only the surroundings have changed: time has passed, or the executor has come or gone.
     Tick,
 }
@@ -69,6 +94,8 @@ pub enum Refusal {
 #[derive(Clone, Debug)]
 pub struct Decided {
     pub records: Vec<Record>,
+    /// What the records add to the decision log.
+    pub decisions: Vec<Decision>,
     pub state: State,
 }
 
@@ -76,39 +103,41 @@ pub fn create(session_id: SessionId, origin: Origin, options: Options, now: Time
     let event = Event::SessionCreated { origin: Box::new(origin), options };
     let first = Record { seq: 1, at: now, turn_id: None, event };
     let state = State::open(session_id, &first).expect("the record is a session_created");
-    Decided { records: vec![first], state }
+    Decided { records: vec![first], decisions: Vec::new(), state }
 }
 
 pub fn decide(state: &State, input: Input, around: Surroundings) -> Result<Decided, Refusal> {
-    let mut decision = Decision { state: state.clone(), records: Vec::new(), around };
-    decision.expire_requests();
+    let mut commit = Commit { state: state.clone(), records: Vec::new(), decisions: Vec::new(), around };
+    commit.expire_requests();
     match input {
-        Input::Prompt { text } => decision.prompt(text)?,
-        Input::Answer { interaction_id, answer, by } => decision.answer(&interaction_id, answer, by)?,
-        Input::Cancel { turn_id, by } => decision.cancel(turn_id.as_ref(), &by),
-        Input::Close { by } => decision.close(&by),
-        Input::Update(patch) => decision.update(patch)?,
-        Input::ModelReplied { step, message_id, reply } if decision.awaits(&step) => decision.reply(message_id, reply),
-        Input::ModelFailed { step, code, message } if decision.awaits(&step) => decision.fail(code, message),
-        Input::ModelWaiting { step, waiting } if decision.awaits(&step) => decision.wait(waiting),
+        Input::Prompt { text } => commit.prompt(text)?,
+        Input::Answer { interaction_id, answer, by } => commit.answer(&interaction_id, answer, by)?,
+        Input::Cancel { turn_id, by } => commit.cancel(turn_id.as_ref(), &by),
+        Input::Close { by } => commit.close(&by),
+        Input::Update(patch) => commit.update(patch)?,
+        Input::ModelReplied { step, message_id, reply } if commit.awaits(&step) => commit.reply(message_id, reply),
+        Input::ModelFailed { step, code, message } if commit.awaits(&step) => commit.fail(code, message),
+        Input::ModelWaiting { step, waiting } if commit.awaits(&step) => commit.wait(waiting),
         Input::ModelReplied { .. } | Input::ModelFailed { .. } | Input::ModelWaiting { .. } | Input::Tick => {}
-        Input::Inspected(inspected) => decision.judge(*inspected),
-        Input::Finished { tool_call_id, result } => decision.finish(tool_call_id, result),
+        Input::Inspected(inspected) => commit.judge(*inspected),
+        Input::Finished { tool_call_id, result } => commit.finish(tool_call_id, result),
     }
-    decision.advance();
-    Ok(Decided { records: decision.records, state: decision.state })
+    commit.advance();
+    Ok(Decided { records: commit.records, decisions: commit.decisions, state: commit.state })
 }
 
-/// A decision in the making. Each event is applied as it is emitted, so the next sees its effect.
-struct Decision {
+/// A commit in the making. Each event is applied as it is emitted, so the next sees its effect.
+struct Commit {
     state: State,
     records: Vec<Record>,
+    decisions: Vec<Decision>,
     around: Surroundings,
 }
 
-impl Decision {
+impl Commit {
     fn emit_for(&mut self, turn_id: Option<TurnId>, event: Event) {
         let record = Record { seq: self.state.seq + 1, at: self.around.now, turn_id, event };
+        self.decisions.extend(self.state.decision_in(&record));
         self.state.apply(&record);
         self.records.push(record);
     }

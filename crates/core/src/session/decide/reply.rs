@@ -1,16 +1,16 @@
 //! Takes the model's reply. One that did not end as the model meant it to runs none of its calls.
 
-use super::Decision;
+use super::Commit;
 use crate::api::TurnStatus;
 use crate::event::{Event, Topic};
 use crate::id::MessageId;
-use crate::message::{Block, Reply, Stop};
+use crate::message::{Block, Reply, Stop, Usage};
 
 const MAX_CUT_OFFS_IN_A_ROW: u32 = 3;
 const CUT_OFF: &str = "Your last reply hit the output limit in the middle of a tool call, so none of its calls ran. \
                        Go on in smaller pieces.";
 
-impl Decision {
+impl Commit {
     pub(super) fn reply(&mut self, message_id: MessageId, reply: Reply) {
         let Reply { mut blocks, stop, usage } = reply;
         let calls: Vec<Event> = blocks.iter().filter_map(|block| self.call_in(block)).collect();
@@ -18,7 +18,7 @@ impl Decision {
             blocks.retain(|block| !matches!(block, Block::Call { .. }));
         }
         self.wait(None);
-        self.emit(Event::AssistantMessage { message_id, blocks, usage });
+        self.say(message_id, blocks, usage);
         let cut_offs = self.state.turn.as_ref().map_or(0, |turn| turn.cut_offs_in_a_row);
         match stop {
             Stop::Done if calls.is_empty() => self.end_turn(TurnStatus::Completed, None),
@@ -29,6 +29,10 @@ impl Decision {
             Stop::Length => self.note(Topic::CutOff, CUT_OFF),
             Stop::Refusal => self.fail("refusal".to_owned(), "the provider's filter stopped the reply".to_owned()),
         }
+    }
+
+    pub(super) fn say(&mut self, message_id: MessageId, blocks: Vec<Block>, usage: Usage) {
+        self.emit(Event::AssistantMessage { message_id, model: self.state.model_in_use().to_owned(), blocks, usage });
     }
 
     /// The id is ours, so that a model which repeats its own can never reuse an approval.

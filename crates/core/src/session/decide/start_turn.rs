@@ -1,6 +1,6 @@
 //! Takes a prompt: as a turn at once, or queued behind the running one.
 
-use super::{Decision, Refusal};
+use super::{Commit, Refusal};
 use crate::event::{Event, Topic};
 use crate::id::TurnId;
 use crate::session::state::Life;
@@ -9,7 +9,7 @@ use crate::tool;
 
 const MAX_QUEUED: usize = 100;
 
-impl Decision {
+impl Commit {
     pub(super) fn prompt(&mut self, text: String) -> Result<(), Refusal> {
         if self.state.life != Life::Open {
             return Err(Refusal::Closed);
@@ -31,7 +31,8 @@ impl Decision {
         self.emit(Event::UserMessage { message_id, text });
         let model = self.state.options.model.clone();
         if self.state.context_model.as_ref() != Some(&model) {
-            let system = system_prompt::render(&self.state.origin.workspace, self.state.options.sandbox, self.around.now);
+            let system =
+                system_prompt::render(&self.state.origin.workspace, self.state.options.sandbox, self.around.now);
             self.emit(Event::ContextOpened { model, system, tools: tool::specs() });
         }
         self.tell_plan_mode();
