@@ -164,7 +164,8 @@ impl From<Event> for EventBody {
             Event::ContextOpened { model, .. } => Self::ContextOpened { model },
             Event::UserMessage { message_id, text } => Self::UserMessage { message_id, text },
             Event::Note { text, .. } => Self::Note { text },
-            Event::AssistantMessage { message_id, blocks, usage, .. } => match (text_of(&blocks), thinking_of(&blocks)) {
+            Event::AssistantMessage { message_id, blocks, usage, .. } => match (text_of(&blocks), thinking_of(&blocks))
+            {
                 (text, thinking) if text.is_empty() => Self::AssistantStep { message_id, thinking, usage },
                 (text, thinking) => Self::AssistantMessage { message_id, text, thinking, usage },
             },

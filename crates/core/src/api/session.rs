@@ -133,7 +133,7 @@ pub struct SessionList {
 pub struct CloseQuery {
     /// Erase the history too.
     pub purge: Option<bool>,
-    /// With `purge`: also remove the files of a workspace that Sayso made.
+    /// Also remove the files of an `empty` workspace. A folder of the person's own is never touched.
     pub force: Option<bool>,
 }
 

@@ -99,12 +99,12 @@ impl Turn {
                 input: Arc::new(input.clone()),
                 tool: Arc::new(Tool::parse(tool, input)),
                 phase: Phase::Proposed,
- asked: None,
+                asked: None,
             }),
             Event::InteractionRequested { interaction, target } => {
                 if let Some(call) = self.call_mut(interaction.tool_call_id.as_ref()) {
-call.asked = Some(interaction.interaction_id.clone());
- call.phase =
+                    call.asked = Some(interaction.interaction_id.clone());
+                    call.phase =
                         Phase::Asking { interaction: Arc::new((**interaction).clone()), target: target.clone() };
                 }
             }

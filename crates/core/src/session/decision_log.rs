@@ -10,7 +10,9 @@ impl State {
     pub(super) fn decision_in(&self, record: &Record) -> Option<Decision> {
         let (id, decided_by, outcome) = match &record.event {
             Event::ToolStarted { tool_call_id, decided_by, .. } => (tool_call_id, decided_by, None),
-            Event::ToolResult { tool_call_id, result, decided_by: Some(by) } => (tool_call_id, by, Some(result.outcome)),
+            Event::ToolResult { tool_call_id, result, decided_by: Some(by) } => {
+                (tool_call_id, by, Some(result.outcome))
+            }
             _ => return None,
         };
         let call = self.call(id)?;

@@ -9,7 +9,7 @@ mod system_prompt;
 mod transcript;
 mod wanted;
 
-pub use self::decide::{Decided, Input, Inspected, Refusal, Surroundings, create, decide};
+pub use self::decide::{Decided, Evidence, Input, Inspected, Refusal, Surroundings, create, decide, grantable};
 pub use self::state::{Call, Life, Phase, State, Step};
 pub use self::transcript::Transcript;
 pub use self::wanted::{Effect, deadline, wanted};

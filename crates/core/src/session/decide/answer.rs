@@ -102,12 +102,9 @@ impl Commit {
             return Err(Refusal::BadAnswer(fault.to_owned()));
         }
         let grant = |text: &String| {
-            let rule: Rule = text.parse().map_err(|fault| Refusal::BadAnswer(format!("`rules`: {fault}")))?;
-            policy::check_grantable(&rule, true).map_err(Refusal::BadAnswer)?;
-            policy::check_grantable(&rule, self.around.may_leave_sandbox).map_err(Refusal::Forbidden)?;
             Ok(Grant {
                 grant_id: self.around.ids.fresh(),
-                rule,
+                rule: grantable(text, self.around.may_leave_sandbox)?,
                 scope,
                 owner: self.state.origin.owner.clone(),
                 project: self.state.origin.workspace.project.clone(),
@@ -119,6 +116,14 @@ impl Commit {
         };
         rules.iter().map(grant).collect()
     }
+}
+
+/// Reads a rule that a person wants to store as a grant.
+pub fn grantable(text: &str, may_leave_sandbox: bool) -> Result<Rule, Refusal> {
+    let rule: Rule = text.parse().map_err(|fault| Refusal::BadAnswer(format!("`rules`: {fault}")))?;
+    policy::check_grantable(&rule, true).map_err(Refusal::BadAnswer)?;
+    policy::check_grantable(&rule, may_leave_sandbox).map_err(Refusal::Forbidden)?;
+    Ok(rule)
 }
 
 /// A field that would be ignored is refused, so that nobody believes that it took effect.

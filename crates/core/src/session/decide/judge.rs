@@ -1,12 +1,10 @@
 //! Judges a call that the executor has looked at. This is the only place where a call is started.
 
-use std::sync::Arc;
-
 use super::Commit;
-use crate::event::{Event, Launch};
+use crate::event::{Event, Launch, Origin};
 use crate::id::{Incarnation, ToolCallId};
 use crate::interaction::{DecidedBy, DeciderKind, InteractionStatus, Permission, Request};
-use crate::policy::{self, Grant, Rule, Rules, Situation, Verdict};
+use crate::policy::{self, ApprovalPolicy, Grant, Rule, Rules, Situation, Verdict};
 use crate::protocol::Inspection;
 use crate::session::state::{Call, Phase};
 use crate::tool::{Action, Outcome};
@@ -14,39 +12,58 @@ use crate::tool::{Action, Outcome};
 const STALE: &str = "Nothing was done: the file changed after the user was asked, so their approval no longer fits \
                      it. Read it again, then make a new call.";
 
-/// A fresh look at a call, with the rules and grants in force.
 #[derive(Clone, Debug)]
 pub struct Inspected {
     pub tool_call_id: ToolCallId,
     /// What was looked at. A person may have edited the call since.
     pub action: Action,
+    pub evidence: Evidence,
+}
+
+/// A fresh look at a call, with the rules and grants in force.
+#[derive(Clone, Debug)]
+pub struct Evidence {
     pub inspection: Inspection,
-    pub rules: Arc<Rules>,
+    pub rules: Rules,
     pub project_rules: Result<Rules, String>,
     pub grants: Vec<Grant>,
 }
 
+impl Evidence {
+    pub fn situation<'a>(
+        &'a self,
+        origin: &'a Origin,
+        policy: ApprovalPolicy,
+        plan_mode: bool,
+        may_leave_sandbox: bool,
+    ) -> Situation<'a> {
+        Situation {
+            policy,
+            plan_mode,
+            sandbox: self.inspection.sandbox,
+            workspace: &origin.workspace,
+            rules: &self.rules,
+            project_rules: self.project_rules.as_ref().map_err(String::as_str),
+            grants: &self.grants,
+            may_leave_sandbox,
+        }
+    }
+}
+
 impl Commit {
     pub(super) fn judge(&mut self, inspected: Inspected) {
-        let Inspected { tool_call_id, action, inspection, rules, project_rules, grants } = inspected;
+        let Inspected { tool_call_id, action, evidence } = inspected;
+        let inspection = &evidence.inspection;
         let is_it = |call: &&Call| call.id == tool_call_id && call.action() == Some(&action) && call.launch().is_none();
         let call = self.state.current_calls().iter().find(is_it).cloned();
         let (Some(call), Some(incarnation)) = (call, self.around.executor.clone()) else { return };
 
         // The machine may give another sandbox than it did when the session was made. That is never silent.
         self.change_options(|options| options.sandbox = inspection.sandbox);
-        let origin = self.state.origin.clone();
-        let situation = Situation {
-            policy: self.state.options.approval_policy,
-            plan_mode: self.state.options.plan_mode,
-            sandbox: inspection.sandbox,
-            workspace: &origin.workspace,
-            rules: &rules,
-            project_rules: project_rules.as_ref().map_err(String::as_str),
-            grants: &grants,
-            may_leave_sandbox: self.around.may_leave_sandbox,
-        };
-        let launch = launch(incarnation, &action, &inspection, &situation);
+        let (origin, options) = (self.state.origin.clone(), &self.state.options);
+        let situation =
+            evidence.situation(&origin, options.approval_policy, options.plan_mode, self.around.may_leave_sandbox);
+        let launch = launch(incarnation, &action, inspection, &situation);
         match (policy::judge(&action, &inspection.paths, &situation), &call.phase) {
             (Verdict::Deny { by, reason }, _) => {
                 self.resolve(&call, InteractionStatus::Rejected, None, &by, Vec::new());
@@ -62,7 +79,7 @@ impl Commit {
             }
             (Verdict::Ask { .. }, Phase::Asking { .. } | Phase::Started(_)) => {}
             (Verdict::Ask { reason, suggested_rules }, Phase::Proposed) => {
-                self.ask_permission(&call, &action, inspection, reason, &suggested_rules);
+                self.ask_permission(&call, &action, evidence.inspection, reason, &suggested_rules);
             }
         }
     }

@@ -10,7 +10,8 @@ mod start_turn;
 
 use std::sync::Arc;
 
-pub use self::judge::Inspected;
+pub use self::answer::grantable;
+pub use self::judge::{Evidence, Inspected};
 use super::state::{Life, State, Step};
 use crate::api::{Decision, SessionPatch, Waiting};
 use crate::event::{Event, Options, Origin, Record, Topic};
