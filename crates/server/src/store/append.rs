@@ -1,0 +1,98 @@
+//! Appends to a session's log. All that follows from the events is written in the same transaction.
+
+use std::sync::Arc;
+
+use rusqlite::{OptionalExtension, params};
+use sayso_core::api::{FeedItem, Session};
+use sayso_core::event::{Event, Record};
+use sayso_core::session::{Decided, State, deadline, wanted};
+use sayso_core::time::Timestamp;
+
+use super::query::word;
+use super::writer::Transaction;
+use super::{Receipt, Result, Store, StoreError, decisions, events, grants, interactions, receipts, turns, usage};
+use crate::feed::Change;
+
+impl Store {
+    /// Fails with `Conflict` unless the records are the very next of their log.
+    pub async fn append(&self, decided: Arc<Decided>, receipt: Option<Receipt>) -> Result<()> {
+        self.write(move |transaction| {
+            let Decided { records, decisions, state } = &*decided;
+            let session = state.session();
+            let number = write_session(transaction, state, &session, state.seq - records.len() as u64)?;
+            receipts::insert(transaction, receipt, Some(number))?;
+            for decision in decisions {
+                decisions::insert(transaction, number, &state.origin.owner, decision)?;
+            }
+            for record in records {
+                events::insert(transaction, number, record)?;
+                turns::project(transaction, number, record)?;
+                project(transaction, number, state, record)?;
+            }
+            if !records.is_empty() {
+                let (session_id, seq) = (state.session_id.clone(), state.seq);
+                announce(transaction, state, FeedItem::SessionChanged { session_id, seq, session: Box::new(session) });
+            }
+            Ok(())
+        })
+        .await
+    }
+}
+
+fn write_session(transaction: &Transaction<'_>, state: &State, session: &Session, expected_seq: u64) -> Result<i64> {
+    let (id, body) = (session.session_id.as_str(), serde_json::to_string(session)?);
+    if expected_seq == 0 {
+        transaction.execute(
+            "INSERT INTO sessions (id, owner, project, workspace_path, status, last_seq, unfinished, body)
+             VALUES (?1, ?2, ?3, ?4, '', 0, 0, ?5) ON CONFLICT DO NOTHING",
+            params![id, session.owner, session.project, session.workspace_path, body],
+        )?;
+    }
+    let mut update = transaction.sql.prepare_cached(
+        "UPDATE sessions SET title = ?3, status = ?4, last_seq = ?5, unfinished = ?6, deadline = ?7, body = ?8
+         WHERE id = ?1 AND last_seq = ?2 RETURNING number",
+    )?;
+    let values = params![
+        id,
+        expected_seq as i64,
+        session.title,
+        word(session.status),
+        state.seq as i64,
+        !wanted(state).is_empty(),
+        deadline(state).map(Timestamp::millis),
+        body,
+    ];
+    update.query_row(values, |row| row.get(0)).optional()?.ok_or(StoreError::Conflict)
+}
+
+fn project(transaction: &mut Transaction<'_>, number: i64, state: &State, record: &Record) -> Result<()> {
+    let (session_id, seq) = (state.session_id.clone(), record.seq);
+    match &record.event {
+        Event::InteractionRequested { interaction, .. } => {
+            interactions::write(transaction, number, &state.origin.owner, interaction, seq)?;
+            let interaction = interaction.clone();
+            announce(transaction, state, FeedItem::InteractionRequested { session_id, seq, interaction });
+        }
+        Event::InteractionResolved { interaction, grants } => {
+            interactions::write(transaction, number, &state.origin.owner, interaction, seq)?;
+            for grant in grants {
+                grants::insert(transaction, grant)?;
+            }
+            let interaction = interaction.clone();
+            announce(transaction, state, FeedItem::InteractionResolved { session_id, seq, interaction });
+        }
+        Event::ToolResult { tool_call_id, result, .. } => {
+            decisions::set_outcome(transaction, number, tool_call_id, result.outcome)?;
+        }
+        Event::AssistantMessage { model, usage: spent, .. } => {
+            usage::add(transaction, &state.origin.owner, record.at, model, spent)?;
+        }
+        Event::SessionClosed => grants::drop_for_session(transaction, &state.session_id)?,
+        _ => {}
+    }
+    Ok(())
+}
+
+fn announce(transaction: &mut Transaction<'_>, state: &State, item: FeedItem) {
+    transaction.changes.push(Change { owner: Some(state.origin.owner.clone()), item });
+}

@@ -1,0 +1,116 @@
+-- Times are milliseconds since 1970. A `number` orders its table and is what list cursors hold.
+
+-- The log. Every table below it but `tokens` and `receipts` is written in the same transaction, and follows from it.
+CREATE TABLE events (
+    session INTEGER NOT NULL,
+    seq     INTEGER NOT NULL,
+    at      INTEGER NOT NULL,
+    turn_id TEXT,
+    version INTEGER NOT NULL,
+    payload TEXT    NOT NULL,
+    PRIMARY KEY (session, seq)
+) STRICT;
+
+CREATE TABLE sessions (
+    number         INTEGER PRIMARY KEY AUTOINCREMENT,
+    id             TEXT    NOT NULL UNIQUE,
+    owner          TEXT    NOT NULL,
+    project        TEXT    NOT NULL,
+    workspace_path TEXT    NOT NULL,
+    title          TEXT,
+    status         TEXT    NOT NULL,
+    last_seq       INTEGER NOT NULL,
+    unfinished     INTEGER NOT NULL,
+    deadline       INTEGER,
+    body           TEXT    NOT NULL
+) STRICT;
+CREATE INDEX sessions_by_owner ON sessions (owner);
+CREATE INDEX sessions_by_path ON sessions (workspace_path);
+CREATE INDEX sessions_by_status ON sessions (status);
+CREATE INDEX sessions_unfinished ON sessions (unfinished) WHERE unfinished;
+CREATE INDEX sessions_by_deadline ON sessions (deadline) WHERE deadline IS NOT NULL;
+
+-- Texts stay in the log alone: `…_seq` says where.
+CREATE TABLE turns (
+    session    INTEGER NOT NULL,
+    id         TEXT    NOT NULL,
+    prompt_seq INTEGER NOT NULL,
+    answer_seq INTEGER,
+    status     TEXT    NOT NULL,
+    usage      TEXT    NOT NULL,
+    created_at INTEGER NOT NULL,
+    ended_at   INTEGER,
+    PRIMARY KEY (session, id)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE interactions (
+    number  INTEGER PRIMARY KEY AUTOINCREMENT,
+    id      TEXT    NOT NULL UNIQUE,
+    session INTEGER NOT NULL,
+    owner   TEXT    NOT NULL,
+    kind    TEXT    NOT NULL,
+    status  TEXT    NOT NULL,
+    seq     INTEGER NOT NULL
+) STRICT;
+CREATE INDEX interactions_by_session ON interactions (session);
+CREATE INDEX interactions_by_status ON interactions (status);
+
+CREATE TABLE decisions (
+    number       INTEGER PRIMARY KEY AUTOINCREMENT,
+    session      INTEGER NOT NULL,
+    tool_call_id TEXT    NOT NULL,
+    owner        TEXT    NOT NULL,
+    at           INTEGER NOT NULL,
+    tool         TEXT    NOT NULL,
+    allowed      INTEGER NOT NULL,
+    decider      TEXT    NOT NULL,
+    person       TEXT,
+    outcome      TEXT,
+    body         TEXT    NOT NULL
+) STRICT;
+CREATE INDEX decisions_by_call ON decisions (session, tool_call_id);
+
+CREATE TABLE usage (
+    owner              TEXT    NOT NULL,
+    day                INTEGER NOT NULL,
+    model              TEXT    NOT NULL,
+    input_tokens       REAL    NOT NULL,
+    output_tokens      REAL    NOT NULL,
+    cache_read_tokens  REAL    NOT NULL,
+    cache_write_tokens REAL    NOT NULL,
+    cost_usd           REAL,
+    PRIMARY KEY (owner, day, model)
+) STRICT, WITHOUT ROWID;
+
+-- `only_session` is empty for the scope `always`. `released` is set once the waiting requests have been judged again.
+CREATE TABLE grants (
+    number       INTEGER PRIMARY KEY AUTOINCREMENT,
+    id           TEXT    NOT NULL UNIQUE,
+    owner        TEXT    NOT NULL,
+    project      TEXT    NOT NULL,
+    only_session TEXT    NOT NULL,
+    rule         TEXT    NOT NULL,
+    released     INTEGER NOT NULL DEFAULT 0,
+    body         TEXT    NOT NULL,
+    UNIQUE (only_session, owner, project, rule)
+) STRICT;
+CREATE INDEX grants_unreleased ON grants (released) WHERE NOT released;
+
+CREATE TABLE tokens (
+    number     INTEGER PRIMARY KEY AUTOINCREMENT,
+    id         TEXT    NOT NULL UNIQUE,
+    sha256     TEXT    NOT NULL UNIQUE,
+    owner      TEXT    NOT NULL,
+    revoked_at INTEGER,
+    body       TEXT    NOT NULL
+) STRICT;
+
+-- The first reply to each request that had an Idempotency-Key.
+CREATE TABLE receipts (
+    key         TEXT    PRIMARY KEY,
+    body_sha256 TEXT    NOT NULL,
+    session     INTEGER,
+    created_at  INTEGER NOT NULL,
+    reply       TEXT    NOT NULL
+) STRICT;
+CREATE INDEX receipts_by_age ON receipts (created_at);

@@ -1,0 +1,58 @@
+//! Finds sessions without reading their logs.
+
+use rusqlite::{Connection, Params};
+use sayso_core::api::{Session, SessionQuery, SessionStatus};
+use sayso_core::id::SessionId;
+use sayso_core::time::Timestamp;
+
+use super::query::{Select, body, word};
+use super::{Listed, Page, Result, Sight, Store};
+
+impl Store {
+    pub async fn session(&self, id: &SessionId) -> Result<Option<Session>> {
+        let select = Select::new("number, body FROM sessions").and("id = ?", Some(id.to_string()));
+        self.read(|sql| select.one(sql, body)).await
+    }
+
+    pub async fn sessions(&self, sight: Sight, query: SessionQuery, page: Page) -> Result<Listed<Session>> {
+        self.read(move |sql| list(sql, &sight, query, page)).await
+    }
+
+    pub async fn count_sessions(&self, status: SessionStatus) -> Result<u64> {
+        self.read(move |sql| Select::new("count(*) FROM sessions").and("status = ?", Some(word(status))).count(sql))
+            .await
+    }
+
+    /// Those that want something done. One that waits for a person is not among them.
+    pub async fn unfinished_sessions(&self) -> Result<Vec<SessionId>> {
+        self.read(|sql| ids(sql, "SELECT id FROM sessions WHERE unfinished", [])).await
+    }
+
+    /// The sessions whose deadline has come, and the first deadline that has not.
+    pub async fn due_sessions(&self, now: Timestamp) -> Result<(Vec<SessionId>, Option<Timestamp>)> {
+        self.read(move |sql| {
+            let due = ids(sql, "SELECT id FROM sessions WHERE deadline <= ?1", [now.millis()])?;
+            let mut next = sql.prepare_cached("SELECT min(deadline) FROM sessions WHERE deadline > ?1")?;
+            let next: Option<i64> = next.query_row([now.millis()], |row| row.get(0))?;
+            Ok((due, next.map(Timestamp::from_millis)))
+        })
+        .await
+    }
+}
+
+pub fn list(sql: &Connection, sight: &Sight, query: SessionQuery, page: Page) -> Result<Listed<Session>> {
+    Select::new("number, body FROM sessions")
+        .seen_by("owner", sight)
+        .and("status = ?", query.status.map(word))
+        .and("body ->> 'parent_id' = ?", query.parent_id.map(|id| id.to_string()))
+        .and("instr(lower(title), lower(?)) OR instr(lower(workspace_path), lower(?))", query.q)
+        .and("workspace_path = ?", query.workspace_path)
+        .starting_with("id", query.id_prefix)
+        .newest_first(sql, "number", page, body)
+}
+
+pub fn ids(sql: &Connection, statement: &str, values: impl Params) -> Result<Vec<SessionId>> {
+    let mut statement = sql.prepare_cached(statement)?;
+    let ids = statement.query_map(values, |row| row.get::<_, String>(0).map(SessionId::from))?;
+    Ok(ids.collect::<rusqlite::Result<_>>()?)
+}

@@ -1,0 +1,53 @@
+//! Named tokens. Only a hash of each is kept, and a revoked one keeps its row, so that old decisions stay explained.
+
+use rusqlite::{Row, params};
+use sayso_core::api::Token;
+use sayso_core::id::TokenId;
+use sayso_core::time::Timestamp;
+
+use super::query::{Select, body};
+use super::{Claim, Listed, Page, Result, Store, receipts};
+
+impl Store {
+    /// `token` must not hold its secret.
+    pub async fn add_token(&self, token: Token, sha256: String, claim: Option<Claim>) -> Result<()> {
+        self.write(move |transaction| {
+            receipts::insert(transaction, claim.map(|claim| claim.with_reply(&token)), None)?;
+            transaction.execute(
+                "INSERT INTO tokens (id, sha256, owner, body) VALUES (?1, ?2, ?3, ?4)",
+                params![token.token_id.as_str(), sha256, token.owner, serde_json::to_string(&token)?],
+            )?;
+            Ok(())
+        })
+        .await
+    }
+
+    pub async fn token(&self, id: &TokenId) -> Result<Option<Token>> {
+        let select = select().and("id = ?", Some(id.to_string()));
+        self.read(|sql| select.one(sql, read)).await
+    }
+
+    pub async fn token_with_hash(&self, sha256: &str) -> Result<Option<Token>> {
+        let select = select().and("sha256 = ?", Some(sha256.to_owned()));
+        self.read(|sql| select.one(sql, read)).await
+    }
+
+    pub async fn tokens(&self, page: Page) -> Result<Listed<Token>> {
+        let select = select().and("(revoked_at IS NULL) = ?", Some(true));
+        self.read(move |sql| select.oldest_first(sql, "number", page, read)).await
+    }
+
+    pub async fn revoke_token(&self, id: TokenId, now: Timestamp) -> Result<()> {
+        let statement = "UPDATE tokens SET revoked_at = ?2 WHERE id = ?1 AND revoked_at IS NULL";
+        self.write(move |transaction| transaction.execute(statement, params![id.as_str(), now.millis()]).map(drop))
+            .await
+    }
+}
+
+fn select() -> Select {
+    Select::new("number, body, revoked_at FROM tokens")
+}
+
+fn read(row: &Row<'_>) -> Result<Token> {
+    Ok(Token { revoked_at: row.get::<_, Option<i64>>(2)?.map(Timestamp::from_millis), ..body(row)? })
+}

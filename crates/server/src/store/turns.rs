@@ -1,0 +1,95 @@
+//! Each turn's status and usage, and where in the log its prompt and its answer are.
+
+use rusqlite::{Row, params};
+use sayso_core::api::{Turn, TurnStatus};
+use sayso_core::event::{Event, Record};
+use sayso_core::id::{SessionId, TurnId};
+use sayso_core::message::{Usage, text_of};
+use sayso_core::time::Timestamp;
+
+use super::query::{Select, body, from_word, json, text, word};
+use super::writer::Transaction;
+use super::{Listed, Page, Result, Store, StoreError};
+
+impl Store {
+    pub async fn turns(&self, session_id: &SessionId, page: Page) -> Result<Listed<Turn>> {
+        let select = select(session_id);
+        self.read(move |sql| select.oldest_first(sql, "t.prompt_seq", page, read)).await
+    }
+
+    pub async fn turn(&self, session_id: &SessionId, turn_id: &TurnId) -> Result<Option<Turn>> {
+        let select = select(session_id).and("t.id = ?", Some(turn_id.to_string()));
+        self.read(|sql| select.one(sql, read)).await
+    }
+
+    pub async fn last_turn(&self, session_id: &SessionId) -> Result<Option<Turn>> {
+        let last = "t.prompt_seq = (SELECT max(prompt_seq) FROM turns JOIN sessions ON number = session \
+                    WHERE sessions.id = ?)";
+        let select = select(session_id).and(last, Some(session_id.to_string()));
+        self.read(|sql| select.one(sql, read)).await
+    }
+}
+
+fn select(session_id: &SessionId) -> Select {
+    Select::new(
+        "t.prompt_seq, prompt.payload, answer.payload, t.id, s.id, t.status, t.usage, t.created_at, t.ended_at
+         FROM sessions s JOIN turns t ON t.session = s.number
+         JOIN events prompt ON prompt.session = t.session AND prompt.seq = t.prompt_seq
+         LEFT JOIN events answer ON answer.session = t.session AND answer.seq = t.answer_seq AND t.ended_at NOT NULL",
+    )
+    .and("s.id = ?", Some(session_id.to_string()))
+}
+
+fn read(row: &Row<'_>) -> Result<Turn> {
+    let (Event::TurnQueued { prompt } | Event::UserMessage { text: prompt, .. }) = body(row)? else {
+        return Err(StoreError::Unreadable("a turn has no prompt".to_owned()));
+    };
+    let answer = text(row, 2).ok().map(serde_json::from_str).transpose()?;
+    Ok(Turn {
+        turn_id: text(row, 3)?.into(),
+        session_id: text(row, 4)?.into(),
+        status: from_word(text(row, 5)?)?,
+        prompt,
+        final_answer: if let Some(Event::AssistantMessage { blocks, .. }) = answer {
+            Some(text_of(&blocks))
+        } else {
+            None
+        },
+        usage: json(row, 6)?,
+        created_at: Timestamp::from_millis(row.get(7)?),
+        ended_at: row.get::<_, Option<i64>>(8)?.map(Timestamp::from_millis),
+    })
+}
+
+pub fn project(transaction: &Transaction<'_>, session: i64, record: &Record) -> Result<()> {
+    let Some(id) = record.turn_id.as_ref().map(TurnId::as_str) else { return Ok(()) };
+    let (seq, at) = (record.seq as i64, record.at.millis());
+    let begin = |status: TurnStatus| {
+        transaction.execute(
+            "INSERT INTO turns (session, id, prompt_seq, status, usage, created_at) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+             ON CONFLICT DO UPDATE SET status = ?4",
+            params![session, id, seq, word(status), serde_json::to_string(&Usage::default())?, at],
+        )
+    };
+    match &record.event {
+        Event::TurnQueued { .. } => begin(TurnStatus::Queued)?,
+        Event::UserMessage { .. } => begin(TurnStatus::Running)?,
+        Event::AssistantMessage { blocks, usage, .. } => {
+            let so_far = Select::new("0, usage FROM turns").and("session = ?", Some(session));
+            let mut total: Usage =
+                so_far.and("id = ?", Some(id.to_owned())).one(transaction.sql, body)?.unwrap_or_default();
+            total += *usage;
+            let answer_seq = (!text_of(blocks).trim().is_empty()).then_some(seq);
+            transaction.execute(
+                "UPDATE turns SET usage = ?3, answer_seq = coalesce(?4, answer_seq) WHERE session = ?1 AND id = ?2",
+                params![session, id, serde_json::to_string(&total)?, answer_seq],
+            )?
+        }
+        Event::TurnEnded { status, .. } => transaction.execute(
+            "UPDATE turns SET status = ?3, ended_at = ?4 WHERE session = ?1 AND id = ?2",
+            params![session, id, word(status), at],
+        )?,
+        _ => 0,
+    };
+    Ok(())
+}
