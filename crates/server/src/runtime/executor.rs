@@ -1,0 +1,165 @@
+//! The daemon's end of the executor protocol, whatever carries it.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use sayso_core::api::{Executor, ExecutorStatus, FeedItem};
+use sayso_core::id::{SessionId, ToolCallId};
+use sayso_core::protocol::{FromExecutor, Hello, Inspection, Place, ToExecutor};
+use sayso_core::session::Input;
+use sayso_core::tool::Action;
+use sayso_core::workspace::Workspace;
+use tokio::sync::{mpsc, oneshot, watch};
+
+use super::{Fault, Message, Runtime};
+use crate::feed::{Change, Feed};
+
+/// The name of the executor that runs beside the daemon.
+pub const LOCAL: &str = "local";
+
+/// Holds the executor's link while it is attached.
+pub struct ExecutorSlot {
+    link: watch::Sender<Option<Arc<Link>>>,
+    feed: Feed,
+}
+
+/// One connection. What was sent over it is lost with it, and is sent again over the next.
+pub struct Link {
+    pub hello: Hello,
+    outbox: mpsc::UnboundedSender<ToExecutor>,
+    open: Mutex<Open>,
+}
+
+#[derive(Default)]
+struct Open {
+    requests_made: u64,
+    requests: HashMap<u64, oneshot::Sender<FromExecutor>>,
+    calls: HashSet<ToolCallId>,
+}
+
+impl ExecutorSlot {
+    pub(super) fn new(feed: Feed) -> Self {
+        Self { link: watch::Sender::default(), feed }
+    }
+
+    pub fn link(&self) -> Option<Arc<Link>> {
+        self.link.borrow().clone()
+    }
+
+    pub async fn attached(&self) -> Option<Arc<Link>> {
+        self.link.subscribe().wait_for(Option::is_some).await.ok()?.clone()
+    }
+
+    /// For what may be lost: the executor brings up every open call again when it next attaches.
+    pub fn send(&self, message: ToExecutor) {
+        if let Some(link) = self.link() {
+            link.send(message);
+        }
+    }
+
+    pub fn describe(&self) -> Executor {
+        let link = self.link();
+        let hello = link.as_ref().map(|link| &link.hello);
+        Executor {
+            name: LOCAL.to_owned(),
+            status: if hello.is_some() { ExecutorStatus::Online } else { ExecutorStatus::Away },
+            pid: hello.map(|hello| hello.pid),
+            version: hello.map(|hello| hello.version.clone()),
+            sandbox: hello.map(|hello| hello.sandbox.clone()),
+            running_calls: link.as_ref().map_or(0, |link| link.open().calls.len() as u64),
+        }
+    }
+
+    fn set(&self, link: Option<Arc<Link>>) {
+        self.link.send_replace(link);
+        self.feed.publish(Change { owner: None, item: FeedItem::ExecutorChanged { executor: self.describe() } });
+    }
+}
+
+impl Link {
+    pub fn send(&self, message: ToExecutor) {
+        if let ToExecutor::Start(start) = &message {
+            self.open().calls.insert(start.call.tool_call_id.clone());
+        }
+        let _ = self.outbox.send(message);
+    }
+
+    /// The inner error is the executor's reason for refusing the folder.
+    pub async fn open_workspace(
+        &self,
+        session_id: SessionId,
+        repo_path: Option<String>,
+    ) -> Result<Result<Workspace, String>, Fault> {
+        match self.request(|request| ToExecutor::Open { request, session_id, repo_path }).await? {
+            FromExecutor::Opened { workspace, .. } => Ok(workspace),
+            _ => Err(Fault::ExecutorAway),
+        }
+    }
+
+    pub(super) async fn inspect(&self, place: Place, action: Action, paths: Vec<String>) -> Result<Inspection, Fault> {
+        match self.request(|request| ToExecutor::Inspect { request, place, action, paths }).await? {
+            FromExecutor::Inspected { inspection, .. } => Ok(inspection),
+            _ => Err(Fault::ExecutorAway),
+        }
+    }
+
+    async fn request(&self, make: impl FnOnce(u64) -> ToExecutor) -> Result<FromExecutor, Fault> {
+        let (tell, told) = oneshot::channel();
+        let number = {
+            let mut open = self.open();
+            open.requests_made += 1;
+            let number = open.requests_made;
+            open.requests.insert(number, tell);
+            number
+        };
+        self.send(make(number));
+        tokio::select! {
+            reply = told => reply.map_err(|_| Fault::ExecutorAway),
+            () = self.outbox.closed() => Err(Fault::ExecutorAway),
+        }
+    }
+
+    fn open(&self) -> MutexGuard<'_, Open> {
+        self.open.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Runtime {
+    /// Gives the link, and the messages to carry to the executor. Drop those, then call [`Self::detach`].
+    pub(super) fn attach(self: &Arc<Self>, hello: Hello) -> (Arc<Link>, mpsc::UnboundedReceiver<ToExecutor>) {
+        let (outbox, outgoing) = mpsc::unbounded_channel();
+        let calls = hello.running.iter().map(|call| call.tool_call_id.clone()).collect();
+        let link = Arc::new(Link { hello, outbox, open: Mutex::new(Open { calls, ..Open::default() }) });
+        self.executor.set(Some(link.clone()));
+        for call in &link.hello.running {
+            self.send(&call.session_id, Message::StillRunning(call.tool_call_id.clone()));
+        }
+        tokio::spawn(self.clone().wake_unfinished());
+        (link, outgoing)
+    }
+
+    pub(super) fn detach(self: &Arc<Self>) {
+        self.executor.set(None);
+        tokio::spawn(self.clone().wake_unfinished());
+    }
+
+    pub(super) fn receive(self: &Arc<Self>, link: &Link, message: FromExecutor) {
+        match message {
+            FromExecutor::Hello(_) => {}
+            FromExecutor::Opened { request, .. } | FromExecutor::Inspected { request, .. } => {
+                if let Some(tell) = link.open().requests.remove(&request) {
+                    let _ = tell.send(message);
+                }
+            }
+            FromExecutor::Output { call, offset, mut text } => {
+                self.redact(&mut text);
+                self.hub.channel(&call.session_id).extend_output(&call.tool_call_id, offset, &text);
+            }
+            FromExecutor::Finished { call, mut result } => {
+                link.open().calls.remove(&call.tool_call_id);
+                self.redact(&mut result.output);
+                self.report(&call.session_id, Input::Finished { tool_call_id: call.tool_call_id, result });
+            }
+        }
+    }
+}
