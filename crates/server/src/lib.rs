@@ -1,5 +1,14 @@
 //! The daemon: it stores every session's log, drives the turns, calls the models and serves the HTTP API.
 
+mod chance;
+mod clock;
+mod feed;
 pub mod home;
+mod http;
 pub mod provider;
+mod runtime;
+mod serve;
 pub mod settings;
+mod store;
+
+pub use self::serve::{ServeError, ServeOptions, serve};

@@ -1,0 +1,120 @@
+//! Reads bodies and queries. Whatever is wrong with one is named, with its field.
+
+use std::time::Duration;
+
+use axum::body::{Body, Bytes};
+use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode, header};
+use futures_util::StreamExt;
+use sayso_core::text::first_line;
+use serde::de::DeserializeOwned;
+use tokio::time::timeout;
+
+use super::error::{ApiError, Result};
+use crate::store::{Listed, Page};
+
+const MAX_BODY_BYTES: usize = 8 * 1024 * 1024;
+/// How much more is read and thrown away, so that a client that is still sending gets to see the refusal.
+const MAX_DRAINED_BYTES: usize = 256 * 1024 * 1024;
+const BODY_PATIENCE: Duration = Duration::from_secs(120);
+const DEFAULT_PAGE: u32 = 100;
+const MAX_PAGE: u32 = 1000;
+
+/// A JSON body. No body at all stands for `{}`.
+pub struct JsonBody<T>(pub T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequest<S> for JsonBody<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self> {
+        parse(&read(request.into_body()).await?).map(Self)
+    }
+}
+
+pub async fn read(body: Body) -> Result<Bytes> {
+    let gather = async {
+        let (mut chunks, mut bytes, mut size) = (body.into_data_stream(), Vec::new(), 0);
+        while size <= MAX_DRAINED_BYTES
+            && let Some(chunk) = chunks.next().await
+        {
+            let chunk = chunk.map_err(|fault| malformed(format!("the body broke off: {fault}")))?;
+            size += chunk.len();
+            if size <= MAX_BODY_BYTES {
+                bytes.extend_from_slice(&chunk);
+            }
+        }
+        if size > MAX_BODY_BYTES {
+            return Err(too_large("the body", MAX_BODY_BYTES));
+        }
+        Ok(bytes.into())
+    };
+    timeout(BODY_PATIENCE, gather)
+        .await
+        .map_err(|_| malformed("the body did not arrive within two minutes".to_owned()))?
+}
+
+pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
+    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii();
+    let value: serde_json::Value = serde_json::from_slice(if body.is_empty() { b"{}" } else { body })
+        .map_err(|fault| malformed(format!("the body is not valid JSON: {fault}")))?;
+    if !value.is_object() {
+        return Err(ApiError::invalid("the body must be a JSON object"));
+    }
+    from_value(value)
+}
+
+pub fn from_value<T: DeserializeOwned>(value: serde_json::Value) -> Result<T> {
+    serde_path_to_error::deserialize(value).map_err(|fault| ApiError::invalid(first_line(&fault.to_string(), 600)))
+}
+
+fn malformed(message: String) -> ApiError {
+    ApiError::new(StatusCode::BAD_REQUEST, "malformed", message)
+}
+
+pub fn too_large(what: &str, limit: usize) -> ApiError {
+    ApiError::new(
+        StatusCode::PAYLOAD_TOO_LARGE,
+        "too_large",
+        format!("{what} is larger than the limit of {limit} bytes"),
+    )
+    .hint("put long text in a file in the workspace, and name the file")
+}
+
+pub struct Query<T>(pub T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        match axum::extract::Query::try_from_uri(&parts.uri) {
+            Ok(axum::extract::Query(query)) => Ok(Self(query)),
+            Err(fault) => {
+                let text = fault.body_text();
+                let cause = text.split_once(": ").map_or(&*text, |(_, cause)| cause);
+                Err(ApiError::invalid(format!("in the query: {}", first_line(cause, 600))))
+            }
+        }
+    }
+}
+
+/// A larger limit than a page holds gives a full page.
+pub fn page(limit: Option<u32>, cursor: Option<&str>) -> Result<Page> {
+    if limit == Some(0) {
+        return Err(ApiError::invalid("`limit` must be at least 1"));
+    }
+    let bad = |_| ApiError::invalid("`cursor` must be a `next_cursor` that this list gave");
+    let after = cursor.map(str::parse).transpose().map_err(bad)?;
+    Ok(Page { limit: limit.unwrap_or(DEFAULT_PAGE).min(MAX_PAGE), after })
+}
+
+impl<T> Listed<T> {
+    pub(super) fn next_cursor(&self) -> Option<String> {
+        self.next.map(|position| position.to_string())
+    }
+}
+
+pub fn accepts(headers: &HeaderMap, media_type: &str) -> bool {
+    let accepted = headers.get_all(header::ACCEPT).iter().filter_map(|value| value.to_str().ok());
+    accepted.flat_map(|value| value.split([',', ';'])).any(|accepted| accepted.trim().eq_ignore_ascii_case(media_type))
+}

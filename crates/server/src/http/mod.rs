@@ -1,0 +1,82 @@
+//! The HTTP API. A route and its OpenAPI entry are declared together, and all but three need a token.
+
+mod access;
+mod error;
+mod host;
+mod input;
+mod listener;
+mod once;
+mod openapi;
+mod routes;
+mod sign_ins;
+mod stream;
+mod tokens;
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use axum::extract::Request;
+use axum::middleware::from_fn_with_state;
+use axum::serve::ListenerExt;
+use axum::{Extension, Router};
+use sayso_core::time::Timestamp;
+use tokio::net::TcpListener;
+use tokio::sync::watch;
+
+use self::error::ApiError;
+pub use self::tokens::Tokens;
+use crate::clock;
+use crate::runtime::Runtime;
+
+pub struct App {
+    runtime: Arc<Runtime>,
+    tokens: Tokens,
+    address: SocketAddr,
+    has_executor: bool,
+    started_at: Timestamp,
+    stopping: watch::Sender<bool>,
+}
+
+type Shared = axum::extract::State<Arc<App>>;
+
+impl App {
+    pub fn new(runtime: Arc<Runtime>, tokens: Tokens, address: SocketAddr, has_executor: bool) -> Arc<Self> {
+        Arc::new(Self {
+            runtime,
+            tokens,
+            address,
+            has_executor,
+            started_at: clock::now(),
+            stopping: Default::default(),
+        })
+    }
+
+    /// Ends the streams and takes no more connections. Requests under way may finish.
+    pub fn stop(&self) {
+        self.stopping.send_replace(true);
+    }
+
+    async fn stopped(self: Arc<Self>) {
+        let _ = self.stopping.subscribe().wait_for(|stopping| *stopping).await;
+    }
+}
+
+pub async fn serve(listener: TcpListener, app: Arc<App>) -> io::Result<()> {
+    let service = router(app.clone()).into_make_service_with_connect_info::<SocketAddr>();
+    axum::serve(listener.tap_io(listener::tune), service).with_graceful_shutdown(app.stopped()).await
+}
+
+fn router(app: Arc<App>) -> Router {
+    let (open, open_spec) = routes::open().split_for_parts();
+    let (guarded, guarded_spec) = routes::guarded().split_for_parts();
+    let guarded = guarded
+        .fallback(|request: Request| async move { ApiError::no_route(&request) })
+        .method_not_allowed_fallback(|request: Request| async move { ApiError::wrong_method(&request) })
+        .layer(from_fn_with_state(app.clone(), tokens::authenticate));
+    open.method_not_allowed_fallback(|request: Request| async move { ApiError::wrong_method(&request) })
+        .layer(Extension(openapi::document(open_spec, guarded_spec)))
+        .merge(guarded)
+        .layer(from_fn_with_state(app.clone(), host::check))
+        .with_state(app)
+}

@@ -1,0 +1,67 @@
+//! The daemon's own state.
+
+use axum::extract::State;
+use axum::{Extension, Json};
+use sayso_core::api::{Executor, ExecutorList, Health, PageQuery, SessionStatus, Status};
+
+use crate::http::access::{Allowed, ToAdminister, ToRead};
+use crate::http::error::Result;
+use crate::http::input::Query;
+use crate::http::openapi::Document;
+use crate::http::{App, Shared};
+use crate::runtime::Fault;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Whether the daemon runs.
+#[utoipa::path(get, path = "/healthz", responses((status = 200, description = "It runs.", body = Health)))]
+pub async fn healthz() -> Json<Health> {
+    Json(Health { status: "ok".to_owned(), version: VERSION.to_owned() })
+}
+
+/// Whether the daemon can take work.
+///
+/// It can if its database answers and its executor, if it should have one, is attached.
+#[utoipa::path(get, path = "/readyz", responses((status = 200, description = "It can.", body = Health)))]
+pub async fn readyz(State(app): Shared) -> Result<Json<Health>> {
+    app.runtime.store.flush().await?;
+    if app.has_executor && app.runtime.executor.link().is_none() {
+        return Err(Fault::ExecutorAway.into());
+    }
+    Ok(healthz().await)
+}
+
+/// This document.
+#[utoipa::path(get, path = "/openapi.json", responses((status = 200, description = "OpenAPI 3.1.", body = Object)))]
+pub async fn openapi(Extension(document): Extension<Document>) -> Json<serde_json::Value> {
+    Json(document.render())
+}
+
+/// What runs, and with which providers.
+#[utoipa::path(get, path = "/status", responses((status = 200, description = "The daemon's state.", body = Status)))]
+pub async fn status(State(app): Shared, _: Allowed<ToAdminister>) -> Result<Json<Status>> {
+    let runtime = &app.runtime;
+    Ok(Json(Status {
+        version: VERSION.to_owned(),
+        pid: std::process::id(),
+        started_at: app.started_at,
+        default_model: runtime.models.default_model(),
+        providers: runtime.models.providers(),
+        executors: app.executors(),
+        running_sessions: runtime.store.count_sessions(SessionStatus::Running).await?,
+        pending_interactions: runtime.store.count_pending().await?,
+        settings_error: runtime.settings.error(),
+    }))
+}
+
+/// The executors, and the sandbox that each can give.
+#[utoipa::path(get, path = "/executors", params(PageQuery), responses((status = 200, description = "All of them.", body = ExecutorList)))]
+pub async fn list_executors(State(app): Shared, _: Allowed<ToRead>, _: Query<PageQuery>) -> Json<ExecutorList> {
+    Json(ExecutorList { executors: app.executors(), next_cursor: None })
+}
+
+impl App {
+    pub(in crate::http) fn executors(&self) -> Vec<Executor> {
+        self.has_executor.then(|| self.runtime.executor.describe()).into_iter().collect()
+    }
+}

@@ -1,0 +1,51 @@
+//! Every route, by whether it needs a token.
+
+mod daemon;
+mod events;
+mod folder;
+mod interactions;
+mod new_session;
+mod sessions;
+mod tokens;
+mod trust;
+mod turns;
+
+use std::sync::Arc;
+
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::App;
+
+pub fn open() -> OpenApiRouter<Arc<App>> {
+    OpenApiRouter::new()
+        .routes(routes!(daemon::healthz))
+        .routes(routes!(daemon::readyz))
+        .routes(routes!(daemon::openapi))
+}
+
+pub fn guarded() -> OpenApiRouter<Arc<App>> {
+    OpenApiRouter::new()
+        .routes(routes!(daemon::status))
+        .routes(routes!(daemon::list_executors))
+        .routes(routes!(sessions::list_sessions, new_session::create_session))
+        .routes(routes!(sessions::get_session, sessions::update_session, sessions::close_session))
+        .routes(routes!(turns::prompt))
+        .routes(routes!(turns::cancel))
+        .routes(routes!(turns::list_turns))
+        .routes(routes!(turns::get_turn))
+        .routes(routes!(turns::get_result))
+        .routes(routes!(events::session_events))
+        .routes(routes!(events::feed))
+        .routes(routes!(interactions::list_interactions))
+        .routes(routes!(interactions::get_interaction))
+        .routes(routes!(interactions::resolve))
+        .routes(routes!(interactions::approve))
+        .routes(routes!(trust::list_grants, trust::create_grants))
+        .routes(routes!(trust::revoke_grant))
+        .routes(routes!(trust::list_decisions))
+        .routes(routes!(trust::check_policy))
+        .routes(routes!(tokens::whoami))
+        .routes(routes!(tokens::list_tokens, tokens::create_token))
+        .routes(routes!(tokens::revoke_token))
+}

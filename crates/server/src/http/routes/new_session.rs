@@ -1,0 +1,88 @@
+//! Makes a session. Everything is checked first, so a refusal leaves nothing behind.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
+use sayso_core::api::{Caller, NewSession, Role, Session};
+use sayso_core::event::Options;
+use sayso_core::id::SessionId;
+use sayso_core::protocol::ToExecutor;
+use sayso_core::session;
+use sayso_core::workspace::{Isolation, WorkspaceKind};
+
+use super::sessions::check_options;
+use crate::http::access::{Allowed, ToWork};
+use crate::http::error::{ApiError, Result};
+use crate::http::once::Post;
+use crate::http::{App, Shared};
+use crate::runtime::LOCAL;
+use crate::store::Claim;
+use crate::{chance, clock};
+
+const MAX_TIMEOUT_SECONDS: u64 = 366 * 24 * 60 * 60;
+
+/// Makes a session.
+#[utoipa::path(post, path = "/sessions", request_body = NewSession, responses((status = 201, description = "Made.", body = Session)))]
+pub async fn create_session(
+    State(app): Shared,
+    allowed: Allowed<ToWork>,
+    Post(new, claim): Post<NewSession>,
+) -> Result<(StatusCode, Json<Session>)> {
+    let session = app.once(claim.as_ref(), create(&app, &allowed.caller, new, claim.clone())).await?;
+    Ok((StatusCode::CREATED, Json(session)))
+}
+
+async fn create(app: &App, caller: &Caller, new: NewSession, claim: Option<Claim>) -> Result<Session> {
+    let runtime = &app.runtime;
+    let settings = runtime.settings.current();
+    let isolation = new.isolation.unwrap_or_default();
+    if isolation == Isolation::None && caller.role != Role::Admin && !settings.members.allow_full_access {
+        let error = ApiError::forbidden("a member may not choose `isolation: none`");
+        return Err(error.hint("an admin can allow it with `[members] allow_full_access`"));
+    }
+    check_choices(&new)?;
+    let model = new.model.or_else(|| runtime.models.default_model()).ok_or_else(|| {
+        ApiError::invalid("no model is configured")
+            .code("no_model")
+            .hint("run `sayso login anthropic` or `sayso login openai`, set ANTHROPIC_API_KEY or OPENAI_API_KEY for the daemon, or try `sayso demo`")
+    })?;
+    check_options(app, new.title.as_deref(), Some(&model), new.max_steps, new.env.as_ref())?;
+
+    let session_id: SessionId = chance::ids().fresh();
+    let (origin, sandbox) = app.open_folder(caller, &session_id, new.repo_path, isolation).await?;
+    let options = Options {
+        title: new.title,
+        model,
+        approval_policy: new.approval_policy.unwrap_or_default(),
+        plan_mode: new.plan_mode.unwrap_or_default(),
+        approval_timeout_seconds: new.approval_timeout_seconds,
+        max_steps: new.max_steps.unwrap_or(settings.turns.max_steps),
+        sandbox,
+        env: new.env.unwrap_or_default(),
+    };
+    let created = session::create(session_id.clone(), origin, options, clock::now());
+    let session = created.state.session();
+    let stored = runtime.store.append(Arc::new(created), claim.map(|claim| claim.with_reply(&session))).await;
+    stored.inspect_err(|_| runtime.executor.send(ToExecutor::Discard { session_id }))?;
+    Ok(session)
+}
+
+fn check_choices(new: &NewSession) -> Result<()> {
+    let fault = match (new.workspace, &new.repo_path) {
+        (Some(WorkspaceKind::Direct), None) => "the workspace `direct` needs a `repo_path`".to_owned(),
+        (Some(WorkspaceKind::Empty), Some(_)) => "the workspace `empty` takes no `repo_path`".to_owned(),
+        _ if new.agent.as_deref().is_some_and(|agent| agent != "builtin") => {
+            "`agent`: the only agent is `builtin`".to_owned()
+        }
+        _ if new.executor.as_deref().is_some_and(|name| name != LOCAL) => {
+            format!("`executor`: the only executor is `{LOCAL}`")
+        }
+        _ if new.approval_timeout_seconds.is_some_and(|seconds| !(1..=MAX_TIMEOUT_SECONDS).contains(&seconds)) => {
+            format!("`approval_timeout_seconds` must be from 1 to {MAX_TIMEOUT_SECONDS}; leave it out to wait for ever")
+        }
+        _ => return Ok(()),
+    };
+    Err(ApiError::invalid(fault))
+}
