@@ -29,10 +29,8 @@ impl Setup {
         let stored = keys::read(home, name);
 
         // A stored key stays with the server that it was stored for, whichever shell starts the daemon.
-        let moved_to = match &stored {
-            Ok(Some(stored)) => stored.base_url.as_ref(),
-            Ok(None) | Err(_) => built_in.and_then(|built_in| environment.get(built_in.base_url_variable)),
-        };
+        let stored_for = stored.as_ref().ok().and_then(|stored| stored.as_ref()?.base_url.as_ref());
+        let moved_to = stored_for.or_else(|| environment.get(built_in?.base_url_variable));
         let base_url = own.base_url.as_ref().or(moved_to).map(String::as_str);
         let base_url = check_url(base_url.or(built_in.map(|built_in| built_in.base_url))?).map_err(|(cause, hint)| {
             let subject = built_in.map_or("the base URL", |built_in| built_in.base_url_variable);

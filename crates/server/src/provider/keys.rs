@@ -21,7 +21,7 @@ pub(super) struct Stored {
     pub base_url: Option<String>,
 }
 
-/// `base_url` is the server that the key is for. With none, that is the provider's usual one.
+/// `base_url` is the server that the key is for. With none, the key goes wherever the daemon's environment says.
 pub fn store(home: &Home, provider: &str, key: &str, base_url: Option<&str>) -> io::Result<()> {
     let key = key.trim();
     if !is_well_formed(key) {

@@ -84,7 +84,8 @@ impl Calls {
             let input = parse_arguments(call.arguments);
             let is_same = |earlier: &Block| matches!(earlier, Block::Call { id, input: theirs, .. } if !id.is_empty() && *id == call.id && *theirs == input);
             let is_echo = call.may_be_echo && (is_bare || blocks.iter().any(is_same));
-            if !is_echo && !(is_bare && call.name.is_empty()) {
+            let is_padding = is_bare && call.name.is_empty();
+            if !is_echo && !is_padding {
                 blocks.push(Block::Call { id: call.id, name: call.name, input, extra: origin.mark(call.opaque) });
             }
         }
