@@ -4,6 +4,7 @@ mod check;
 mod error;
 mod live;
 mod parse;
+mod table;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -19,6 +20,7 @@ use serde_json::{Map, Value};
 pub(crate) use self::check::{check_url, is_provider_name, split_model};
 pub use self::error::SettingsError;
 pub use self::live::Live;
+use self::table::{table, tables};
 pub use self::text::decode;
 use crate::home::Home;
 
@@ -27,15 +29,24 @@ use crate::home::Home;
 pub struct Settings {
     /// `provider/model`, for sessions that name none.
     pub model: Option<String>,
+    #[serde(deserialize_with = "table")]
     pub server: ServerSettings,
+    #[serde(deserialize_with = "tables")]
     pub providers: BTreeMap<String, ProviderSettings>,
     /// By `provider/model`.
+    #[serde(deserialize_with = "tables")]
     pub models: BTreeMap<String, ModelSettings>,
+    #[serde(deserialize_with = "table")]
     pub turns: TurnSettings,
+    #[serde(deserialize_with = "table")]
     pub shell: ShellSettings,
+    #[serde(deserialize_with = "table")]
     pub policy: Rules,
+    #[serde(deserialize_with = "table")]
     pub sandbox: SandboxSettings,
+    #[serde(deserialize_with = "table")]
     pub workspaces: WorkspaceSettings,
+    #[serde(deserialize_with = "table")]
     pub members: MemberSettings,
 }
 
@@ -136,6 +147,7 @@ pub fn project_rules(text: &str) -> Result<Rules, String> {
     #[derive(Default, Deserialize)]
     #[serde(default, deny_unknown_fields)]
     struct Project {
+        #[serde(deserialize_with = "table")]
         policy: Rules,
     }
     let project = parse::parse(Path::new(".sayso/config.toml"), text, |_: &Project| Ok(()));

@@ -39,7 +39,7 @@ pub(super) fn parse<T: DeserializeOwned>(
             file,
             line,
             &format!("{subject} is not valid TOML: {}", error.message()),
-            syntax_hint(written),
+            syntax_hint(written, error.message()),
         )
     })?;
     let value = serde_path_to_error::deserialize(Deserializer::from(table.clone())).map_err(|error| explain(&error));
@@ -58,13 +58,17 @@ fn is_bare(key: &str) -> bool {
     !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
 }
 
-fn syntax_hint(line: &str) -> &'static str {
-    if line.contains(['“', '”', '‘', '’']) {
+fn syntax_hint(line: &str, message: &str) -> &'static str {
+    if line.starts_with("```") {
+        "remove the Markdown fence"
+    } else if line.contains(['“', '”', '‘', '’']) {
         "replace the curly quotes with straight ones"
     } else if line.chars().any(|c| (c.is_whitespace() && !c.is_ascii()) || "\u{200b}\u{feff}".contains(c)) {
         "the line holds an unusual or invisible space: type it again"
-    } else if line.trim_end().contains('\r') {
+    } else if line.contains('\r') {
         "save the file with LF or CRLF line ends"
+    } else if message.contains("array") {
+        "look here and above for a missing comma or ]"
     } else if line.contains('\\') {
         "text with a backslash goes in single quotes"
     } else if line.trim_start().starts_with('[') {
@@ -103,8 +107,8 @@ fn kind_of(expected: &str) -> (&str, &'static str) {
         "a sequence" => ("a list", "`name = [\"one\", \"two\"]`"),
         "a boolean" => ("true or false", "`name = true`, with no quotes"),
         "u16" => ("a port from 1 to 65535", "`name = [5432]`, with no quotes"),
-        "u32" | "u64" => ("a whole number, not negative and not huge", "`name = 10`, with no quotes"),
-        _ if expected == "a map" || expected.starts_with("struct ") => ("a table", "`[name]`, with its keys below"),
+        "u32" | "u64" => ("a whole number", "`name = 10`: no quotes, no minus, and at most nine digits"),
+        "a map" => ("a table", "`[name]`, with single brackets and its keys below"),
         _ => ("text", "`name = \"text\"`"),
     }
 }

@@ -44,6 +44,14 @@ fn a_file_loads_the_same_from_any_editor() {
 }
 
 #[test]
+fn the_manuals_examples_load() {
+    for page in [include_str!("../../../../docs/settings.md"), include_str!("../../../../docs/models.md")] {
+        let examples = page.split("```toml").skip(1).filter_map(|rest| rest.split("```").next());
+        assert_ne!(load(examples.collect::<String>().as_bytes()).unwrap(), Settings::default());
+    }
+}
+
+#[test]
 fn a_file_that_is_not_settings_is_refused() {
     let cause = |bytes: &[u8]| load(bytes).unwrap_err().to_string();
     assert!(cause(b"\n# caf\xe9").ends_with("config.toml: line 2 is not UTF-8"));
@@ -68,6 +76,13 @@ fn a_wrong_value_is_named_with_its_line() {
         ("model = 'antropic/x'", "did you mean `anthropic`?"),
         ("model = gpt", "line 1: `model` is not valid TOML"),
         ("model = “a/b”", "curly quotes"),
+        (
+            "```toml\n",
+            "line 1: this line is not valid TOML: key with no value, expected `=`; remove the Markdown fence",
+        ),
+        ("[policy]\ndeny = ['read(x)'\n'read(y)']", "missing comma or ]"),
+        ("server = ['127.0.0.1:1']", "line 1: `server` must be a table"),
+        ("\n[[providers.x]]", "line 2: `providers.x` must be a table"),
         ("[server]\nmodel = 'openai/x'", "move it to the top"),
         ("[server]\nlisten = '7297'", "line 2: `server.listen` must be an address and a port"),
         ("[server]\npublic_url = 'box.lan:80'", "line 2: `server.public_url` is not an HTTP address"),

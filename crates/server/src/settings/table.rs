@@ -1,0 +1,37 @@
+//! Insists on a table. Serde would also fill a struct from a list, field by field, and so misread `policy = [...]`.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+pub(super) fn table<'de, D: Deserializer<'de>, T: Deserialize<'de>>(source: D) -> Result<T, D::Error> {
+    struct TableOnly<T>(PhantomData<T>);
+
+    impl<'de, T: Deserialize<'de>> Visitor<'de> for TableOnly<T> {
+        type Value = T;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a map")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<T, A::Error> {
+            T::deserialize(MapAccessDeserializer::new(entries))
+        }
+    }
+
+    source.deserialize_map(TableOnly(PhantomData))
+}
+
+pub(super) fn tables<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    source: D,
+) -> Result<BTreeMap<String, T>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(transparent, bound = "T: Deserialize<'de>")]
+    struct Table<T>(#[serde(deserialize_with = "table")] T);
+
+    Ok(BTreeMap::<String, Table<T>>::deserialize(source)?.into_iter().map(|(name, table)| (name, table.0)).collect())
+}
