@@ -1,3 +1,13 @@
-fn main() {
+//! The `sayso` program: the daemon, its executor, and the command line that drives them through the HTTP API.
+
+mod client;
+mod commands;
+mod failure;
+mod follow;
+mod terminal;
+
+fn main() -> std::process::ExitCode {
+    // Every command that an agent runs starts here, so nothing may come before it.
     sayso_executor::run_if_internal();
+    commands::main()
 }

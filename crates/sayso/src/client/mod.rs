@@ -1,0 +1,222 @@
+//! A client of the HTTP API. A request that a restart of the daemon cuts off is sent again, and has one effect.
+
+pub mod daemon;
+pub mod environment;
+mod find;
+pub mod remotes;
+pub mod server;
+pub mod stream;
+
+use std::error::Error;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use reqwest::{Method, RequestBuilder, Response, StatusCode};
+use sayso_core::api::ErrorReply;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokio::time::{Instant, sleep};
+
+use self::server::Server;
+use crate::failure::{Exit, Failure, Result};
+
+/// How long a request waits for a daemon that has gone away.
+const PATIENCE: Duration = Duration::from_secs(20);
+const RETRY_DELAY: Duration = Duration::from_millis(200);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Streams send a comment every 15 seconds, so a link that is silent for this long is dead.
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(50);
+
+#[derive(Clone)]
+pub struct Client {
+    http: reqwest::Client,
+    server: Arc<Server>,
+    /// A server that never answered is more likely misnamed than restarting, and is not waited for.
+    has_answered: Arc<AtomicBool>,
+}
+
+enum Fault {
+    /// Worth another try.
+    Away(Failure),
+    Refused(Failure),
+}
+
+impl Client {
+    /// Starts the local daemon if that is the server and it does not run.
+    pub async fn connect(server: Server) -> Result<Self> {
+        if let Server::Local { daemon, .. } = &server {
+            daemon.ensure_running().await?;
+        }
+        Self::new(server)
+    }
+
+    pub fn new(server: Server) -> Result<Self> {
+        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds with a C compiler alone")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let mut http = reqwest::Client::builder()
+            .user_agent(concat!("sayso/", env!("CARGO_PKG_VERSION")))
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(CONNECT_TIMEOUT)
+            .read_timeout(SILENCE_TIMEOUT);
+        if server.is_on_this_machine() {
+            http = http.no_proxy();
+        }
+        if !server.uses_tls() {
+            // Loading the system's certificates takes longer than most commands do.
+            http = http.tls_certs_only([]);
+        }
+        let http =
+            http.build().map_err(|fault| Failure::failed(format!("cannot set up HTTP: {}", root_cause(&fault))))?;
+        let has_answered = Arc::new(AtomicBool::new(matches!(server, Server::Local { .. })));
+        Ok(Self { http, server: Arc::new(server), has_answered })
+    }
+
+    pub fn server(&self) -> &Server {
+        &self.server
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        self.call(Method::GET, path, |request| request).await
+    }
+
+    pub async fn query<T: DeserializeOwned>(&self, path: &str, query: &impl Serialize) -> Result<T> {
+        self.call(Method::GET, path, |request| request.query(query)).await
+    }
+
+    pub async fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
+        let mut random = [0; 16];
+        getrandom::fill(&mut random).map_err(|cause| Failure::failed(format!("cannot get random bytes: {cause}")))?;
+        let key = format!("{:032x}", u128::from_le_bytes(random));
+        self.call(Method::POST, path, |request| request.header("Idempotency-Key", &key).json(body)).await
+    }
+
+    pub async fn patch<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
+        self.call(Method::PATCH, path, |request| request.json(body)).await
+    }
+
+    pub async fn delete<T: DeserializeOwned>(&self, path: &str, query: &impl Serialize) -> Result<T> {
+        self.call(Method::DELETE, path, |request| request.query(query)).await
+    }
+
+    /// Hands over every item of a list, a page at a time. The items are in the field named after the path's last part.
+    pub async fn each_page<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        query: &impl Serialize,
+        mut take: impl FnMut(Vec<T>) -> Result<bool>,
+    ) -> Result {
+        let mut cursor: Option<String> = None;
+        loop {
+            let ask = |request: RequestBuilder| request.query(query).query(&[("cursor", &cursor)]);
+            let mut page: serde_json::Map<String, Value> = self.call(Method::GET, path, ask).await?;
+            let items = page.remove(path.rsplit('/').next().unwrap_or(path)).unwrap_or_default();
+            let wants_more = take(serde_json::from_value(items).map_err(unintelligible)?)?;
+            cursor = page.get("next_cursor").and_then(Value::as_str).map(str::to_owned);
+            if cursor.is_none() || !wants_more {
+                return Ok(());
+            }
+        }
+    }
+
+    /// The first `most` items of a list.
+    pub async fn list<T: DeserializeOwned>(&self, path: &str, query: &impl Serialize, most: usize) -> Result<Vec<T>> {
+        let mut all = Vec::new();
+        let take = |items| {
+            all.extend(items);
+            Ok(all.len() < most)
+        };
+        self.each_page(path, query, take).await?;
+        all.truncate(most);
+        Ok(all)
+    }
+
+    async fn call<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        shape: impl Fn(RequestBuilder) -> RequestBuilder,
+    ) -> Result<T> {
+        let mut deadline = None;
+        loop {
+            let body = match self.send(method.clone(), path, &shape).await {
+                Ok(response) => response.bytes().await.map_err(|fault| self.away(&fault)),
+                Err(fault) => Err(fault),
+            };
+            match body {
+                Ok(body) if body.is_empty() => return serde_json::from_value(Value::Null).map_err(unintelligible),
+                Ok(body) => return serde_json::from_slice(&body).map_err(unintelligible),
+                Err(Fault::Away(_)) if Instant::now() < *deadline.get_or_insert(Instant::now() + PATIENCE) => {
+                    sleep(RETRY_DELAY).await;
+                    self.server.revive().await?;
+                }
+                Err(Fault::Away(failure) | Fault::Refused(failure)) => return Err(failure),
+            }
+        }
+    }
+
+    async fn send(
+        &self,
+        method: Method,
+        path: &str,
+        shape: impl Fn(RequestBuilder) -> RequestBuilder,
+    ) -> Result<Response, Fault> {
+        let Some(address) = self.server.address() else {
+            let stopped = Failure::new(Exit::Failed, "unreachable", "the daemon has been stopped");
+            return Err(Fault::Away(stopped.advise("`sayso restart` starts it, and its sessions go on")));
+        };
+        let mut request = shape(self.http.request(method, format!("{}{path}", address.url)));
+        if let Some(token) = &address.token {
+            request = request.bearer_auth(token);
+        }
+        let response = request.send().await.map_err(|fault| self.away(&fault))?;
+        let status = response.status();
+        if status.is_success() {
+            self.has_answered.store(true, Ordering::Relaxed);
+            return Ok(response);
+        }
+        let failure = match response.json::<ErrorReply>().await {
+            Ok(reply) => self.refusal(status, reply),
+            Err(_) => Failure::new(
+                Exit::Failed,
+                "bad_reply",
+                format!("{} answered {status}, and not as Sayso does", address.url),
+            )
+            .advise("check the server's URL, with its scheme and any path"),
+        };
+        // A proxy says so while its server restarts.
+        let is_away = matches!(status.as_u16(), 502..=504) && self.has_answered.load(Ordering::Relaxed);
+        Err(if is_away { Fault::Away(failure) } else { Fault::Refused(failure) })
+    }
+
+    fn refusal(&self, status: StatusCode, mut reply: ErrorReply) -> Failure {
+        if status == StatusCode::UNAUTHORIZED {
+            reply.error.hint = Some(self.server.how_to_sign_in());
+        }
+        let exit = if matches!(status.as_u16(), 400 | 413 | 422) { Exit::Usage } else { Exit::Failed };
+        Failure { exit, reply: Some(Box::new(reply)) }
+    }
+
+    fn away(&self, fault: &reqwest::Error) -> Fault {
+        if fault.is_builder() {
+            return Fault::Refused(
+                Failure::usage(format!("cannot make the request: {}", root_cause(fault)))
+                    .hint(self.server.how_to_sign_in()),
+            );
+        }
+        let failure =
+            Failure::new(Exit::Failed, "unreachable", format!("cannot reach {}: {}", self.server, root_cause(fault)));
+        let failure = failure.hint(self.server.how_to_reach());
+        if self.has_answered.load(Ordering::Relaxed) { Fault::Away(failure) } else { Fault::Refused(failure) }
+    }
+}
+
+fn root_cause(fault: &(dyn Error + 'static)) -> String {
+    std::iter::successors(Some(fault), |fault| (*fault).source()).last().unwrap_or(fault).to_string()
+}
+
+pub fn unintelligible(fault: serde_json::Error) -> Failure {
+    Failure::new(Exit::Failed, "bad_reply", format!("cannot understand the server's reply: {fault}"))
+        .advise("check that it is a Sayso server, and no newer than this program")
+}

@@ -1,0 +1,199 @@
+//! `sayso doctor`: tries each thing that a turn needs, and names the cure for what is missing.
+
+use std::os::unix::fs::MetadataExt;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use sayso_core::api::{Caller, Executor, ExecutorList, ExecutorStatus, KeySource, Role, Status};
+use sayso_core::text::first_line;
+use sayso_core::workspace::SandboxLevel;
+use sayso_server::home::Home;
+use sayso_server::settings::Settings;
+use serde::Serialize;
+use serde_json::json;
+
+use super::{Context, status};
+use crate::client::server::Server;
+use crate::client::{Client, environment};
+use crate::failure::{Exit, Failure, Result};
+use crate::terminal::line::{Line, Tone};
+use crate::terminal::words;
+
+/// A daemon that has just started is given this long to find its executor.
+const EXECUTOR_PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Serialize)]
+struct Check {
+    name: &'static str,
+    status: Health,
+    message: String,
+    details: Vec<String>,
+    hint: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Health {
+    Ok,
+    Warning,
+    Error,
+}
+
+pub async fn run(context: &Context) -> Result {
+    let (home, server) = (context.home()?, context.server()?);
+    let mut checks = Vec::new();
+    let mut settings = Ok(Settings::default());
+    if matches!(server, Server::Local { .. }) {
+        settings = Settings::load(&home).map_err(Failure::from);
+        let file = home.settings_file();
+        checks.push(match &settings {
+            Ok(_) => Check::ok(
+                "settings",
+                format!("{}{}", words::path(&file), if file.exists() { "" } else { " (none yet)" }),
+            ),
+            Err(failure) => Check::failed("settings", failure),
+        });
+        checks.extend([privacy(&home), program("bash", Health::Error), program("git", Health::Warning)]);
+    }
+    let exit = if settings.is_ok() { Exit::Failed } else { Exit::Usage };
+    // With broken settings no daemon can start, and that has been said.
+    if (settings.is_ok() || server.address().is_some())
+        && let Err(failure) = ask_server(server, &settings.unwrap_or_default(), &mut checks).await
+    {
+        checks.push(Check::failed("daemon", &failure));
+    }
+    let is_well = checks.iter().all(|check| check.status != Health::Error);
+    context.print(&json!({"ok": is_well, "checks": checks}), |width| {
+        checks.iter().flat_map(move |check| check.lines(width))
+    })?;
+    if is_well { Ok(()) } else { Err(Failure::silent(exit)) }
+}
+
+fn privacy(home: &Home) -> Check {
+    let is_open = |path: &std::path::Path| path.metadata().is_ok_and(|found| found.mode() & 0o077 != 0);
+    match [home.token_file(), home.data().to_owned()].into_iter().find(|path| is_open(path)) {
+        None => Check::ok("home", words::path(home.data())),
+        Some(path) => Check::new("home", Health::Warning, format!("other users can reach {}", words::path(&path)))
+            .hint(format!("chmod -R go-rwx '{}'", home.data().display())),
+    }
+}
+
+fn program(name: &'static str, if_missing: Health) -> Check {
+    match Command::new(name).arg("--version").stdin(Stdio::null()).output() {
+        Ok(ran) if ran.status.success() => {
+            Check::ok(name, String::from_utf8_lossy(&ran.stdout).lines().next().unwrap_or_default())
+        }
+        Ok(ran) => Check::new(name, if_missing, first_line(&String::from_utf8_lossy(&ran.stderr), 200))
+            .hint(format!("reinstall {name}")),
+        Err(cause) => Check::new(name, if_missing, format!("cannot run it: {cause}"))
+            .hint(format!("install {name}, or put it on PATH")),
+    }
+}
+
+async fn ask_server(server: Server, settings: &Settings, checks: &mut Vec<Check>) -> Result {
+    let client = Client::connect(server).await?;
+    let caller: Caller = client.get("/whoami").await?;
+    let url = client.server().address().map(|address| address.url).unwrap_or_default();
+    checks.push(Check::ok("daemon", format!("{url}, as {} ({})", caller.owner, words::name(caller.role))));
+    if caller.role == Role::Admin {
+        let status: Status = client.get("/status").await?;
+        if status.version != env!("CARGO_PKG_VERSION") {
+            let message =
+                format!("the daemon is {}, and this program is {}", status.version, env!("CARGO_PKG_VERSION"));
+            checks.push(
+                Check::new("version", Health::Warning, message)
+                    .hint("`sayso restart` replaces the daemon and loses nothing"),
+            );
+        }
+        checks.extend(models(&status, settings));
+    }
+    let executors = executors(&client).await?;
+    if executors.is_empty() {
+        checks
+            .push(Check::new("executor", Health::Error, "there is none").hint("run the daemon without --no-executor"));
+    }
+    checks.extend(executors.iter().flat_map(executor));
+    Ok(())
+}
+
+fn models(status: &Status, settings: &Settings) -> Vec<Check> {
+    let Some(model) = &status.default_model else {
+        let hint = "run `sayso login anthropic` or `sayso login openai`, or set `model` in the settings";
+        return vec![Check::new("model", Health::Error, "no model is configured").hint(hint)];
+    };
+    let mut checks = vec![Check::ok("model", model)];
+    for provider in &status.providers {
+        let is_needed = model.split('/').next() == Some(&provider.name);
+        match (provider.key, environment::key_mismatch(settings, provider)) {
+            (KeySource::Missing, _) if is_needed => checks.push(
+                Check::new("key", Health::Error, status::provider(provider))
+                    .hint(format!("run `sayso login {}`", provider.name)),
+            ),
+            (_, Some(mismatch)) => checks.push(Check::new("key", Health::Warning, mismatch)),
+            (KeySource::Missing, None) => {}
+            (_, None) => checks.push(Check::ok("key", status::provider(provider))),
+        }
+    }
+    checks
+}
+
+async fn executors(client: &Client) -> Result<Vec<Executor>> {
+    let deadline = tokio::time::Instant::now() + EXECUTOR_PATIENCE;
+    loop {
+        let ExecutorList { executors, .. } = client.get("/executors").await?;
+        if executors.iter().all(|executor| executor.status == ExecutorStatus::Online)
+            || tokio::time::Instant::now() > deadline
+        {
+            return Ok(executors);
+        }
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
+}
+
+fn executor(executor: &Executor) -> Vec<Check> {
+    let Some(sandbox) = executor.sandbox.clone().filter(|_| executor.status == ExecutorStatus::Online) else {
+        let hint = "see executor/log in Sayso's home, and check that the daemon runs without --no-executor";
+        return vec![Check::new("executor", Health::Error, status::executor(executor)).hint(hint)];
+    };
+    let health = if sandbox.level == SandboxLevel::Strict { Health::Ok } else { Health::Warning };
+    let level = Check::new("sandbox", health, words::name(sandbox.level));
+    vec![
+        Check::ok("executor", status::executor(executor)),
+        Check { details: sandbox.gaps, hint: sandbox.cure, ..level },
+    ]
+}
+
+impl Check {
+    fn new(name: &'static str, status: Health, message: impl Into<String>) -> Self {
+        Self { name, status, message: message.into(), details: Vec::new(), hint: None }
+    }
+
+    fn ok(name: &'static str, message: impl Into<String>) -> Self {
+        Self::new(name, Health::Ok, message)
+    }
+
+    fn failed(name: &'static str, failure: &Failure) -> Self {
+        let hint = failure.reply.as_ref().and_then(|reply| reply.error.hint.clone());
+        Self { hint, ..Self::new(name, Health::Error, failure.message()) }
+    }
+
+    fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    fn lines(&self, width: usize) -> Vec<Line> {
+        let mark = match self.status {
+            Health::Ok => Line::of(Tone::Good, "✓ "),
+            Health::Warning => Line::of(Tone::Warn, "! "),
+            Health::Error => Line::of(Tone::Bad, "✗ "),
+        };
+        let label = mark.and(Tone::Strong, format!("{:<10}", self.name));
+        let under = |tone, mark: &str, text: &String| {
+            Line::plain(text).hanging(&Line::blank(label.width()).and(tone, mark), width)
+        };
+        let mut lines = Line::plain(&self.message).hanging(&label, width);
+        lines.extend(self.details.iter().flat_map(|detail| under(Tone::Dim, "- ", detail)));
+        lines.extend(self.hint.iter().flat_map(|hint| under(Tone::Accent, "hint: ", hint)));
+        lines
+    }
+}

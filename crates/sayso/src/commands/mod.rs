@@ -1,0 +1,214 @@
+//! The command line: one file for each command, which holds its arguments and what it does.
+
+mod answer;
+mod approve;
+mod attach;
+mod cancel;
+mod close;
+mod completions;
+mod decisions;
+mod demo;
+mod deny;
+mod doctor;
+mod grants;
+mod inbox;
+mod log;
+mod login;
+mod policy;
+mod remote;
+mod restart;
+mod run;
+mod serve;
+mod sessions;
+mod status;
+mod stop;
+mod token;
+mod values;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use sayso_server::home::Home;
+use serde::Serialize;
+
+use crate::client::Client;
+use crate::client::daemon::Daemon;
+use crate::client::server::Server;
+use crate::failure::{Failure, Result};
+use crate::terminal::line::Line;
+use crate::terminal::output;
+
+const EXAMPLES: &str = "\
+Start here:
+  sayso demo                         a tour that needs no key
+  sayso run \"fix the failing test\"   a turn in this folder
+  sayso inbox                        what waits for you
+
+An id may be cut short. Where a session is left out, it is this folder's latest.";
+
+/// Runs coding agents unattended, and keeps their questions until you answer
+#[derive(Parser)]
+#[command(name = "sayso", bin_name = "sayso", version, after_help = EXAMPLES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Print JSON: one object, or one a line for a stream
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    /// Use this server of `sayso remote list`
+    #[arg(long, global = true, value_name = "NAME", help_heading = "Global options")]
+    remote: Option<String>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a turn in this folder
+    Run(run::Args),
+    /// List sessions, newest first
+    Sessions(sessions::Args),
+    /// Follow a session, and answer its requests
+    Attach(attach::Args),
+    /// Print what a session has said and done
+    Log(log::Args),
+    /// Cancel a session's running and queued turns
+    Cancel(cancel::Args),
+    /// Close a session for good
+    Close(close::Args),
+    /// List the requests that wait for an answer, or show one
+    Inbox(inbox::Args),
+    /// Approve a request; with no id, show the oldest and ask
+    Approve(approve::Args),
+    /// Reject a request
+    Deny(deny::Args),
+    /// Answer a question
+    Answer(answer::Args),
+    /// Explain, import and trust rules
+    #[command(subcommand)]
+    Policy(policy::Command),
+    /// List or revoke what was allowed for a session or always
+    Grants(grants::Args),
+    /// List what was allowed or refused, and by whom
+    Decisions(decisions::Args),
+    /// Create, list and revoke tokens
+    #[command(subcommand)]
+    Token(token::Command),
+    /// Keep named servers
+    #[command(subcommand)]
+    Remote(remote::Command),
+    /// Store a provider's key
+    Login(login::Args),
+    /// Show what runs
+    Status,
+    /// Check the set-up, and say how to mend it
+    Doctor,
+    /// Run the daemon in the foreground
+    Serve(serve::Args),
+    /// Replace the daemon; running commands go on
+    Restart,
+    /// End the daemon and its executor
+    Stop(stop::Args),
+    /// Take a tour with a scripted model; needs no key
+    Demo(demo::Args),
+    /// Print a completion script for a shell
+    Completions(completions::Args),
+}
+
+/// What the global options mean for a command.
+struct Context {
+    json: bool,
+    remote: Option<String>,
+}
+
+pub fn main() -> ExitCode {
+    let Cli { command, json, remote } = Cli::parse();
+    match dispatch(command, &Context { json, remote }) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            failure.report(json);
+            ExitCode::from(failure.exit as u8)
+        }
+    }
+}
+
+fn dispatch(command: Option<Command>, context: &Context) -> Result {
+    let Some(command) = command else {
+        let _ = Cli::command().print_help();
+        return Ok(());
+    };
+    match command {
+        Command::Run(args) => block_on(run::run(args, context)),
+        Command::Sessions(args) => block_on(sessions::run(args, context)),
+        Command::Attach(args) => block_on(attach::run(args, context)),
+        Command::Log(args) => block_on(log::run(args, context)),
+        Command::Cancel(args) => block_on(cancel::run(args, context)),
+        Command::Close(args) => block_on(close::run(args, context)),
+        Command::Inbox(args) => block_on(inbox::run(args, context)),
+        Command::Approve(args) => block_on(approve::run(args, context)),
+        Command::Deny(args) => block_on(deny::run(args, context)),
+        Command::Answer(args) => block_on(answer::run(args, context)),
+        Command::Policy(command) => block_on(policy::run(command, context)),
+        Command::Grants(args) => block_on(grants::run(args, context)),
+        Command::Decisions(args) => block_on(decisions::run(args, context)),
+        Command::Token(command) => block_on(token::run(command, context)),
+        Command::Remote(command) => block_on(remote::run(command, context)),
+        Command::Login(args) => block_on(login::run(args, context)),
+        Command::Status => block_on(status::run(context)),
+        Command::Doctor => block_on(doctor::run(context)),
+        Command::Serve(args) => serve::run(args, context),
+        Command::Restart => block_on(restart::run(context)),
+        Command::Stop(args) => block_on(stop::run(args, context)),
+        Command::Demo(args) => block_on(demo::run(args, context)),
+        Command::Completions(args) => completions::run(args),
+    }
+}
+
+fn block_on(command: impl Future<Output = Result>) -> Result {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(command);
+    // A name lookup that hangs must not keep the program from ending.
+    runtime.shutdown_background();
+    result
+}
+
+impl Context {
+    fn home(&self) -> Result<Home> {
+        Home::from_env().map_err(|cause| {
+            Failure::settings(cause.to_string()).advise("set SAYSO_HOME to a folder for Sayso's state")
+        })
+    }
+
+    fn server(&self) -> Result<Server> {
+        Server::choose(&self.home()?, self.remote.as_deref())
+    }
+
+    async fn client(&self) -> Result<Client> {
+        Client::connect(self.server()?).await
+    }
+
+    /// For the commands that work on this machine's processes and files, which would mislead if meant for another's.
+    fn daemon(&self, command: &str) -> Result<Daemon> {
+        let home = self.home()?;
+        let server = self.server()?;
+        match (server.address(), home.daemon(), &server) {
+            (_, _, Server::Local { .. }) => Ok(Daemon::at(&home)),
+            (Some(address), Some(own), _) if address.url == own.url => Ok(Daemon::at(&home)),
+            _ => Err(Failure::usage(format!(
+                "`sayso {command}` works on this machine, but the server in use is {server}"
+            ))
+            .hint(format!("run it on that server, or say `sayso --remote local {command}`"))),
+        }
+    }
+
+    /// Prints a result in the form that was asked for.
+    fn print<Lines: IntoIterator<Item = Line>>(
+        &self,
+        json: &impl Serialize,
+        text: impl FnOnce(usize) -> Lines,
+    ) -> Result {
+        if self.json { output::print_json(json) } else { output::print(text(output::width())) }
+    }
+
+    fn say(&self, json: &impl Serialize, sentence: impl AsRef<str>) -> Result {
+        self.print(json, |width| Line::plain(sentence).rows(width))
+    }
+}

@@ -1,0 +1,168 @@
+//! Shows a request whole, so that what a person approves is what runs, and says how it ended.
+
+use sayso_core::interaction::{DeciderKind, Interaction, InteractionStatus, Permission, Question, Request, Scope};
+use sayso_core::text::first_line;
+use sayso_core::tool::{Access, Action, Tool};
+
+use super::line::{Line, Tone};
+use super::{block, words};
+
+/// The model's reason is not what is approved, and may not crowd out what is.
+const REASON_CHARS: usize = 300;
+const SUMMARY_CHARS: usize = 200;
+
+/// One line for a list.
+pub fn summary(interaction: &Interaction) -> Line {
+    match &interaction.request {
+        Request::Permission(permission) => {
+            let access = permission.input["access"].as_str().filter(|access| *access != "workspace");
+            let access = access.filter(|_| permission.tool == "shell").map(|access| format!("[{access}] "));
+            Line::of(Tone::Warn, access.unwrap_or_default()).and(Tone::Plain, &permission.summary)
+        }
+        Request::Question { questions } => {
+            let first = questions.first().map_or("", |question| &question.question);
+            let more = if questions.len() > 1 { format!(" (+{})", questions.len() - 1) } else { String::new() };
+            Line::prose(Tone::Plain, &format!("Question: {}{more}", first_line(first, SUMMARY_CHARS)))
+        }
+        Request::PlanApproval { plan } => Line::prose(
+            Tone::Plain,
+            &format!("Plan: {}", first_line(plan.trim_start_matches(['#', ' ']), SUMMARY_CHARS)),
+        ),
+    }
+}
+
+pub fn whole(interaction: &Interaction, width: usize) -> Vec<Line> {
+    let mut lines = opening(interaction, width);
+    if let Request::Question { questions } = &interaction.request {
+        lines.extend((0..questions.len()).flat_map(|index| question(questions, index, width)));
+    }
+    lines
+}
+
+/// All of a request but its questions, which a dialog asks one at a time.
+pub fn opening(interaction: &Interaction, width: usize) -> Vec<Line> {
+    let (heading, body) = match &interaction.request {
+        Request::Permission(asked) => permission(asked, width),
+        Request::Question { questions } => {
+            (format!("The agent has {}", words::count(questions.len(), "question")), Vec::new())
+        }
+        Request::PlanApproval { plan } => ("Go ahead with this plan?".to_owned(), block::quoted_prose(plan, width)),
+    };
+    let heading =
+        Line::of(Tone::Strong, heading).and(Tone::Dim, format!("  request {}", interaction.interaction_id.short()));
+    let mut lines = heading.hanging(&Line::of(Tone::Warn, "? "), width);
+    lines.extend(body);
+    if let (Some(end), InteractionStatus::Pending) = (interaction.expires_at, interaction.status) {
+        lines.extend(detail("Expires", Line::plain(format!("in {}", words::span(end.since(words::now())))), width));
+    }
+    lines
+}
+
+pub fn question(questions: &[Question], index: usize, width: usize) -> Vec<Line> {
+    let question = &questions[index];
+    let number = if questions.len() > 1 { format!("({}/{}) ", index + 1, questions.len()) } else { String::new() };
+    let mut lines = block::quoted_prose(&format!("{number}{}", question.question), width);
+    for (index, option) in question.options.iter().enumerate() {
+        let mark = if is_numbered(question) { format!("{:>5}. ", index + 1) } else { "    - ".to_owned() };
+        let text =
+            Line::prose(Tone::Strong, &option.label).then(Line::prose(Tone::Dim, &format!("  {}", option.description)));
+        lines.extend(text.hanging(&Line::of(Tone::Accent, mark), width));
+    }
+    lines
+}
+
+/// Options that are numbers themselves get no numbers, or "2" could mean two things.
+pub fn is_numbered(question: &Question) -> bool {
+    question.options.iter().all(|option| option.label.trim().parse::<usize>().is_err())
+}
+
+fn permission(asked: &Permission, width: usize) -> (String, Vec<Line>) {
+    let (heading, mut lines) = match Tool::parse(&asked.tool, &asked.input) {
+        Ok(Tool::Action(Action::Shell(shell))) => {
+            let mut lines = block::quoted(&shell.command, Tone::Strong, width);
+            lines.extend(detail("Access", access(shell.access), width));
+            if let Some(reason) = shell.reason.filter(|reason| !reason.trim().is_empty()) {
+                lines.extend(detail("Model says", Line::prose(Tone::Plain, &first_line(&reason, REASON_CHARS)), width));
+            }
+            ("Run this command?".to_owned(), lines)
+        }
+        Ok(Tool::Action(action)) => {
+            let path = action.path().unwrap_or_default();
+            let mut lines = match &asked.diff {
+                Some(diff) if !diff.is_empty() => block::diff(diff, width),
+                _ if matches!(action, Action::ReadFile(_)) => Vec::new(),
+                _ => input(asked, width),
+            };
+            lines.extend(detail("Path", Line::plain(asked.real_path.as_deref().unwrap_or(path)), width));
+            (format!("{}?", action.summary(path)), lines)
+        }
+        _ => (format!("Use {}?", asked.tool), input(asked, width)),
+    };
+    lines.extend(detail("Why ask", Line::plain(&asked.reason), width));
+    for (index, rule) in asked.suggested_rules.iter().enumerate() {
+        let use_of_it = if index + 1 == asked.suggested_rules.len() { "  for session or always" } else { "" };
+        lines.extend(detail("Would allow", Line::of(Tone::Accent, rule).and(Tone::Dim, use_of_it), width));
+    }
+    (heading, lines)
+}
+
+fn input(asked: &Permission, width: usize) -> Vec<Line> {
+    block::quoted(&format!("{:#}", asked.input), Tone::Plain, width)
+}
+
+fn access(access: Access) -> Line {
+    match access {
+        Access::Workspace => Line::plain("workspace"),
+        Access::Network => Line::of(Tone::Warn, "network: it can reach other machines"),
+        Access::Full => Line::of(Tone::Bad, "full: it runs outside the sandbox"),
+    }
+}
+
+pub fn detail(label: &str, value: Line, width: usize) -> Vec<Line> {
+    value.hanging(&Line::of(Tone::Dim, format!("  {label:<13}")), width)
+}
+
+/// How a request ended and, unless it was answered `here`, who ended it.
+pub fn outcome(interaction: &Interaction, here: bool, width: usize) -> Vec<Line> {
+    let answer = interaction.response.clone().unwrap_or_default();
+    let (tone, mark, verb) = match interaction.status {
+        InteractionStatus::Pending => return Vec::new(),
+        InteractionStatus::Approved => (Tone::Good, "✓ ", "Approved"),
+        InteractionStatus::Answered => (Tone::Good, "✓ ", "Answered"),
+        InteractionStatus::Rejected if answer.stop == Some(true) => (Tone::Bad, "✗ ", "Rejected and stopped"),
+        InteractionStatus::Rejected => (Tone::Bad, "✗ ", "Rejected"),
+        InteractionStatus::TimedOut => (Tone::Warn, "✗ ", "Timed out"),
+        InteractionStatus::Cancelled => (Tone::Warn, "✗ ", "Cancelled"),
+    };
+    let mut text = String::new();
+    text += match answer.scope.unwrap_or_default() {
+        Scope::Once if answer.input.is_some() => " with edits",
+        Scope::Once => "",
+        Scope::Session => " for this session",
+        Scope::Always => " always in this project",
+    };
+    if let Some(by) = interaction.resolved_by.as_ref().filter(|by| !here && by.kind != DeciderKind::Timeout) {
+        text += &format!(" by {}", words::decider(by));
+    }
+    let answers = answer.answers.map(|answers| answers.iter().map(|one| one.join(", ")).collect::<Vec<_>>().join("; "));
+    if let Some(said) = answers.or(answer.feedback) {
+        text += &format!(": {}", first_line(&said, REASON_CHARS));
+    }
+    Line::of(tone, verb).then(Line::prose(Tone::Plain, &text)).hanging(&Line::of(tone, mark), width)
+}
+
+/// The commands that answer a request. `program` is `sayso` with the flags that reach its server.
+pub fn how_to_answer(interaction: &Interaction, program: &str) -> String {
+    let id = interaction.interaction_id.short();
+    match &interaction.request {
+        Request::Question { questions } => {
+            format!(
+                "answer with `{program} answer {id}{}`, or decline with `{program} deny {id}`",
+                " TEXT".repeat(questions.len())
+            )
+        }
+        Request::Permission(_) | Request::PlanApproval { .. } => {
+            format!("answer with `{program} approve {id}` or `{program} deny {id} -m WHY`")
+        }
+    }
+}

@@ -1,0 +1,350 @@
+//! Turns a session's events into lines: what was said, what was done, and how each turn ended. Requests are shown by
+//! whoever can ask about them.
+
+use std::collections::BTreeMap;
+
+use sayso_core::api::{EventBody, SessionEvent, TurnStatus};
+use sayso_core::id::{MessageId, ToolCallId};
+use sayso_core::interaction::{DecidedBy, DeciderKind};
+use sayso_core::message::Usage;
+use sayso_core::text::first_line;
+use sayso_core::time::Timestamp;
+use sayso_core::tool::{Action, Outcome, Tool};
+use serde_json::Value;
+
+use super::line::{Line, Tone};
+use super::{block, words};
+
+const OUTPUT_LINES: usize = 6;
+const DIFF_LINES: usize = 24;
+const PROMPT_LINES: usize = 12;
+const LIVE_OUTPUT_BYTES: usize = 4096;
+/// A line of a reply that is longer than this waits for its end, since it is wrapped anew at every delta.
+const LIVE_LINE_BYTES: usize = 16 * 1024;
+
+#[derive(Default)]
+pub struct Transcript {
+    /// Leave out no output and no part of a command.
+    is_full: bool,
+    calls: BTreeMap<ToolCallId, Call>,
+    draft: Option<Draft>,
+    turn_started: Option<Timestamp>,
+    /// Whether the last thing shown was the model's words, which blank lines set apart.
+    follows_words: bool,
+}
+
+struct Call {
+    tool: String,
+    input: Value,
+    /// Whether a person was shown the call as it runs.
+    was_asked: bool,
+    has_started: bool,
+    live_output: String,
+}
+
+struct Draft {
+    message_id: MessageId,
+    /// How many bytes of the message have come.
+    length: usize,
+    /// Its last line, which has not ended, and how many rows of that have been shown for good.
+    line: String,
+    rows_shown: usize,
+}
+
+impl Transcript {
+    pub fn new(is_full: bool) -> Self {
+        Self { is_full, ..Self::default() }
+    }
+
+    pub fn take(&mut self, event: &SessionEvent, width: usize) -> Vec<Line> {
+        let lines = match &event.body {
+            EventBody::TextDelta { message_id, offset, text } => {
+                return self.words(message_id, *offset as usize, text, false, width);
+            }
+            EventBody::AssistantMessage { message_id, text, .. } => {
+                return self.words(message_id, 0, text, true, width);
+            }
+            EventBody::MessageDiscarded { .. } => self.break_off(width),
+            EventBody::UserMessage { text, .. } => self.prompt(text, width),
+            EventBody::ToolStarted { tool_call_id, input, .. } => self.started(tool_call_id, input.as_ref(), width),
+            EventBody::ToolResult { tool_call_id, outcome, output, decided_by, .. } => {
+                self.finished(tool_call_id, *outcome, output, decided_by.as_ref(), width)
+            }
+            EventBody::TurnWaiting(waiting) => marked(Tone::Warn, "! ", &waiting.message, width),
+            EventBody::Error { message, .. } => marked(Tone::Bad, "✗ ", message, width),
+            EventBody::TurnEnded { status, usage, reason } => {
+                self.ended(*status, usage, reason.as_deref(), event.at, width)
+            }
+            EventBody::SessionClosed => marked(Tone::Dim, "■ ", "The session is closed.", width),
+            _ => {
+                self.remember(event);
+                Vec::new()
+            }
+        };
+        if lines.is_empty() { lines } else { self.set_apart().into_iter().chain(lines).collect() }
+    }
+
+    /// The blank line that must come before anything else is shown, if the model spoke last.
+    pub fn set_apart(&mut self) -> Option<Line> {
+        std::mem::take(&mut self.follows_words).then(Line::default)
+    }
+
+    /// What is under way: the end of the reply so far, or of a running command's output.
+    pub fn unfinished(&self, width: usize) -> Vec<Line> {
+        match &self.draft {
+            Some(draft) if draft.line.len() > LIVE_LINE_BYTES => Vec::new(),
+            Some(draft) => block::said(&draft.line, width).into_iter().skip(draft.rows_shown).collect(),
+            None => {
+                let lines =
+                    self.calls.values().flat_map(|call| call.live_output.trim_end().lines()).collect::<Vec<_>>();
+                block::tail(&lines[lines.len().saturating_sub(OUTPUT_LINES)..].join("\n"), OUTPUT_LINES, width)
+            }
+        }
+    }
+
+    pub fn activity(&self) -> &'static str {
+        match self.draft {
+            Some(_) => "Writing",
+            None if self.calls.values().any(|call| call.has_started) => "Running",
+            None => "Thinking",
+        }
+    }
+
+    fn remember(&mut self, event: &SessionEvent) {
+        match &event.body {
+            EventBody::TurnStarted => self.turn_started = event.at,
+            EventBody::ToolCall { tool_call_id, tool, input } => {
+                let (tool, input) = (tool.clone(), input.clone());
+                let call = Call { tool, input, was_asked: false, has_started: false, live_output: String::new() };
+                self.calls.insert(tool_call_id.clone(), call);
+            }
+            EventBody::InteractionRequested { interaction } => {
+                if let Some(call) = interaction.tool_call_id.as_ref().and_then(|id| self.calls.get_mut(id)) {
+                    call.was_asked = true;
+                }
+            }
+            EventBody::ToolOutput { tool_call_id, text, .. } => {
+                if let Some(Call { live_output, .. }) = self.calls.get_mut(tool_call_id) {
+                    live_output.push_str(text);
+                    live_output
+                        .drain(..live_output.ceil_char_boundary(live_output.len().saturating_sub(LIVE_OUTPUT_BYTES)));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Shows the part of a message that is new. `text` starts at byte `offset` of it.
+    fn words(&mut self, message_id: &MessageId, offset: usize, text: &str, is_whole: bool, width: usize) -> Vec<Line> {
+        let mut lines = Vec::new();
+        if self.draft.as_ref().is_none_or(|draft| draft.message_id != *message_id) {
+            lines = self.break_off(width);
+            lines.push(Line::default());
+        }
+        let fresh = || Draft { message_id: message_id.clone(), length: 0, line: String::new(), rows_shown: 0 };
+        let draft = self.draft.get_or_insert_with(fresh);
+        let new = draft.length.checked_sub(offset).and_then(|known| text.get(known..)).unwrap_or_default();
+        draft.length += new.len();
+        for piece in new.split_inclusive('\n') {
+            draft.line.push_str(piece.strip_suffix('\n').unwrap_or(piece));
+            lines.extend(draft.settled_rows(piece.ends_with('\n'), width));
+        }
+        if is_whole {
+            lines.extend(self.draft.take().into_iter().flat_map(|draft| draft.rest(width)));
+        }
+        self.follows_words = true;
+        lines
+    }
+
+    fn break_off(&mut self, width: usize) -> Vec<Line> {
+        let Some(draft) = self.draft.take() else { return Vec::new() };
+        self.follows_words = false;
+        draft.rest(width).into_iter().chain(marked(Tone::Warn, "! ", "That reply broke off.", width)).collect()
+    }
+
+    fn prompt(&self, text: &str, width: usize) -> Vec<Line> {
+        let mark = Line::of(Tone::Accent, "> ");
+        let rows = text.trim().lines().flat_map(|line| Line::prose(Tone::Strong, line).behind(&mark, &mark, width));
+        block::head(rows.collect(), self.most(PROMPT_LINES))
+    }
+
+    /// A command is announced as it starts. Other calls are quick, and are shown with their result.
+    fn started(&mut self, id: &ToolCallId, edited: Option<&Value>, width: usize) -> Vec<Line> {
+        let Some(call) = self.calls.get_mut(id) else { return Vec::new() };
+        call.has_started = true;
+        if let Some(input) = edited {
+            (call.input, call.was_asked) = (input.clone(), false);
+        }
+        if call.tool == "shell" { call.heading(Tone::Accent, self.is_full, width) } else { Vec::new() }
+    }
+
+    fn finished(
+        &mut self,
+        id: &ToolCallId,
+        outcome: Outcome,
+        output: &str,
+        by: Option<&DecidedBy>,
+        width: usize,
+    ) -> Vec<Line> {
+        let Some(call) =
+            self.calls.remove(id).filter(|call| call.has_started || !call.was_asked || outcome == Outcome::Error)
+        else {
+            return Vec::new();
+        };
+        let is_command = call.tool == "shell" && call.has_started;
+        let tone = if outcome == Outcome::Ok { Tone::Good } else { Tone::Bad };
+        let mut lines = if is_command { Vec::new() } else { call.heading(tone, self.is_full, width) };
+        if outcome == Outcome::Ok && !call.was_asked {
+            lines.extend(block::head(call.change(width), self.most(DIFF_LINES)));
+        }
+        if self.is_full && !output.is_empty() {
+            lines.extend(block::quoted(output, Tone::Dim, width));
+        } else if is_command {
+            lines.extend(block::tail(output, OUTPUT_LINES, width));
+        } else if outcome != Outcome::Ok && !output.is_empty() {
+            lines.extend(block::head(block::quoted(output, Tone::Dim, width), OUTPUT_LINES));
+        }
+        let verdict = match (outcome, by) {
+            (Outcome::Ok, _) => return lines,
+            (Outcome::Error, _) => "Failed".to_owned(),
+            (Outcome::Denied, Some(by)) if by.kind != DeciderKind::System => {
+                format!("Refused by {}", words::decider(by))
+            }
+            (Outcome::Denied, _) => "Refused".to_owned(),
+            (Outcome::Cancelled, _) => "Cancelled before it started".to_owned(),
+            (Outcome::Interrupted, _) => "Interrupted".to_owned(),
+            (Outcome::Unknown, _) => "Outcome unknown: it may or may not have run, and is not repeated".to_owned(),
+        };
+        lines.extend(Line::of(Tone::Bad, verdict).hanging(&Line::of(Tone::Dim, "  └ "), width));
+        lines
+    }
+
+    fn ended(
+        &mut self,
+        status: TurnStatus,
+        usage: &Usage,
+        limit: Option<&str>,
+        at: Option<Timestamp>,
+        width: usize,
+    ) -> Vec<Line> {
+        let (tone, mark, verdict) = match status {
+            TurnStatus::Completed => (Tone::Good, "✓ ", "Done".to_owned()),
+            TurnStatus::Cancelled => (Tone::Warn, "■ ", "Cancelled".to_owned()),
+            TurnStatus::Limit => (Tone::Warn, "■ ", format!("Stopped: {}", limit.unwrap_or("a limit was reached"))),
+            TurnStatus::Error | TurnStatus::Queued | TurnStatus::Running => (Tone::Bad, "✗ ", "Failed".to_owned()),
+        };
+        let took = at.zip(self.turn_started.take()).map(|(end, start)| words::span(end.since(start)));
+        let facts: String = took.into_iter().chain(words::usage(usage)).map(|fact| format!(" · {fact}")).collect();
+        let mut lines = self.break_off(width);
+        lines.extend(Line::of(tone, verdict).and(Tone::Dim, facts).hanging(&Line::of(tone, mark), width));
+        lines
+    }
+
+    fn most(&self, rows: usize) -> usize {
+        if self.is_full { usize::MAX } else { rows }
+    }
+}
+
+impl Draft {
+    /// The rows of the last line that more text cannot change, and that have not been shown.
+    fn settled_rows(&mut self, has_ended: bool, width: usize) -> Vec<Line> {
+        if !has_ended && self.line.len() > LIVE_LINE_BYTES {
+            return Vec::new();
+        }
+        let mut rows = block::said(&self.line, width);
+        rows.truncate(rows.len() - usize::from(!has_ended));
+        let rows: Vec<Line> = rows.into_iter().skip(self.rows_shown).collect();
+        self.rows_shown += rows.len();
+        if has_ended {
+            (self.line, self.rows_shown) = (String::new(), 0);
+        }
+        rows
+    }
+
+    fn rest(mut self, width: usize) -> Vec<Line> {
+        if self.line.is_empty() { Vec::new() } else { self.settled_rows(true, width) }
+    }
+}
+
+impl Call {
+    fn heading(&self, tone: Tone, is_full: bool, width: usize) -> Vec<Line> {
+        let mut lines = Line::plain(summary(&self.tool, &self.input)).hanging(&Line::of(tone, "● "), width);
+        if let Some(command) = self.input["command"]
+            .as_str()
+            .filter(|command| is_full && !summary(&self.tool, &self.input).ends_with(command))
+        {
+            lines.extend(block::quoted(command, Tone::Plain, width));
+        }
+        lines
+    }
+
+    /// What a file tool changed, as far as its input tells.
+    fn change(&self, width: usize) -> Vec<Line> {
+        let (old, new) = match Tool::parse(&self.tool, &self.input) {
+            Ok(Tool::Action(Action::EditFile(edit))) => (edit.old_string, edit.new_string),
+            Ok(Tool::Action(Action::WriteFile(write))) if !write.content.is_empty() => (String::new(), write.content),
+            _ => return Vec::new(),
+        };
+        let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
+        let diff =
+            similar::TextDiff::configure().timeout(std::time::Duration::from_millis(200)).diff_slices(&old, &new);
+        let changes = diff.iter_all_changes().map(|change| format!("{}{}\n", change.tag(), change.value()));
+        block::diff(&changes.collect::<String>(), width)
+    }
+}
+
+/// One line that names a call.
+pub fn summary(tool: &str, input: &Value) -> String {
+    match Tool::parse(tool, input) {
+        Ok(Tool::Action(action)) => action.summary(action.path().unwrap_or_default()),
+        Ok(Tool::AskUser(_)) => "Ask a question".to_owned(),
+        Ok(Tool::ProposePlan(_)) => "Propose a plan".to_owned(),
+        Err(_) => first_line(&format!("{tool} {input}"), 200),
+    }
+}
+
+fn marked(tone: Tone, mark: &str, text: &str, width: usize) -> Vec<Line> {
+    Line::of(tone, text.trim()).hanging(&Line::of(tone, mark), width)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::terminal::line::text_of;
+
+    fn shown(bodies: impl IntoIterator<Item = EventBody>) -> String {
+        let mut transcript = Transcript::new(false);
+        let event = |body| SessionEvent { body, session_id: "s".into(), seq: None, at: None, turn_id: None };
+        text_of(&bodies.into_iter().flat_map(|body| transcript.take(&event(body), 16)).collect::<Vec<_>>())
+    }
+
+    fn delta(id: &str, offset: usize, text: &str) -> EventBody {
+        EventBody::TextDelta { message_id: id.into(), offset: offset as u64, text: text.to_owned() }
+    }
+
+    fn message(id: &str, text: &str) -> EventBody {
+        EventBody::AssistantMessage {
+            message_id: id.into(),
+            text: text.to_owned(),
+            thinking: String::new(),
+            usage: Usage::default(),
+        }
+    }
+
+    #[test]
+    fn a_reply_looks_the_same_however_it_is_streamed() {
+        let text = "Déjà vu, and then some more words.\n\n✓ Done\nend";
+        let whole = shown([message("m", text)]);
+        assert_eq!(whole, "\n  Déjà vu, and\n  then some\n  more words.\n\n  ✓ Done\n  end\n");
+        let deltas = || text.char_indices().map(|(at, character)| delta("m", at, &character.to_string()));
+        for stop in 0..text.len() {
+            assert_eq!(shown(deltas().take(stop).chain(deltas().take(20)).chain([message("m", text)])), whole);
+        }
+    }
+
+    #[test]
+    fn a_draft_that_died_with_the_daemon_is_marked() {
+        let shown = shown([delta("old", 0, "Let me"), delta("new", 0, "I "), message("new", "I will")]);
+        assert_eq!(shown, "\n  Let me\n! That reply\n  broke off.\n\n  I will\n");
+    }
+}
