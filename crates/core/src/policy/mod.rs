@@ -1,16 +1,31 @@
 //! Judges a call: allow it, refuse it, or ask a person.
+//!
+//! The order is the same for every tool: what is out of reach, `deny` rules, plan mode, `ask` rules, `allow` rules and
+//! grants, and last the session's policy. `deny` and `ask` are read widely, and `allow` narrowly.
 
+mod command;
 mod command_pattern;
+mod file;
+mod grant;
+mod hazard;
+pub mod import;
 mod path_pattern;
 mod rule;
+mod shell;
+mod situation;
+mod target;
 mod wildcard;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+pub use self::grant::check_grantable;
 pub use self::rule::Rule;
+use self::rule::Subject;
+use self::situation::Restriction;
+use self::target::Target;
 use crate::id::{GrantId, InteractionId, SessionId};
-use crate::interaction::{DecidedBy, DeciderKind, Scope};
+use crate::interaction::{DecidedBy, Scope};
 use crate::time::Timestamp;
 use crate::tool::Action;
 use crate::workspace::{ResolvedPath, SandboxLevel, Workspace};
@@ -78,39 +93,37 @@ pub enum Verdict {
 
 /// The paths that the executor must look up before [`judge`] can speak.
 pub fn paths_to_resolve(action: &Action) -> Vec<String> {
-    action.path().map(str::to_owned).into_iter().collect()
+    let Action::Shell(call) = action else { return action.path().map(str::to_owned).into_iter().collect() };
+    let mut paths: Vec<String> = shell::analyse(&call.command).mentions.into_iter().map(|named| named.path).collect();
+    paths.sort_unstable();
+    paths.dedup();
+    paths
 }
 
+/// `paths` are those of [`paths_to_resolve`], looked up.
 pub fn judge(action: &Action, paths: &[ResolvedPath], situation: &Situation<'_>) -> Verdict {
-    let by = DecidedBy::from(DeciderKind::Policy);
-    let inside = paths.iter().all(|path| std::path::Path::new(&path.real).starts_with(&situation.workspace.path));
-    if paths.iter().any(|path| path.hidden) {
-        return Verdict::Deny { by, reason: "no tool may reach this path".to_owned() };
-    }
-    if situation.plan_mode && !action.is_read() {
-        return Verdict::Deny { by, reason: "plan mode is read-only".to_owned() };
-    }
-    let allowed = match situation.policy {
-        ApprovalPolicy::Interactive => inside && action.is_read(),
-        ApprovalPolicy::Auto => inside && action.path().is_some(),
-        ApprovalPolicy::Yolo => true,
-    };
-    if allowed {
-        Verdict::Allow { by, reason: "the policy allows it".to_owned() }
-    } else {
-        Verdict::Ask { reason: "the policy asks about this".to_owned(), suggested_rules: Vec::new() }
+    match action {
+        Action::Shell(call) => command::judge(call, paths, situation),
+        Action::ReadFile(_) | Action::WriteFile(_) | Action::EditFile(_) | Action::Glob(_) | Action::Grep(_) => {
+            file::judge(action, paths, situation)
+        }
     }
 }
 
 /// The `read(…)` rules whose files a search must skip.
 pub fn unreadable(situation: &Situation<'_>) -> Vec<Rule> {
-    situation.rules.deny.clone()
+    unreadable_below(&[], situation)
 }
 
-/// Checks a rule that a person wants to store as a grant. The error says why it is too wide.
-pub fn check_grantable(rule: &Rule, may_leave_sandbox: bool) -> Result<(), String> {
-    if rule.as_str().starts_with("shell+full") && !may_leave_sandbox {
-        return Err("only an admin may allow full access".to_owned());
-    }
-    Ok(())
+/// As [`unreadable`], for a search of `paths` that is about to run. An `ask` rule that holds for such a path itself
+/// has been put to a person, and no longer hides anything.
+pub fn unreadable_below(paths: &[ResolvedPath], situation: &Situation<'_>) -> Vec<Rule> {
+    let roots: Vec<Target> =
+        paths.iter().map(|path| Target::new(&path.given, Some(path), situation.workspace)).collect();
+    let spots: Vec<_> = roots.iter().flat_map(|root| root.spots(situation.workspace)).collect();
+    let denied = situation.restrictions(Restriction::Deny).filter(|rule| matches!(rule.subject(), Subject::Read(_)));
+    let not_approved = situation.restrictions(Restriction::Ask).filter(
+        |rule| matches!(rule.subject(), Subject::Read(pattern) if !spots.iter().any(|spot| pattern.catches(spot))),
+    );
+    denied.chain(not_approved).cloned().collect()
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use utoipa::ToSchema;
 
 use super::command_pattern::CommandPattern;
-use super::path_pattern::PathPattern;
+use super::path_pattern::{PathPattern, Spot};
 use super::wildcard::{Case, Wildcard};
 use crate::text::first_line;
 use crate::tool::Access;
@@ -56,7 +56,9 @@ impl Rule {
     /// Whether this `read` or `write` rule, taken as a denial, holds for an absolute path.
     pub fn matches_path(&self, real: &Path, workspace: &Workspace) -> bool {
         match self.subject() {
-            Subject::Read(pattern) | Subject::Write(pattern) => pattern.catches(&real.to_string_lossy(), workspace),
+            Subject::Read(pattern) | Subject::Write(pattern) => {
+                pattern.catches(&Spot::new(&real.to_string_lossy(), workspace))
+            }
             Subject::Shell(..) | Subject::Mcp { .. } | Subject::Fetch(_) => false,
         }
     }

@@ -1,5 +1,15 @@
 //! Matches one name against `*`, `?` and `[…]`, in time bounded by the product of their lengths.
 
+use std::borrow::Cow;
+
+/// Whether a rule holds for something that is only partly known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Match {
+    No,
+    Maybe,
+    Yes,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Token {
     Char(char),
@@ -63,6 +73,25 @@ impl Wildcard {
         Ok(Self::new(tokens))
     }
 
+    /// Reads a glob as bash does, to which an unclosed `[` is a plain character.
+    pub fn of_shell_glob(text: &str) -> Self {
+        Self::of_glob(text).unwrap_or_else(|_| Self::of_stars(text))
+    }
+
+    /// The characters that it spells out.
+    pub fn letters(&self) -> Cow<'_, str> {
+        match self {
+            Self::Literal(text) => text.into(),
+            Self::Pattern(tokens) => {
+                tokens.iter().filter_map(|token| if let Token::Char(c) = token { Some(*c) } else { None }).collect()
+            }
+        }
+    }
+
+    pub fn ends_in_star(&self) -> bool {
+        matches!(self, Self::Pattern(tokens) if tokens.last() == Some(&Token::AnyText))
+    }
+
     pub fn literal(&self) -> Option<&str> {
         match self {
             Self::Literal(text) => Some(text),
@@ -74,6 +103,12 @@ impl Wildcard {
         match self {
             Self::Literal(literal) => case.same(literal, text),
             Self::Pattern(tokens) => {
+                // Most names differ from a pattern such as `*.pem` in their last character.
+                if let (Some(last @ Token::Char(_)), Some(c)) = (tokens.last(), text.chars().next_back())
+                    && !last.accepts(c, case)
+                {
+                    return false;
+                }
                 matches_in_order(tokens, text.chars(), |token| *token == Token::AnyText, |t, c| t.accepts(*c, case))
             }
         }
@@ -123,6 +158,11 @@ pub(super) fn matches_in_order<P, I: Iterator + Clone>(
         rest.next();
         (at, items) = (*after_gap, rest.clone());
     }
+}
+
+/// The glob that matches only `text`.
+pub(super) fn escape_glob(text: &str) -> String {
+    text.chars().flat_map(|c| "\\*?[]{}".contains(c).then_some('\\').into_iter().chain([c])).collect()
 }
 
 fn class(chars: &mut std::str::Chars<'_>) -> Option<Token> {

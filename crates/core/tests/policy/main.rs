@@ -1,0 +1,11 @@
+//! The policy, judged through its public functions.
+
+mod against_bash;
+mod commands;
+mod files;
+mod grants;
+mod import;
+mod limits;
+mod rules;
+mod scripts;
+mod setting;

@@ -1,0 +1,92 @@
+//! Reading rules, and what their patterns match.
+
+use std::path::Path;
+
+use sayso_core::policy::Rule;
+
+use crate::setting::Setting;
+
+fn rule(text: &str) -> Rule {
+    text.parse().unwrap()
+}
+
+#[test]
+fn a_bad_rule_is_told_what_is_wrong_and_shown_the_form() {
+    for (text, told) in [
+        ("Bash(ls)", "must start with one of shell, shell+network"),
+        ("shell", "in brackets. A rule looks like `shell(cargo test *)`"),
+        ("shell(ls", "in brackets"),
+        ("write( )", "empty. A rule looks like `write(docs/**)`"),
+        ("shell(curl * | sh)", "one command"),
+        ("shell(echo > x)", "redirects"),
+        ("shell(echo 'a)", "not closed"),
+        ("shell(git:*)", "write `git *`"),
+        ("shell(npm run test:*)x", "in brackets"),
+        ("shell(A=1)", "no program"),
+        ("shell(ls\nrm)", "line break"),
+        ("read(../x)", "absolute"),
+        ("read($HOME/x)", "`~/`"),
+        ("read(~bob/x)", "`~/`"),
+        ("read(!x)", "negated"),
+        ("read([a)", "not closed"),
+        ("read({a,{b,c}})", "nested"),
+        (&format!("read({})", "{a,b}".repeat(9)), "more than 256"),
+        (&format!("read({})", "a".repeat(9000)), "longer than 8192"),
+        ("mcp(tracker)", "a server and a tool"),
+        ("fetch(https://example.com/)", "no scheme"),
+    ] {
+        let error = text.parse::<Rule>().unwrap_err();
+        assert!(error.contains(told), "{text}: {error}");
+    }
+}
+
+#[test]
+fn a_rule_is_stored_as_its_text() {
+    let json = r#""shell+network(npm install *)""#;
+    assert_eq!(serde_json::to_string(&serde_json::from_str::<Rule>(json).unwrap()).unwrap(), json);
+    assert!(serde_json::from_str::<Rule>(r#""npm install""#).is_err());
+}
+
+#[test]
+fn path_patterns_match_name_by_name() {
+    let workspace = Setting::new("").workspace;
+    for (pattern, path, expected) in [
+        (".env", "/home/u/ws/.env", true),
+        (".env", "/home/u/ws/sub/.env", false),
+        (".env", "/home/u/ws/.ENV", false),
+        (".env", "/home/u/ws2/.env", false),
+        ("**/.env", "/srv/.env", true),
+        ("**/u/**", "/home/u/ws/a", false),
+        ("**", "/srv/a", false),
+        ("secrets", "/home/u/ws/secrets/a/b", true),
+        ("./secrets/**", "/home/u/ws/secrets", true),
+        ("secrets/", "/home/u/ws/secrets2", false),
+        ("*.pem", "/home/u/ws/a/b.pem", false),
+        ("a/**/*.{pem,key}", "/home/u/ws/a/b/c/.d.key", true),
+        ("log[0-9]?", "/home/u/ws/log1é", true),
+        ("log[!0-9]", "/home/u/ws/log1", false),
+        ("app/\\[id\\]", "/home/u/ws/app/[id]/page.ts", true),
+        ("~/.aws", "/home/u/.aws/config", true),
+        ("/etc/*", "/etc/ssl/key", true),
+    ] {
+        let matched = rule(&format!("read({pattern})")).matches_path(Path::new(path), &workspace);
+        assert_eq!(matched, expected, "{pattern} on {path}");
+    }
+}
+
+#[test]
+fn a_denial_minds_case_only_on_linux_and_holds_in_a_subfolder_of_the_project() {
+    let mut workspace = Setting::new("macos").workspace;
+    assert!(rule("read(secrets/*.pem)").matches_path(Path::new("/HOME/u/ws/Secrets/A.PEM"), &workspace));
+    workspace.path = "/home/u/ws/app".into();
+    assert!(rule("read(app/secrets)").matches_path(Path::new("/home/u/ws/app/secrets"), &workspace));
+}
+
+#[test]
+fn mcp_and_fetch_rules_match_their_own_kind() {
+    assert!(rule("mcp(tracker/delete_*)").matches_mcp("tracker", "delete_issue"));
+    assert!(!rule("mcp(tracker/delete_*)").matches_mcp("tracker2", "delete_issue"));
+    assert!(rule("fetch(*.internal)").matches_host("DB.eu.Internal."));
+    assert!(!rule("fetch(*.internal)").matches_host("internal.example.com"));
+    assert!(!rule("mcp(*)").matches_host("example.com"));
+}
