@@ -13,6 +13,7 @@ use sayso_core::workspace::WorkspaceKind;
 use sayso_testkit::*;
 
 use self::peer::{Executor, call, world};
+use crate::files::endless_read;
 
 /// Counts its runs, says `first`, and says `last` once the file `go` exists.
 const GATED: &str = "echo x >> runs; echo first; until [ -e go ]; do sleep 0.02; done; echo last";
@@ -77,16 +78,17 @@ fn a_cancel_interrupts_a_running_call_and_bars_an_unseen_one() {
 }
 
 #[test]
-fn a_read_that_hangs_holds_up_no_other_and_can_be_cancelled() {
+fn an_endless_read_holds_up_no_other_and_can_be_cancelled() {
     let world = world();
-    world.bash("echo text > file; mkdir stuck; mkfifo stuck/.gitignore");
+    world.write("file", "text\n");
+    let endless = endless_read(&world);
     let executor = Executor::start(&world);
     let mut peer = executor.dial();
-    peer.start("search", "grep", json!({"pattern": "text"}));
+    peer.start("endless", "read_file", endless);
     peer.start("read", "read_file", json!({"path": "file"}));
     assert_eq!(peer.result("read").output, "1\ttext\n");
-    peer.send(&ToExecutor::Cancel(call("search")));
-    assert_eq!(peer.result("search").outcome, Outcome::Interrupted);
+    peer.send(&ToExecutor::Cancel(call("endless")));
+    assert_eq!(peer.result("endless").outcome, Outcome::Interrupted);
 }
 
 #[test]
@@ -156,10 +158,12 @@ fn a_retired_executor_finishes_its_calls_first() {
 #[test]
 fn it_leaves_by_itself_once_it_has_neither_daemon_nor_work() {
     let world = world();
-    let mut executor = Executor::start_with(&world, &world.home().join("executor"), &["--linger-ms", "1500"]);
-    executor.dial().start_shell("a", "sleep 2; echo outlasted");
+    let mut executor = Executor::start_with(&world, &world.home().join("executor"), &["--linger-ms", "0"]);
+    executor.dial().start_shell("a", GATED);
+    world.wait_for_file("runs");
+    world.write("go", "");
     assert!(executor.wait_for_exit().success());
-    assert_eq!(Executor::start(&world).dial().result("a").output, "outlasted\n");
+    assert_eq!(Executor::start(&world).dial().result("a").output, "first\nlast\n");
 }
 
 #[test]
