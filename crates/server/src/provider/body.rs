@@ -7,14 +7,14 @@ use bytes::Bytes;
 use futures_util::{Stream, StreamExt, stream};
 use sayso_core::message::Reply;
 use serde_json::Value;
-use sse_stream::SseByteStream;
+use sse_stream::{Sse, SseByteStream};
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::fault::{Fault, Refusal};
 use super::wire::{Decoder, Draft, MAX_REPLY_MIB, Origin};
 
 const MAX_EVENT_BYTES: usize = MAX_REPLY_MIB << 20;
-/// Keep-alives put off a stall for this many stall timeouts, so that they cannot hold a turn for ever.
+/// Keep-alives and empty events put off a stall for this many stall timeouts, so that they cannot hold a turn for ever.
 const KEEP_ALIVE_STALLS: u32 = 6;
 /// How long to wait for the usage and the last event, once the reply itself has ended.
 const LAST_EVENT_WAIT: Duration = Duration::from_secs(10);
@@ -103,23 +103,31 @@ async fn events(
             Err(_) => break Fault::Stalled(patience),
         };
         unparsed.store(0, Ordering::Relaxed);
-        let data = event.data.as_deref().unwrap_or_default().trim();
-        match event.event.as_deref() {
-            Some("error") => return Err(Fault::Refused(Refusal::new(None, data, None))),
-            _ if data == "[DONE]" => return Ok(()),
-            Some("ping") => {}
-            _ if !data.starts_with(['{', '[']) => {}
-            _ => {
-                last_news = Instant::now();
-                let Ok(event) = serde_json::from_str::<Value>(data) else {
-                    break Fault::BrokeOff("an event is not valid JSON".to_owned());
-                };
-                Fault::check(event.get(0).unwrap_or(&event))?;
-                if decoder.event(event, draft)? {
-                    return Ok(());
-                }
-            }
+        let before = (draft.bytes(), decoder.has_stopped());
+        if take_in(&event, decoder, draft)? {
+            return Ok(());
+        }
+        if (draft.bytes(), decoder.has_stopped()) != before {
+            last_news = Instant::now();
         }
     };
     if decoder.has_stopped() { Ok(()) } else { Err(fault) }
+}
+
+/// Hands one event to the decoder, and tells whether the reply is whole.
+fn take_in(event: &Sse, decoder: &mut impl Decoder, draft: &mut Draft<'_>) -> Result<bool, Fault> {
+    let data = event.data.as_deref().unwrap_or_default().trim();
+    if event.event.as_deref() == Some("error") {
+        return Err(Fault::Refused(Refusal::new(None, data, None)));
+    }
+    if data == "[DONE]" || !data.starts_with(['{', '[']) {
+        return Ok(data == "[DONE]");
+    }
+    let event: Value = match serde_json::from_str(data) {
+        Ok(event) => event,
+        Err(_) if decoder.has_stopped() => return Ok(true),
+        Err(_) => return Err(Fault::BrokeOff("an event is not valid JSON".to_owned())),
+    };
+    Fault::check(event.get(0).unwrap_or(&event))?;
+    decoder.event(event, draft)
 }

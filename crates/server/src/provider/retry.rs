@@ -41,7 +41,8 @@ impl Retries {
         (self.failed_connects, self.outage) = (0, Duration::ZERO);
         self.failures += 1;
         let asked = if let Fault::Refused(refusal) = fault { refusal.retry_after } else { None };
-        let pause = asked.map_or_else(
+        // A zero would use up every retry in an instant.
+        let pause = asked.filter(|asked| !asked.is_zero()).map_or_else(
             || backoff(FIRST_PAUSE, self.failures),
             |asked| asked.min(LONGEST_RETRY_AFTER).mul_f64(1.0 + chance / 10.0).min(LONGEST_RETRY_AFTER),
         );
@@ -74,6 +75,7 @@ mod tests {
         assert_eq!(pauses(Retries::new(false), &refused(429, Some(40)), 0.0), [40_000; 6]);
         assert_eq!(pauses(Retries::new(false), &refused(429, Some(40)), 1.0), [44_000; 6]);
         assert_eq!(pauses(Retries::new(false), &refused(429, Some(u64::MAX)), 1.0), [600_000; 6]);
+        assert_eq!(pauses(Retries::new(false), &refused(429, Some(0)), 0.0)[..2], [500, 1000]);
     }
 
     #[test]

@@ -187,7 +187,7 @@ fn the_last_event_ends_a_reply_though_the_body_stays_open() {
 #[test]
 fn silence_is_a_stall_and_keep_alives_only_put_it_off() {
     assert_eq!(read::<ChatDecoder>(once("data: {}\n\n").chain(stream::pending())), Err(Fault::Stalled(STALL)));
-    for keep_alive in [": busy\n\n", "event: ping\ndata: {}\n\n", "\n"] {
+    for keep_alive in [": busy\n\n", "event: ping\ndata: {}\n\n", "data: {\"choices\": []}\n\n", "\n"] {
         let beat = move |beat| async move {
             tokio::time::sleep(STALL / 2).await;
             Ok(Bytes::from(beat))

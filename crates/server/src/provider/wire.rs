@@ -98,6 +98,10 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
     pub fn count(&mut self, bytes: usize) -> Result<(), Fault> {
         self.bytes += bytes;
         if self.bytes > MAX_REPLY_MIB << 20 { Err(Fault::TooLarge) } else { Ok(()) }
