@@ -15,7 +15,7 @@ pub fn render(workspace: &Workspace, sandbox: SandboxLevel, now: Timestamp) -> S
     let sandbox = match sandbox {
         SandboxLevel::Strict => {
             "commands can write only to the working directory and $TMPDIR, and reach no network but their own \
-             loopback, unless you set `access`"
+             loopback, unless you set `access`. Their /tmp is private: the file tools do not see it"
         }
         SandboxLevel::Partial => {
             "commands can write only to the working directory and $TMPDIR, and open no network connection, not even \

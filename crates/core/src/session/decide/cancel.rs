@@ -34,9 +34,13 @@ impl Commit {
             self.say(message_id, vec![Block::text(text)], Usage::default());
         }
         self.emit(Event::TurnCancelling { by: by.clone() });
+        self.cancel_unstarted(NEVER_STARTED, by);
+    }
+
+    pub(super) fn cancel_unstarted(&mut self, told: &str, by: &DecidedBy) {
         while let Some(call) = self.state.calls().iter().find(|call| call.launch().is_none()).cloned() {
             self.resolve(&call, InteractionStatus::Cancelled, None, by, Vec::new());
-            self.settle(&call.id, Outcome::Cancelled, NEVER_STARTED, by.clone());
+            self.settle(&call.id, Outcome::Cancelled, told, by.clone());
         }
     }
 

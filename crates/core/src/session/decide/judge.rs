@@ -115,7 +115,9 @@ impl Commit {
 
 fn launch(incarnation: Incarnation, action: &Action, inspection: &Inspection, situation: &Situation<'_>) -> Launch {
     let unreadable = match action {
-        Action::Glob(_) | Action::Grep(_) => policy::unreadable(situation).iter().map(Rule::to_string).collect(),
+        Action::Glob(_) | Action::Grep(_) => {
+            policy::unreadable_below(&inspection.paths, situation).iter().map(Rule::to_string).collect()
+        }
         Action::ReadFile(_) | Action::WriteFile(_) | Action::EditFile(_) | Action::Shell(_) => Vec::new(),
     };
     Launch { incarnation, target: inspection.target.clone(), unreadable }

@@ -16,10 +16,12 @@ use super::state::{Life, State, Step};
 use crate::api::{Decision, SessionPatch, Waiting};
 use crate::event::{Event, Options, Origin, Record, Topic};
 use crate::id::{Ids, Incarnation, InteractionId, MessageId, SessionId, ToolCallId, TurnId};
-use crate::interaction::{Answer, DecidedBy};
+use crate::interaction::{Answer, DecidedBy, DeciderKind};
 use crate::message::Reply;
 use crate::time::Timestamp;
 use crate::tool::{Outcome, ToolResult};
+
+const AFTER_DOUBT: &str = "This call was cancelled and did not run, because one before it may not have finished.";
 
 #[derive(Clone, Debug)]
 pub enum Input {
@@ -160,8 +162,14 @@ impl Commit {
 
     /// Gives a started call its result.
     fn finish(&mut self, tool_call_id: ToolCallId, result: ToolResult) {
-        if self.state.call(&tool_call_id).is_some_and(|call| call.launch().is_some()) {
-            self.emit(Event::ToolResult { tool_call_id, result, decided_by: None });
+        if self.state.call(&tool_call_id).is_none_or(|call| call.launch().is_none()) {
+            return;
+        }
+        let is_in_doubt = matches!(result.outcome, Outcome::Unknown | Outcome::Interrupted);
+        self.emit(Event::ToolResult { tool_call_id, result, decided_by: None });
+        // The calls after it were made on the belief that it would run to its end.
+        if is_in_doubt {
+            self.cancel_unstarted(AFTER_DOUBT, &DeciderKind::System.into());
         }
     }
 
