@@ -32,8 +32,8 @@ impl Store {
         self.read(|sql| select.one(sql, read)).await
     }
 
-    pub async fn tokens(&self, page: Page) -> Result<Listed<Token>> {
-        let select = select().and("(revoked_at IS NULL) = ?", Some(true));
+    pub async fn tokens(&self, id_prefix: Option<String>, page: Page) -> Result<Listed<Token>> {
+        let select = select().and("(revoked_at IS NULL) = ?", Some(true)).starting_with("id", id_prefix);
         self.read(move |sql| select.oldest_first(sql, "number", page, read)).await
     }
 

@@ -3,7 +3,7 @@
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use axum::{Extension, Json};
-use sayso_core::api::{Caller, NewToken, PageQuery, Role, Token, TokenList};
+use sayso_core::api::{Caller, NewToken, Role, Token, TokenList, TokenQuery};
 use sayso_core::id::{TokenId, sha256_hex};
 
 use crate::http::access::{Allowed, ToAdminister};
@@ -24,13 +24,13 @@ pub async fn whoami(Extension(caller): Extension<Caller>) -> Json<Caller> {
 }
 
 /// Lists the tokens that have not been revoked.
-#[utoipa::path(get, path = "/tokens", params(PageQuery), responses((status = 200, description = "A page.", body = TokenList)))]
+#[utoipa::path(get, path = "/tokens", params(TokenQuery), responses((status = 200, description = "A page.", body = TokenList)))]
 pub async fn list_tokens(
     State(app): Shared,
     _: Allowed<ToAdminister>,
-    Query(query): Query<PageQuery>,
+    Query(query): Query<TokenQuery>,
 ) -> Result<Json<TokenList>> {
-    let listed = app.runtime.store.tokens(page(query.limit, query.cursor.as_deref())?).await?;
+    let listed = app.runtime.store.tokens(query.id_prefix, page(query.limit, query.cursor.as_deref())?).await?;
     Ok(Json(TokenList { next_cursor: listed.next_cursor(), tokens: listed.items }))
 }
 
