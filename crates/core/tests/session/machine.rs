@@ -1,0 +1,173 @@
+//! Feeds one session its inputs, and keeps its log.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use sayso_core::event::{Event, Options, Origin, Record};
+use sayso_core::id::{Ids, ToolCallId};
+use sayso_core::interaction::{Answer, DecidedBy, InteractionKind};
+use sayso_core::message::{Block, Context, Extra, Reply, Stop, Usage};
+use sayso_core::policy::{ApprovalPolicy, Rules, paths_to_resolve};
+use sayso_core::protocol::Inspection;
+use sayso_core::session::{self, Effect, Evidence, Input, Inspected, Refusal, State, Surroundings, Transcript, wanted};
+use sayso_core::time::Timestamp;
+use sayso_core::tool::Outcome;
+use sayso_core::workspace::{Isolation, ResolvedPath, SandboxLevel, Workspace, WorkspaceKind};
+use serde_json::{Value, json};
+
+pub struct Machine {
+    pub state: State,
+    pub log: Vec<Record>,
+    pub now: Timestamp,
+    pub executor: Option<String>,
+}
+
+pub fn call(name: &str, input: Value) -> Block {
+    Block::Call { id: "call_0".to_owned(), name: name.to_owned(), input, extra: Extra::new() }
+}
+
+pub fn shell() -> Block {
+    call("shell", json!({"command": "make"}))
+}
+
+pub fn person() -> DecidedBy {
+    DecidedBy::person("local", &"local".into())
+}
+
+impl Machine {
+    pub fn prompted(approval_timeout_seconds: Option<u64>) -> Self {
+        let workspace = Workspace {
+            kind: WorkspaceKind::Direct,
+            path: "/ws".to_owned(),
+            project: "/ws".to_owned(),
+            is_git: true,
+            os: "linux".to_owned(),
+            user_home: "/home/user".to_owned(),
+        };
+        let (owner, executor) = ("local".to_owned(), "local".to_owned());
+        let origin = Origin { owner, by_admin: true, executor, workspace, isolation: Isolation::Sandbox };
+        let options = Options {
+            title: None,
+            model: "a/model".to_owned(),
+            approval_policy: ApprovalPolicy::Interactive,
+            plan_mode: false,
+            approval_timeout_seconds,
+            max_steps: 5,
+            sandbox: SandboxLevel::Strict,
+            env: BTreeMap::new(),
+        };
+        let now = Timestamp::from_millis(0);
+        let created = session::create("session".into(), origin, options, now);
+        let mut machine = Self { state: created.state, log: created.records, now, executor: Some("first".to_owned()) };
+        machine.prompt();
+        machine
+    }
+
+    pub fn asking(approval_timeout_seconds: Option<u64>) -> Self {
+        let mut machine = Self::prompted(approval_timeout_seconds);
+        machine.reply(vec![shell()], Stop::Done);
+        machine.inspect_all();
+        machine
+    }
+
+    pub fn running() -> Self {
+        let mut machine = Self::asking(None);
+        machine.answer(true).unwrap();
+        machine.inspect_all();
+        machine
+    }
+
+    pub fn feed(&mut self, input: Input) -> Result<(), Refusal> {
+        let around = Surroundings {
+            now: self.now,
+            ids: Ids::from_seed(u128::from(self.state.seq).to_le_bytes()),
+            executor: self.executor.clone().map(Into::into),
+            draft: None,
+            may_leave_sandbox: true,
+        };
+        let decided = session::decide(&self.state, input, around)?;
+        self.log.extend(decided.records);
+        self.state = decided.state;
+        Ok(())
+    }
+
+    pub fn prompt(&mut self) {
+        let _ = self.feed(Input::Prompt { text: "go".to_owned() });
+    }
+
+    pub fn cancel(&mut self) {
+        self.feed(Input::Cancel { turn_id: None, by: person() }).unwrap();
+    }
+
+    pub fn pass(&mut self, time: Duration) {
+        self.now = self.now.plus(time);
+        self.feed(Input::Tick).unwrap();
+    }
+
+    pub fn set_executor(&mut self, incarnation: Option<&str>) {
+        self.executor = incarnation.map(str::to_owned);
+        self.feed(Input::Tick).unwrap();
+    }
+
+    pub fn reply_input(&self, blocks: Vec<Block>, stop: Stop) -> Option<Input> {
+        let reply = Reply { blocks, stop, usage: Usage::default() };
+        Some(Input::ModelReplied { step: self.state.step()?, message_id: self.state.seq.to_string().into(), reply })
+    }
+
+    pub fn reply(&mut self, blocks: Vec<Block>, stop: Stop) {
+        self.feed(self.reply_input(blocks, stop).unwrap()).unwrap();
+    }
+
+    pub fn inspection_input(&self, tool_call_id: ToolCallId) -> Input {
+        let action = self.state.call(&tool_call_id).unwrap().action().unwrap().clone();
+        let resolve = |given: String| {
+            let real = if given.starts_with('/') { given.clone() } else { format!("/ws/{given}") };
+            ResolvedPath { given, real, hidden: false }
+        };
+        let inspection = Inspection {
+            paths: paths_to_resolve(&action).into_iter().map(resolve).collect(),
+            target: None,
+            diff: None,
+            problem: None,
+            sandbox: SandboxLevel::Strict,
+            project_settings: None,
+        };
+        let evidence =
+            Evidence { inspection, rules: Rules::default(), project_rules: Ok(Rules::default()), grants: vec![] };
+        Input::Inspected(Box::new(Inspected { tool_call_id, action, evidence }))
+    }
+
+    pub fn inspect_all(&mut self) {
+        for effect in wanted(&self.state) {
+            if let Effect::Inspect(id) = effect {
+                self.feed(self.inspection_input(id)).unwrap();
+            }
+        }
+    }
+
+    pub fn answer_input(&self, approved: bool) -> Option<Input> {
+        let asked = self.state.pending().last()?;
+        let answers =
+            (approved && asked.request.kind() == InteractionKind::Question).then(|| vec![vec!["a".to_owned()]]);
+        let answer = Answer { approved: Some(approved), answers, ..Answer::default() };
+        Some(Input::Answer { interaction_id: asked.interaction_id.clone(), answer, by: person() })
+    }
+
+    pub fn answer(&mut self, approved: bool) -> Result<(), Refusal> {
+        self.feed(self.answer_input(approved).unwrap())
+    }
+
+    pub fn outcomes(&self) -> Vec<Outcome> {
+        let outcome = |record: &Record| match &record.event {
+            Event::ToolResult { result, .. } => Some(result.outcome),
+            _ => None,
+        };
+        self.log.iter().filter_map(outcome).collect()
+    }
+
+    pub fn context(&self) -> Context {
+        let mut transcript = Transcript::default();
+        self.log.iter().for_each(|record| transcript.apply(record));
+        (*transcript.context()).clone()
+    }
+}
