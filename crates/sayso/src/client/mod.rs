@@ -138,9 +138,10 @@ impl Client {
         path: &str,
         shape: impl Fn(RequestBuilder) -> RequestBuilder,
     ) -> Result<T> {
+        let shape = |request: RequestBuilder| shape(request.header("Accept", "application/json"));
         let mut deadline = None;
         loop {
-            let body = match self.send(method.clone(), path, &shape).await {
+            let body = match self.send(method.clone(), path, shape).await {
                 Ok(response) => response.bytes().await.map_err(|fault| self.away(&fault)),
                 Err(fault) => Err(fault),
             };

@@ -4,6 +4,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use sayso_core::id::InteractionId;
 use sayso_core::interaction::{Answer, Interaction};
 use tokio::time::{Instant, sleep_until};
 
@@ -30,6 +31,8 @@ pub struct Desk {
     signals: Signals,
     waiting: VecDeque<Interaction>,
     open: Option<Open>,
+    /// The request that was put to the person last, which need not be shown again when it ends.
+    last_shown: Option<InteractionId>,
     /// What came while a request was open. It would push the request away from its choices.
     held: Vec<Line>,
     progress: Progress,
@@ -69,6 +72,7 @@ impl Desk {
             keyboard: Keyboard::open(),
             waiting: VecDeque::new(),
             open: None,
+            last_shown: None,
             held: Vec::new(),
             progress: Progress::default(),
             next_frame: Instant::now(),
@@ -128,6 +132,7 @@ impl Desk {
         let Some(interaction) = self.waiting.pop_front_if(|_| self.open.is_none() && self.keyboard.is_some()) else {
             return;
         };
+        self.last_shown = Some(interaction.interaction_id.clone());
         let (dialog, lines) = Dialog::open(interaction, self.width());
         let is_taller_than_screen = lines.len() + 1 > self.screen.height();
         self.open = Some(Open { dialog, appears_at: Some(Instant::now() + STILLNESS), is_taller_than_screen });
@@ -143,7 +148,8 @@ impl Desk {
             self.draw([outcome, held].concat());
         } else if let Some(index) = self.waiting.iter().position(is_it) {
             self.waiting.remove(index);
-            self.show([request::whole(resolved, self.width()), outcome].concat());
+            let was_shown = self.last_shown.as_ref() == Some(&resolved.interaction_id);
+            self.show(if was_shown { outcome } else { [request::whole(resolved, self.width()), outcome].concat() });
         }
     }
 

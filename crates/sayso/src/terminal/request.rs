@@ -42,7 +42,10 @@ pub fn whole(interaction: &Interaction, width: usize) -> Vec<Line> {
 /// All of a request but its questions, which a dialog asks one at a time.
 pub fn opening(interaction: &Interaction, width: usize) -> Vec<Line> {
     let (heading, body) = match &interaction.request {
-        Request::Permission(asked) => permission(asked, width),
+        Request::Permission(asked) => {
+            let (heading, lines) = permission(asked, width);
+            (heading, [lines, consequences(interaction, asked, width)].concat())
+        }
         Request::Question { questions } => {
             (format!("The agent has {}", words::count(questions.len(), "question")), Vec::new())
         }
@@ -99,11 +102,30 @@ fn permission(asked: &Permission, width: usize) -> (String, Vec<Line>) {
         _ => (format!("Use {}?", asked.tool), input(asked, width)),
     };
     lines.extend(detail("Why ask", Line::plain(&asked.reason), width));
-    for (index, rule) in asked.suggested_rules.iter().enumerate() {
-        let use_of_it = if index + 1 == asked.suggested_rules.len() { "  for session or always" } else { "" };
-        lines.extend(detail("Would allow", Line::of(Tone::Accent, rule).and(Tone::Dim, use_of_it), width));
-    }
     (heading, lines)
+}
+
+/// The rules that an answer would store or, once it is given, what it stored and what it changed.
+fn consequences(interaction: &Interaction, asked: &Permission, width: usize) -> Vec<Line> {
+    let answer = interaction.response.clone().unwrap_or_default();
+    let (label, rules) = match (interaction.status, answer.scope.unwrap_or_default()) {
+        (InteractionStatus::Pending, _) => ("Rule offered", asked.suggested_rules.as_slice()),
+        (_, Scope::Session | Scope::Always) => {
+            ("Rule stored", answer.rules.as_deref().unwrap_or(&asked.suggested_rules))
+        }
+        (_, Scope::Once) => ("", [].as_slice()),
+    };
+    let mut lines: Vec<Line> =
+        rules.iter().flat_map(|rule| detail(label, Line::of(Tone::Accent, rule), width)).collect();
+    if let Some(edited) = &answer.input {
+        lines.extend(detail("As edited", Line::default(), width));
+        lines.extend(block::quoted(
+            &edited["command"].as_str().map_or_else(|| format!("{edited:#}"), str::to_owned),
+            Tone::Strong,
+            width,
+        ));
+    }
+    lines
 }
 
 fn input(asked: &Permission, width: usize) -> Vec<Line> {
@@ -119,7 +141,7 @@ fn access(access: Access) -> Line {
 }
 
 pub fn detail(label: &str, value: Line, width: usize) -> Vec<Line> {
-    value.hanging(&Line::of(Tone::Dim, format!("  {label:<13}")), width)
+    value.hanging(&Line::of(Tone::Dim, format!("  {label:<14}")), width)
 }
 
 /// How a request ended and, unless it was answered `here`, who ended it.

@@ -76,7 +76,7 @@ fn explained(verdict: &PolicyVerdict, width: usize) -> Vec<Line> {
     lines.extend(verdict.decided_by.iter().flat_map(|by| detail("Decided by", Line::plain(words::decider(by)), width)));
     lines.extend(detail("Policy", Line::plain(terms), width));
     lines.extend(
-        verdict.suggested_rules.iter().flat_map(|rule| detail("Would allow", Line::of(Tone::Accent, rule), width)),
+        verdict.suggested_rules.iter().flat_map(|rule| detail("Rule offered", Line::of(Tone::Accent, rule), width)),
     );
     let untrusted = |rule| Line::plain(rule).and(Tone::Dim, "  see `sayso policy trust`");
     lines.extend(verdict.untrusted_rules.iter().flat_map(|rule| detail("Not trusted", untrusted(rule), width)));
