@@ -86,7 +86,11 @@ impl Fault {
             Self::Unreachable(cause) => (
                 "provider_unreachable",
                 format!("cannot connect to {provider} at {url}: {cause}"),
-                "check that the server runs, the network is up and the base URL is right",
+                if cause.contains("certificate") {
+                    "add its certificate authority to the system's store or SSL_CERT_FILE, and run `sayso restart`"
+                } else {
+                    "check that the server runs, the network is up and the base URL is right"
+                },
             ),
             Self::Dropped(cause) => {
                 ("provider_error", format!("{provider} at {url} hung up without an answer: {cause}"), check_address)

@@ -224,6 +224,12 @@ fn verdict(fault: &Fault) -> (&'static str, bool) {
 }
 
 #[test]
+fn an_untrusted_certificate_has_its_own_way_out() {
+    let fault = Fault::Unreachable(rustls::Error::from(rustls::CertificateError::UnknownIssuer).to_string());
+    assert!(fault.explain(&Subject { provider: "p", name: "m", url: "u" }).way_out.contains("SSL_CERT_FILE"));
+}
+
+#[test]
 fn an_error_inside_a_200_is_judged_like_any_other() {
     for (body, expected) in [
         (r#"data: {"type":"error","error":{"type":"overloaded_error"}}"#, ("provider_error", true)),
