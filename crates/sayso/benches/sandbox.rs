@@ -8,36 +8,36 @@ use std::time::{Duration, Instant};
 
 use sayso_testkit::*;
 
-const ROUNDS: usize = 300;
+const ROUNDS: usize = 200;
 const SHELL: [&str; 4] = ["--noprofile", "--norc", "-c", "true"];
-/// Lets the kernel finish taking down one contender's namespaces before the next is timed.
-const REST: Duration = Duration::from_millis(20);
+/// Stands for the model's thinking, and lets one contender's namespaces be taken down before the next is timed.
+const REST: Duration = Duration::from_millis(30);
 const TARGET: f64 = 0.5;
 
 fn main() {
     let world = World::builder([]).without_daemon();
     world.bash("mkdir ~/.ssh ~/.aws; touch ~/.bashrc");
-    let mut executors = ["none", "partial", "strict"].map(|level| Executor::start(&world, level));
-    let mut times: [Vec<Duration>; 5] = Default::default();
+    let mut executors = ["none", "partial", "strict"].map(|level| Executor::start(&world, level, level));
+    let mut times: [Vec<Duration>; 6] = Default::default();
     for round in 0..ROUNDS {
         times[0].push(time(|| succeed(world.command("/bin/bash").args(SHELL))));
         times[1].push(time(|| succeed(&mut bubblewrap(&world))));
         for (executor, times) in executors.iter_mut().zip(&mut times[2..]) {
             times.push(time(|| executor.run(round)));
         }
+        // An executor that has been idle has no process ready.
+        let mut idle = Executor::start(&world, "idle", "strict");
+        times[5].push(time(|| idle.run(round)));
     }
-    let [bare, bubblewrap, none, partial, strict] = times.map(median_ms);
+    let [bare, others @ ..] = times.map(median_ms);
+    let added @ [bubblewrap, none, _, strict, _] = others.map(|time| time - bare);
     println!("bash -c true takes {bare:.2} ms (medians of {ROUNDS}). Added to that:");
-    let rows =
-        [("bubblewrap", bubblewrap), ("sayso, none", none), ("sayso, partial", partial), ("sayso, strict", strict)];
-    for (name, time) in rows {
-        println!("  {name:<15} {:>6.2} ms  {:>5.2} of bubblewrap", time - bare, (time - bare) / (bubblewrap - bare));
+    let names = ["bubblewrap", "sayso, no sandbox", "sayso, partial", "sayso, strict", "sayso, strict, from idle"];
+    for (name, time) in names.iter().zip(added) {
+        println!("  {name:<25} {time:>6.2} ms  {:>5.2} of bubblewrap", time / bubblewrap);
     }
-    let ratio = (strict - none) / (bubblewrap - bare);
-    println!(
-        "The strict sandbox itself adds {:.2} ms: {ratio:.2} of bubblewrap (target: at most {TARGET}).",
-        strict - none
-    );
+    let (time, ratio) = (strict - none, (strict - none) / bubblewrap);
+    println!("The strict sandbox itself adds {time:.2} ms: {ratio:.2} of bubblewrap (target: at most {TARGET}).");
 }
 
 fn bubblewrap(world: &World) -> Command {
@@ -79,9 +79,9 @@ struct Executor {
 }
 
 impl Executor {
-    fn start(world: &World, level: &str) -> Self {
-        let folder = world.home().join(level);
-        std::fs::create_dir(&folder).unwrap();
+    fn start(world: &World, name: &str, level: &str) -> Self {
+        let folder = world.home().join(name);
+        std::fs::create_dir_all(&folder).unwrap();
         let mut command = world.command(sayso_binary());
         command.args(["__executor", "--folder"]).arg(&folder).arg("--hide").arg(world.home());
         command.arg("--workspaces").arg(world.home().join("workspaces"));

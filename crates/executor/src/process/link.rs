@@ -33,12 +33,19 @@ impl Link {
     }
 
     pub async fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
-        self.writer.write_all(&line(message)?).await
+        let line = line(message)?;
+        // Tokio would first wait to be told that a new socket is writable, and the child with it.
+        let written = rustix::io::write(self.writer.as_ref(), &line).unwrap_or(0);
+        self.writer.write_all(&line[written..]).await
     }
 
     /// `None` once the child is gone. Cancel-safe.
     pub async fn receive<T: DeserializeOwned>(&mut self) -> Option<T> {
         serde_json::from_str(&self.lines.next_line().await.ok()??).ok()
+    }
+
+    pub fn is_alive(&mut self) -> bool {
+        matches!(self.child.try_wait(), Ok(None))
     }
 
     /// Tells the child to finish. What it says before it exits can still be received.

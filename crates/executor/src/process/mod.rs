@@ -5,6 +5,7 @@ pub(crate) mod link;
 mod output;
 mod running;
 mod self_check;
+pub(crate) mod spare;
 pub(crate) mod supervisor;
 mod tree;
 
@@ -19,6 +20,7 @@ use sayso_core::workspace::SandboxReport;
 
 use self::output::remark;
 use self::running::{Finished, Running};
+use self::spare::Spare;
 use self::supervisor::{Ending, Job};
 use crate::sandbox::network::Lease;
 use crate::sandbox::{self, Confinement, Sandbox};
@@ -42,6 +44,7 @@ pub struct Commands {
 struct Launcher {
     bash: PathBuf,
     sandbox: Sandbox,
+    supervisor: Spare<Running>,
 }
 
 enum Stop {
@@ -52,8 +55,11 @@ enum Stop {
 impl Commands {
     /// `state` is Sayso's own folders, and `folder` the executor's. It finds the best sandbox by running a command in it.
     pub fn new(state: Vec<PathBuf>, folder: &Path) -> Self {
-        let launcher =
-            |mechanism| Launcher { bash: environment::bash(), sandbox: Sandbox::new(mechanism, &state, folder) };
+        let launcher = |mechanism| Launcher {
+            bash: environment::bash(),
+            sandbox: Sandbox::new(mechanism, &state, folder),
+            supervisor: Spare::default(),
+        };
         let (mechanism, report) = sandbox::choose(|mechanism| self_check::run(&launcher(mechanism), folder));
         Self { launcher: launcher(mechanism), report }
     }
@@ -104,8 +110,9 @@ impl Launcher {
             remark(&mut result, text);
         }
         if let Some(lease) = network {
-            lease.release().await;
+            self.sandbox.release(lease).await;
         }
+        self.supervisor.refill(async { Running::spawn() });
         result
     }
 
@@ -116,7 +123,7 @@ impl Launcher {
         env: &BTreeMap<String, String>,
     ) -> io::Result<(Running, Option<Lease>)> {
         // The supervisor loads while its walls are worked out.
-        let mut running = Running::spawn()?;
+        let mut running = self.supervisor.take().and_then(Running::if_alive).map_or_else(Running::spawn, Ok)?;
         let mut env = environment::build(&place.workspace.user_home, env);
         let Confinement { walls, network } = self.sandbox.confine(place, shell.access, &mut env).await?;
         let arguments = ["--noprofile", "--norc", "-c", "--", &shell.command].map(str::to_owned).into();

@@ -42,6 +42,10 @@ impl Running {
         Ok(Self { link, pipe: pipe::Receiver::from_owned_fd(reader.into())? })
     }
 
+    pub fn if_alive(mut self) -> Option<Self> {
+        self.link.is_alive().then_some(self)
+    }
+
     pub async fn start(&mut self, job: &Job) -> io::Result<()> {
         self.link.send(job).await
     }

@@ -12,12 +12,14 @@ use super::layout::{Layout, View};
 
 /// What a commit in a linked worktree writes in the main repository.
 const SHARED: [&str; 6] = ["objects", "refs", "logs", "reftable", "lfs", "rr-cache"];
+const OF_OTHER_CHECKOUTS: [&str; 5] = ["HEAD", "index", "info", "modules", "worktrees"];
 const LOCKED: [&str; 5] = ["hooks", "config", "config.worktree", "commondir", "gitdir"];
 /// The most folders that are searched for the repositories of submodules.
 const MAX_MODULE_FOLDERS: usize = 1000;
 const MAX_POINTER_BYTES: u64 = 64 * 1024;
 
-pub fn open_repository(workspace: &Workspace, layout: &mut Layout) {
+/// `can_lock` is whether the mechanism honours locks.
+pub fn open_repository(workspace: &Workspace, can_lock: bool, layout: &mut Layout) {
     let mut tops = Path::new(&workspace.path).ancestors().take(if workspace.is_git { usize::MAX } else { 1 });
     let Some((top, entry)) = tops.find_map(|top| Some((top, top.join(".git").symlink_metadata().ok()?))) else {
         return;
@@ -34,13 +36,22 @@ pub fn open_repository(workspace: &Workspace, layout: &mut Layout) {
     if own.starts_with(top) || is_submodule_of(&own, top) {
         open_folder(&own, layout);
     } else if let Some(main) = main_repository(&own, &dot_git) {
-        layout.offer(main.to_owned(), View::ReadOnly);
-        for shared in SHARED.map(|name| main.join(name)) {
-            if shared.symlink_metadata().is_ok_and(|entry| entry.is_dir()) {
-                layout.offer(shared, View::Writable);
-            }
-        }
         open_folder(&own, layout);
+        open_main(main, can_lock, layout);
+    }
+}
+
+/// Git removes a ref, even its own `CHERRY_PICK_HEAD`, only if it can make a lock file at the top of `main`.
+fn open_main(main: &Path, can_lock: bool, layout: &mut Layout) {
+    if can_lock {
+        open_folder(main, layout);
+        return OF_OTHER_CHECKOUTS.iter().for_each(|name| layout.lock(&main.join(name)));
+    }
+    layout.offer(main.to_owned(), View::ReadOnly);
+    for shared in SHARED.map(|name| main.join(name)) {
+        if shared.symlink_metadata().is_ok_and(|entry| entry.is_dir()) {
+            layout.offer(shared, View::Writable);
+        }
     }
 }
 

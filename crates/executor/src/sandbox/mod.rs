@@ -92,24 +92,32 @@ impl Sandbox {
         if workspace.canonicalize().map_err(failed(format!("cannot enter {}", workspace.display())))? != workspace {
             return Err(io::Error::other(format!("{} has been replaced by a link", workspace.display())));
         }
-        let layout = match access {
-            Access::Full => Layout::open(workspace, &self.state),
-            Access::Workspace | Access::Network => self.layout(place, access, env)?,
+        let network = async {
+            let is_private = (self.mechanism, access) == (Mechanism::Namespaces, Access::Workspace);
+            if is_private { self.networks.lease(place).await.map(Some) } else { Ok(None) }
         };
-        let network = match (self.mechanism, access) {
-            (Mechanism::Namespaces, Access::Workspace) => Some(self.networks.lease(place).await?),
-            _ => None,
+        let layout = async {
+            match access {
+                Access::Full => Ok(Layout::open(workspace, &self.state)),
+                Access::Workspace | Access::Network => self.layout(place, access, env),
+            }
         };
+        // The layout is worked out while the holder makes the network.
+        let (network, layout) = tokio::try_join!(biased; network, layout)?;
         let holder = network.as_ref().map(Lease::holder);
         let ports = [&place.sandbox.forward_in[..], &place.sandbox.forward_out].concat();
         Ok(Confinement { walls: Walls { mechanism: self.mechanism, access, layout, holder, ports }, network })
+    }
+
+    pub async fn release(&self, lease: Lease) {
+        self.networks.release(lease).await;
     }
 
     fn layout(&self, place: &Place, access: Access, env: &mut BTreeMap<String, String>) -> io::Result<Layout> {
         let workspace = Path::new(&place.workspace.path);
         let has_mounts = self.mechanism == Mechanism::Namespaces;
         let mut layout = Layout::of(place);
-        git::open_repository(&place.workspace, &mut layout);
+        git::open_repository(&place.workspace, self.mechanism != Mechanism::Landlock, &mut layout);
         if access == Access::Network {
             caches::open(place, env, has_mounts, &mut layout);
         }

@@ -11,10 +11,11 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 
 use crate::process::link::Link;
+use crate::process::spare::Spare;
 
 pub const SUBCOMMAND: &str = "__hold";
 
-#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Forwards {
     pub inward: Vec<u16>,
     pub outward: Vec<u16>,
@@ -24,12 +25,16 @@ pub struct Forwards {
 pub type Ready = Result<Vec<String>, String>;
 
 #[derive(Default)]
-pub struct Networks(Mutex<HashMap<(String, Forwards), Weak<Holder>>>);
+pub struct Networks {
+    in_use: Mutex<HashMap<(String, Forwards), Weak<Holder>>>,
+    /// It forwards no port.
+    unused: Spare<Holder>,
+}
 
 struct Holder {
     link: Link,
     pid: u32,
-    holds_ports: bool,
+    forwards: Forwards,
     warnings: Vec<String>,
 }
 
@@ -40,14 +45,30 @@ impl Networks {
         let forwards =
             Forwards { inward: place.sandbox.forward_in.clone(), outward: place.sandbox.forward_out.clone() };
         let key = (place.workspace.path.clone(), forwards);
-        let mut holders = self.0.lock().await;
+        let mut holders = self.in_use.lock().await;
         holders.retain(|_, holder| holder.strong_count() > 0);
         if let Some(holder) = holders.get(&key).and_then(Weak::upgrade) {
             return Ok(Lease(holder));
         }
-        let holder = Arc::new(Holder::start(&key.1).await?);
+        let mut unused = (key.1 == Forwards::default()).then(|| self.unused.take()).flatten();
+        let holder = Arc::new(match unused.take_if(|holder| holder.link.is_alive()) {
+            Some(holder) => holder,
+            None => Holder::start(&key.1).await?,
+        });
         holders.insert(key, Arc::downgrade(&holder));
         Ok(Lease(holder))
+    }
+
+    /// Like dropping the lease, but the machine's ports are free for the next command once this returns.
+    pub async fn release(&self, lease: Lease) {
+        let Some(Holder { mut link, forwards, .. }) = Arc::into_inner(lease.0) else { return };
+        link.hang_up().await;
+        let exit = tokio::spawn(async move { link.child.wait().await });
+        if forwards == Forwards::default() {
+            self.unused.refill(async move { Holder::start(&forwards).await });
+        } else {
+            let _ = exit.await;
+        }
     }
 }
 
@@ -58,7 +79,7 @@ impl Holder {
         let (Some(ready), Some(pid)) = (link.receive::<Ready>().await, link.child.id()) else {
             return Err(io::Error::other("the process that makes the sandbox's network died"));
         };
-        Ok(Self { link, pid, holds_ports: !forwards.outward.is_empty(), warnings: ready.map_err(io::Error::other)? })
+        Ok(Self { link, pid, forwards: forwards.clone(), warnings: ready.map_err(io::Error::other)? })
     }
 }
 
@@ -69,15 +90,5 @@ impl Lease {
 
     pub fn warnings(&self) -> &[String] {
         &self.0.warnings
-    }
-
-    /// Like dropping it, but the machine's ports are free for the next command once this returns.
-    pub async fn release(self) {
-        let Some(Holder { mut link, holds_ports, .. }) = Arc::into_inner(self.0) else { return };
-        link.hang_up().await;
-        let exit = tokio::spawn(async move { link.child.wait().await });
-        if holds_ports {
-            let _ = exit.await;
-        }
     }
 }

@@ -6,7 +6,7 @@ use std::io;
 use libc::c_int;
 use seccompiler::{
     BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
-    SeccompRule,
+    SeccompRule, sock_filter,
 };
 
 const REFUSED: [libc::c_long; 9] = [
@@ -22,9 +22,8 @@ const REFUSED: [libc::c_long; 9] = [
     libc::SYS_syslog,
     libc::SYS_userfaultfd,
 ];
-/// The x32 interface reaches the same calls under numbers with this bit, and `ioctl` under one of its own.
-const X32: i64 = 0x4000_0000;
-const X32_IOCTL: i64 = X32 | 514;
+/// The x32 interface reaches the same calls under numbers from this one on.
+const FIRST_X32_CALL: u32 = 0x4000_0000;
 const SOCKET_TYPE_MASK: u64 = 0xf;
 
 /// The kinds of socket that the other walls make safe.
@@ -55,13 +54,18 @@ fn compile(sockets: &Sockets) -> Result<BpfProgram, BackendError> {
 
     // These type into a terminal.
     let request = |request| SeccompRule::new(vec![argument(1, SeccompCmpOp::Eq, request)?]);
-    let typing = vec![request(libc::TIOCSTI as _)?, request(libc::TIOCLINUX as _)?];
-    if cfg!(target_arch = "x86_64") {
-        rules.extend(rules.clone().into_iter().map(|(call, when)| (call | X32, when)));
-        rules.insert(X32_IOCTL, typing.clone());
-    }
-    rules.insert(libc::SYS_ioctl as _, typing);
+    rules.insert(libc::SYS_ioctl as _, vec![request(libc::TIOCSTI as _)?, request(libc::TIOCLINUX as _)?]);
 
     let refusal = SeccompAction::Errno(libc::EPERM as u32);
-    SeccompFilter::new(rules, SeccompAction::Allow, refusal, std::env::consts::ARCH.try_into()?)?.try_into()
+    let filter = SeccompFilter::new(rules, SeccompAction::Allow, refusal, std::env::consts::ARCH.try_into()?)?;
+    Ok(refuse_x32().into_iter().chain(BpfProgram::try_from(filter)?).collect())
+}
+
+fn refuse_x32() -> [sock_filter; 3] {
+    let step = |code: u32, k, jf| sock_filter { code: code as u16, jt: 0, jf, k };
+    [
+        step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
+        step(libc::BPF_JMP | libc::BPF_JGE | libc::BPF_K, FIRST_X32_CALL, 1),
+        step(libc::BPF_RET | libc::BPF_K, libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32, 0),
+    ]
 }
