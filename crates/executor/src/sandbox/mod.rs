@@ -16,7 +16,6 @@ mod walls;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -33,19 +32,18 @@ use self::network::{Lease, Networks};
 pub(crate) use self::report::choose;
 pub(crate) use self::walls::{Mechanism, Walls};
 
+/// The machine's `/dev` is covered, but a command gets these from the sandbox or from bash.
+const PROVIDED: [&str; 4] = ["/dev/shm", "/dev/ptmx", "/dev/tcp", "/dev/udp"];
+
 /// Whether the sandbox keeps `real` from this place's commands, and so from its file tools too.
-/// Sayso's own state is not judged here.
+/// Sayso's own state and other processes are not judged here.
 pub fn covers(place: &Place, real: &Path) -> bool {
     /// A search asks about every file, and finding the real paths of the secrets takes many system calls.
     const FRESH: Duration = Duration::from_secs(1);
     thread_local!(static LAST: RefCell<Option<(Place, Instant, Layout)>> = const { RefCell::new(None) });
 
-    // File tools run in the executor, whose view of other processes no command has.
-    let shows_processes = |name: &OsStr| name == "kcore" || name.as_encoded_bytes()[0].is_ascii_digit();
-    if real.starts_with("/proc") && real.iter().nth(2).is_none_or(shows_processes) {
-        return true;
-    }
     place.isolation == Isolation::Sandbox
+        && !PROVIDED.iter().any(|path| real.starts_with(path))
         && LAST.with_borrow_mut(|last| {
             last.take_if(|(known, since, _)| known != place || since.elapsed() > FRESH);
             let (_, _, layout) = last.get_or_insert_with(|| (place.clone(), Instant::now(), Layout::of(place)));
