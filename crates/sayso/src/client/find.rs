@@ -66,13 +66,7 @@ impl Client {
         if prefix.is_empty() {
             return Err(Failure::usage(format!("the {noun}'s id is empty")));
         }
-        let mut found: Vec<Value> = match path {
-            // The one list that the server does not filter.
-            "/tokens" => self.list(path, &(), usize::MAX).await?,
-            _ => self.list(path, &[("id_prefix", &prefix)], CANDIDATES_SHOWN).await?,
-        };
-        found.retain(|item| item[id_field].as_str().is_some_and(|id| id.starts_with(&prefix)));
-        found.truncate(CANDIDATES_SHOWN);
+        let mut found: Vec<Value> = self.list(path, &[("id_prefix", &prefix)], CANDIDATES_SHOWN).await?;
         match found.as_mut_slice() {
             [] => {
                 Err(Failure::new(Exit::Failed, "not_found", format!("no {noun} has an id that starts with `{prefix}`"))

@@ -19,7 +19,7 @@ use crate::follow::desk::Desk;
 use crate::follow::{Course, Follower};
 use crate::terminal::{output, words};
 
-const MAX_PIPED_MIB: u64 = 16;
+const MAX_PIPED_MIB: u64 = 4;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -107,7 +107,7 @@ fn prompt(words: &[String]) -> Result<String> {
         if poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&Timespec { tv_sec: 2, tv_nsec: 0 })) == Ok(0) {
             output::note("waiting for piped input to end; if there is none, add `< /dev/null`");
         }
-        piped = values::text(stdin, "the piped input", MAX_PIPED_MIB)
+        piped = values::rough_text(stdin, "the piped input", MAX_PIPED_MIB)
             .map_err(|failure| failure.advise("save it in the workspace, and name the file in the prompt"))?;
     }
     let parts: Vec<&str> = [typed.trim(), piped.trim_end()].into_iter().filter(|part| !part.is_empty()).collect();

@@ -47,6 +47,9 @@ pub async fn run(command: Command, context: &Context) -> Result {
         Command::List => {
             let tokens: Vec<Token> = client.list("/tokens", &(), usize::MAX).await?;
             context.print(&json!({"tokens": tokens}), |width| {
+                if tokens.is_empty() {
+                    return vec![Line::plain("No tokens but the server's own.")];
+                }
                 table(["ID", "ROLE", "AGE", "EXPIRES", "OWNER", "NAME"], tokens.iter().map(row), width)
             })
         }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use sayso_core::policy::ApprovalPolicy;
 use sayso_core::time::Timestamp;
+use sayso_server::settings::decode;
 use serde::de::DeserializeOwned;
 
 use crate::client::Client;
@@ -74,13 +75,28 @@ pub fn folder(given: Option<&Path>, client: &Client) -> Result<String> {
 
 /// All of a file or a pipe, as text. `name` is what an error calls it.
 pub fn text(source: impl Read, name: &str, most_mib: u64) -> Result<String> {
+    decode(&bytes(source, name, most_mib)?).map_err(|cause| unreadable(name, &cause))
+}
+
+/// Like [`text`], but a stray byte in a log or a diff becomes U+FFFD and is no reason to refuse it.
+pub fn rough_text(source: impl Read, name: &str, most_mib: u64) -> Result<String> {
+    let bytes = bytes(source, name, most_mib)?;
+    decode(&bytes)
+        .or_else(|_| decode(String::from_utf8_lossy(&bytes).as_bytes()))
+        .map_err(|cause| unreadable(name, &cause))
+}
+
+fn bytes(source: impl Read, name: &str, most_mib: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let unreadable = |cause: String| Failure::usage(format!("cannot read {name}: {cause}"));
-    source.take((most_mib << 20) + 1).read_to_end(&mut bytes).map_err(|cause| unreadable(cause.to_string()))?;
+    source.take((most_mib << 20) + 1).read_to_end(&mut bytes).map_err(|cause| unreadable(name, &cause.to_string()))?;
     if bytes.len() as u64 > most_mib << 20 {
-        return Err(unreadable(format!("it is larger than {most_mib} MiB")));
+        return Err(unreadable(name, &format!("it is larger than {most_mib} MiB")));
     }
-    sayso_server::settings::decode(&bytes).map_err(unreadable)
+    Ok(bytes)
+}
+
+fn unreadable(name: &str, cause: &str) -> Failure {
+    Failure::usage(format!("cannot read {name}: {cause}"))
 }
 
 #[cfg(test)]

@@ -54,9 +54,12 @@ pub fn tail(output: &str, most: usize, width: usize) -> Vec<Line> {
     (skipped > 0).then(|| left_out(skipped, "earlier line")).into_iter().chain(rows).collect()
 }
 
-fn markdown(line: &str) -> Line {
-    let is_heading = line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
-    Line::prose(if is_heading { Tone::Strong } else { Tone::Plain }, line)
+/// Colours headings, code and emphasis. Their marks stay, so that no character is hidden and rows never shift.
+fn markdown(text: &str) -> Line {
+    if text.starts_with('#') && text.trim_start_matches('#').starts_with(' ') {
+        return Line::prose(Tone::Strong, text);
+    }
+    Line::prose(Tone::Plain, text).toned_between("**", Tone::Strong).toned_between("`", Tone::Accent)
 }
 
 fn gutter() -> Line {

@@ -9,6 +9,8 @@ use super::hidden::{belongs_in_prose, is_hidden, spell};
 const TAB_STOP: usize = 4;
 /// A longer run of spaces is counted instead of shown, so that padding cannot push text out of sight.
 const MOST_SPACES: usize = 64;
+/// A taller stack of accents would be drawn over the lines around it.
+const MOST_ACCENTS: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
@@ -78,7 +80,7 @@ impl Line {
                 _ => {
                     column += spaces + cell_width(character);
                     self.push_spaces(tone, std::mem::take(&mut spaces));
-                    if is_hidden(character) && !keeps(before, character) {
+                    if (is_hidden(character) && !keeps(before, character)) || self.would_overstack(character) {
                         self.push(Tone::Spelled, &spell(character));
                     } else {
                         self.0.push((character, tone));
@@ -91,6 +93,10 @@ impl Line {
         self
     }
 
+    fn would_overstack(&self, character: char) -> bool {
+        cell_width(character) == 0 && self.0.iter().rev().take(MOST_ACCENTS).all(|(below, _)| cell_width(*below) == 0)
+    }
+
     fn push(&mut self, tone: Tone, text: &str) {
         self.0.extend(text.chars().map(|character| (character, tone)));
     }
@@ -101,6 +107,25 @@ impl Line {
         } else {
             self.0.extend(std::iter::repeat_n((' ', tone), count));
         }
+    }
+
+    /// Gives `tone` to the plain text between each pair of `mark`s, and dims the marks.
+    pub fn toned_between(mut self, mark: &str, tone: Tone) -> Self {
+        let length = mark.chars().count();
+        let find = |cells: &[(char, Tone)], from: usize| {
+            let is_mark = |window: &[(char, Tone)]| window.iter().map(|cell| cell.0).eq(mark.chars());
+            Some(from + cells[from..].windows(length).position(is_mark)?)
+        };
+        let mut from = 0;
+        while let Some(open) = find(&self.0, from)
+            && let Some(close) = find(&self.0, open + length)
+        {
+            from = close + length;
+            for (index, cell) in (open..).zip(&mut self.0[open..from]).filter(|(_, cell)| cell.1 == Tone::Plain) {
+                cell.1 = if (open + length..close).contains(&index) { tone } else { Tone::Dim };
+            }
+        }
+        self
     }
 
     pub fn width(&self) -> usize {
@@ -184,6 +209,18 @@ mod tests {
         let every: String = (char::MIN..=char::MAX).collect();
         assert!(!Line::plain(every).paint(false).chars().any(is_hidden));
         assert_eq!(Line::plain("ls\x1b[8m\r\n\u{202E}a\tb").paint(false), "ls\\x1b[8m\\r\\n\\u{202e}a   b");
+    }
+
+    #[test]
+    fn accents_cannot_pile_up() {
+        let piled = Line::plain(format!("e{}", "\u{301}".repeat(5)));
+        assert_eq!(piled.paint(false), format!("e{}\\u{{301}}", "\u{301}".repeat(4)));
+    }
+
+    #[test]
+    fn only_a_closed_pair_of_marks_gives_a_tone() {
+        let wanted = Line::plain("a ").and(Tone::Dim, "**").and(Tone::Strong, "b").and(Tone::Dim, "**");
+        assert_eq!(Line::plain("a **b** **c").toned_between("**", Tone::Strong), wanted.and(Tone::Plain, " **c"));
     }
 
     #[test]

@@ -41,6 +41,14 @@ fn with_no_terminal_it_answers_for_itself_and_says_so() {
 }
 
 #[test]
+fn it_works_for_an_ordinary_user_who_has_no_key_and_says_yes() {
+    let world = World::builder([]).unprivileged().without_env("ANTHROPIC_API_KEY").start();
+    let shown = demo(&world).args(["--yes"]).env("TERM", "dumb").on_terminal().wait().ok();
+    assert!(shown.contains("failed before, and passes now") && !shown.contains('\x1b'), "{shown}");
+    assert_no_trace(&world, &[]);
+}
+
+#[test]
 fn a_person_who_refuses_the_fix_is_told_that_the_test_still_fails() {
     let world = World::with_model([]);
     let mut terminal = demo(&world).on_terminal();

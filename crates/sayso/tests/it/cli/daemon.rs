@@ -46,6 +46,14 @@ fn restart_keeps_the_flags_and_never_trades_a_daemon_for_broken_settings() {
 }
 
 #[test]
+fn restart_from_a_shell_without_the_key_says_what_is_lost() {
+    let world = World::with_model([]);
+    assert_eq!(world.cli(&["restart"]).run().expect(0).stderr, "");
+    let keyless = world.cli(&["restart"]).without_env("ANTHROPIC_API_KEY").run().expect(0);
+    assert_has(&keyless.stderr, &["the old daemon had ANTHROPIC_API_KEY", "sayso login anthropic"]);
+}
+
+#[test]
 fn stop_spares_a_running_call_and_restart_does_not_touch_it() {
     let mut world = World::builder([calls_shell(UNTIL_TOLD), says("done")]).policy("yolo").start();
     let turn = world.prompt("go");

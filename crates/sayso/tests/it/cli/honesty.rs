@@ -8,7 +8,7 @@ const TRICKS: &str = "\x1b]0;title\x07\x1b[8m\u{9b}2J\r\x08\x7f\u{202e}\u{2066}\
 fn assert_inert(printed: &str) {
     let found: Vec<char> =
         printed.chars().filter(|character| TRICKS.contains(*character) && !character.is_ascii_graphic()).collect();
-    assert_eq!(found, [], "in {printed:?}");
+    assert!(found.is_empty(), "{found:?} in {printed:?}");
 }
 
 #[test]

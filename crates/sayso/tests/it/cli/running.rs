@@ -6,11 +6,11 @@ use super::*;
 fn piped_output_is_the_final_answer_alone_and_piped_input_joins_the_prompt() {
     let world =
         World::with_model([says("Looking.").calls("glob", json!({"pattern": "*"})), says("The answer.\n\tIndented")]);
-    let ran = world.cli(&["run", "explain", "this"]).stdin("a log\n").run().expect(0);
+    let ran = world.cli(&["run", "explain", "this"]).stdin(b"a l\xf6g\n").run().expect(0);
     assert_eq!(ran.stdout, "The answer.\n\tIndented\n");
     assert_has(&ran.stderr, &["Looking.", "● List * in .", "✓ Done"]);
     assert!(!ran.stderr.contains("The answer") && !ran.stderr.contains('\x1b'), "{}", ran.stderr);
-    assert_has(&world.model.last_request().first_prompt(), &["explain this\n\na log"]);
+    assert_has(&world.model.last_request().first_prompt(), &["explain this\n\na l\u{fffd}g"]);
 }
 
 #[test]
@@ -157,6 +157,19 @@ fn a_follower_restarts_a_crashed_daemon_and_prints_nothing_twice() {
         (ran.stdout.as_str(), ran.stderr.matches("Only once.").count(), ran.stderr.matches("● Run").count()),
         ("end\n", 1, 1)
     );
+}
+
+#[test]
+fn a_reply_that_a_crash_cuts_off_is_marked_and_the_answer_comes_whole() {
+    let gate = Gate::new();
+    let mut world = World::with_model([says("one two six ten ").in_deltas(4).held_after(2, &gate)]);
+    let mut terminal = world.cli(&["run", "go"]).on_terminal();
+    terminal.expect("one two");
+    world.kill_daemon();
+    terminal.expect("That reply broke off");
+    gate.open();
+    terminal.expect("one two six ten\n");
+    terminal.wait().expect(0);
 }
 
 #[test]
