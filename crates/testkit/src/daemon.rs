@@ -101,10 +101,10 @@ impl World {
     }
 
     pub(crate) fn end_processes(&mut self) {
-        // An executor that is still starting holds no lock yet, and would be missed.
-        let executor_is_starting = || self.executor_pid().is_none() && self.home().join("executor/log").exists();
-        if self.daemon_pid().is_some() && !self.executor_lock().exists() && executor_is_starting() {
-            patiently(|| self.executor_lock().exists().then_some(()));
+        // An executor that is still starting holds no lock yet, but it is the daemon's child.
+        if let Some(daemon) = self.daemon_pid() {
+            send(daemon, Signal::STOP);
+            children(daemon).into_iter().for_each(|child| send(child, Signal::KILL));
         }
         end_holder(&self.daemon_lock(), Signal::KILL);
         self.reap();
@@ -136,9 +136,20 @@ fn lock_holder(lock: &Path) -> Option<u32> {
     u32::try_from(held.pid?.as_raw_nonzero().get()).ok()
 }
 
+/// Empty where there is no `/proc`.
+fn children(parent: u32) -> Vec<u32> {
+    let threads = fs::read_dir(format!("/proc/{parent}/task")).into_iter().flatten().flatten();
+    let listed: String = threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
+    listed.split_whitespace().filter_map(|pid| pid.parse().ok()).collect()
+}
+
+fn send(pid: u32, signal: Signal) {
+    let _ = Pid::from_raw(pid as i32).map(|pid| kill_process(pid, signal));
+}
+
 /// Whether the lock had a holder, and that holder has ended.
 fn end_holder(lock: &Path, signal: Signal) -> bool {
     let Some(holder) = lock_holder(lock) else { return false };
-    let _ = Pid::from_raw(holder as i32).map(|pid| kill_process(pid, signal));
+    send(holder, signal);
     patiently(|| (lock_holder(lock) != Some(holder)).then_some(())).is_some()
 }

@@ -10,7 +10,7 @@ fn start_llama_server(world: &World, address: SocketAddr) -> Running {
     let weights = std::env::var("SAYSO_TEST_GGUF").expect("SAYSO_TEST_GGUF is not set; run scripts/counterparts");
     let mut server = Cli::new(world.command("llama-server"))
         .args(["--model", &weights, "--offline", "--host", "127.0.0.1", "--port", &address.port().to_string()])
-        .args(["--temp", "0", "--threads", "1", "--parallel", "1", "--ctx-size", "2048"])
+        .args(["--temp", "0", "--threads", "1", "--parallel", "1", "--ctx-size", "2048", "--predict", "64"])
         .args(["--jinja", "--chat-template-file"])
         .args([fixture("smollm.jinja")])
         .spawn();

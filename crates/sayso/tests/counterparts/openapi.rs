@@ -49,7 +49,7 @@ fn eventful_script() -> [Step; 6] {
         thinks("First a plan.").calls("propose_plan", json!({"plan": "1. Write"})),
         says("A question.").calls("ask_user", json!({"questions": [question]})),
         calls("write_file", json!({"path": "a.txt", "content": "a\n"})),
-        calls_shell("touch b.txt"),
+        calls_shell("echo b"),
         says("done"),
         fails(400, "No more"),
     ]
@@ -71,7 +71,8 @@ fn work_through_a_session(world: &World, api: &mut Recorder) -> Session {
         api.call("POST", &format!("{path}/resolve"), answer, 200);
         api.call("POST", &format!("{path}/resolve"), json!({"approved": false}), 409);
     }
-    let answer = json!({"request_id": turn.wait_for_request()["interaction_id"], "approved": true, "scope": "session"});
+    let request = turn.wait_for_request();
+    let answer = json!({"request_id": request["interaction_id"], "approved": true, "scope": "session", "rules": ["shell(echo *)"]});
     api.call("POST", &session.path("/approve"), answer, 200);
     turn.wait_for_answer();
     assert_eq!(session.prompt("again").wait_for_turn_end()["status"], "error");
@@ -106,7 +107,7 @@ fn every_operation_does_what_the_document_says() {
     let session = work_through_a_session(&world, &mut api);
     manage_access(&world, &mut api);
     let lists = ["/sessions?limit=1", "/interactions?status=approved", "/decisions", "/executors"];
-    for path in lists.into_iter().chain(["/healthz", "/readyz", "/status", "/me"]) {
+    for path in lists.into_iter().chain(["/healthz", "/readyz", "/status", "/whoami", "/openapi.json"]) {
         api.get(path);
     }
     api.call("DELETE", &session.path("?purge=true"), Value::Null, 200);
