@@ -59,7 +59,7 @@ const CACHES: [Cache; 13] = [
 const BUILD_CACHES: [(&str, &str); 3] =
     [("GOCACHE", "go-build"), ("CCACHE_DIR", "ccache"), ("ZIG_GLOBAL_CACHE_DIR", "zig")];
 
-/// Opens the caches, the registries' settings and the resolver's settings.
+/// Opens the caches and the registries' settings.
 pub fn open(place: &Place, env: &Env, has_mounts: bool, layout: &mut Layout) {
     let (workspace, home) = (Path::new(&place.workspace.path), Path::new(&place.workspace.user_home));
     for cache in CACHES.iter().filter(|cache| is_installed(cache.program, env)) {
@@ -80,8 +80,7 @@ pub fn open(place: &Place, env: &Env, has_mounts: bool, layout: &mut Layout) {
     }
     let hidden_by_choice = |name: &&&str| place.sandbox.hidden.iter().any(|path| path.ends_with(**name));
     let settings = REGISTRY_SETTINGS.iter().filter(|name| !hidden_by_choice(name)).map(|name| home.join(name));
-    // With systemd-resolved or NetworkManager, the resolver's settings lie under `/run`.
-    for real in settings.chain([PathBuf::from("/etc/resolv.conf")]).filter_map(|path| follow(&path, workspace)) {
+    for real in settings.filter_map(|path| follow(&path, workspace)) {
         layout.set(real, View::ReadOnly);
     }
 }

@@ -2,7 +2,6 @@
 //! Every mechanism, and the file tools, work from this one description.
 
 use std::collections::BTreeMap;
-use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
 use sayso_core::protocol::Place;
@@ -37,6 +36,9 @@ impl Layout {
         let mut layout = Self(secrets::real_paths(home, workspace).map(|path| (path, View::Hidden)).collect());
         layout.0.extend(DEVICES.map(|device| (device.into(), View::Writable)));
         layout.0.extend(KEPT_IN_RUN.map(|path| (path.into(), View::ReadOnly)));
+        // With systemd-resolved or NetworkManager, this is a link into `/run`.
+        let resolver = Path::new("/etc/resolv.conf").canonicalize().ok().filter(|real| real.starts_with("/run"));
+        layout.0.extend(resolver.map(|real| (real, View::ReadOnly)));
         if let Ok(home) = home.canonicalize() {
             layout.set(home, View::ReadOnly);
         }
@@ -76,6 +78,7 @@ impl Layout {
     }
 
     /// The view that `path` would have without an entry of its own.
+    #[cfg(target_os = "linux")]
     pub fn view_around(&self, path: &Path) -> &View {
         path.parent().map_or(&View::ReadOnly, |parent| self.view(parent))
     }
@@ -90,7 +93,10 @@ impl Layout {
     }
 
     /// The views of the entries strictly below `folder`.
+    #[cfg(target_os = "linux")]
     pub fn below<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a View> {
+        use std::ops::Bound;
+
         let later = self.0.range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded));
         later.take_while(move |(path, _)| path.starts_with(folder)).map(|(_, view)| view)
     }

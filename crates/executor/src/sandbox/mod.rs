@@ -43,6 +43,7 @@ pub fn covers(place: &Place, real: &Path) -> bool {
     thread_local!(static LAST: RefCell<Option<(Place, Instant, Layout)>> = const { RefCell::new(None) });
 
     place.isolation == Isolation::Sandbox
+        && real != "/dev"
         && !PROVIDED.iter().any(|path| real.starts_with(path))
         && LAST.with_borrow_mut(|last| {
             last.take_if(|(known, since, _)| known != place || since.elapsed() > FRESH);
