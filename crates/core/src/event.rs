@@ -10,7 +10,7 @@ use crate::api::{TurnStatus, Waiting};
 use crate::id::{Incarnation, MessageId, ToolCallId, TurnId};
 use crate::interaction::{DecidedBy, Interaction};
 use crate::message::{Block, ToolSpec, Usage};
-use crate::policy::{ApprovalPolicy, Grant};
+use crate::policy::{ApprovalPolicy, Grant, Limits};
 use crate::protocol::Target;
 use crate::time::Timestamp;
 use crate::tool::ToolResult;
@@ -148,9 +148,8 @@ pub struct Launch {
     pub incarnation: Incarnation,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub target: Option<Target>,
-    /// The `read(…)` rules whose files a search must skip.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub unreadable: Vec<String>,
+    #[serde(default)]
+    pub limits: Limits,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

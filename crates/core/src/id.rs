@@ -25,7 +25,7 @@ impl Ids {
     pub fn fresh<T: From<String>>(&mut self) -> T {
         self.made += 1;
         let digest = Sha256::new().chain_update(self.seed).chain_update(self.made.to_le_bytes()).finalize();
-        T::from(digest[..LENGTH].iter().map(|byte| char::from(ALPHABET[usize::from(byte % 32)])).collect())
+        spell(&digest)
     }
 }
 
@@ -74,8 +74,30 @@ id_types! {
     InteractionId,
     GrantId,
     TokenId,
+    CheckpointId,
+    SnapshotId,
     /// Names an executor's memory of the calls that it was sent. It changes whenever that memory is lost.
     Incarnation,
+}
+
+impl SessionId {
+    /// A subagent's id ends in its root's, so a tree is found without a look-up.
+    pub fn child(&self, call: &ToolCallId) -> Self {
+        Self(derived::<String>(&format!("{self} {call}")) + self.root().as_str())
+    }
+
+    pub fn root(&self) -> Self {
+        Self(self.0.get(LENGTH..).filter(|root| root.len() == LENGTH).unwrap_or(&self.0).to_owned())
+    }
+}
+
+/// An id that is the same whenever it is made from the same name.
+pub fn derived<T: From<String>>(name: &str) -> T {
+    spell(&Sha256::digest(name))
+}
+
+fn spell<T: From<String>>(digest: &[u8]) -> T {
+    T::from(digest[..LENGTH].iter().map(|byte| char::from(ALPHABET[usize::from(byte % 32)])).collect())
 }
 
 /// The hex SHA-256 of `bytes`.

@@ -4,8 +4,10 @@
 pub mod api;
 pub mod event;
 pub mod id;
+pub mod image;
 pub mod interaction;
 pub mod message;
+pub mod operation;
 pub mod policy;
 pub mod protocol;
 pub mod session;

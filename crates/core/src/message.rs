@@ -101,6 +101,16 @@ impl AddAssign for Usage {
     }
 }
 
+/// A picture that has passed [`crate::image::check`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Image {
+    /// `image/png`, `image/jpeg`, `image/gif` or `image/webp`.
+    pub media_type: String,
+    /// Base64.
+    pub data: String,
+}
+
 /// A tool as the model is told of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolSpec {
@@ -109,14 +119,15 @@ pub struct ToolSpec {
     pub input_schema: Value,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "role", rename_all = "snake_case")]
 pub enum Message {
     /// Never blank. Several may follow each other, or follow results.
-    User { text: String },
+    User { text: String, images: Vec<Image> },
     /// Holds a call or text that is not blank. One `Result` for each call follows at once, in the calls' order.
     Assistant { blocks: Vec<Block> },
     /// `output` is never empty.
-    Result { call_id: String, output: String, is_error: bool },
+    Result { call_id: String, output: String, is_error: bool, images: Vec<Image> },
 }
 
 /// All that a model is sent. It only grows, so each request extends the one before.

@@ -6,7 +6,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::api::Problem;
 use crate::id::{Incarnation, SessionId, ToolCallId};
+use crate::interaction::Question;
+use crate::operation::knowledge::Guide;
+use crate::operation::mcp::McpServer;
+use crate::policy::Limits;
 use crate::tool::{Action, ToolResult};
 use crate::workspace::{Isolation, ResolvedPath, SandboxLevel, SandboxReport, SandboxSettings, Workspace};
 
@@ -28,11 +33,15 @@ pub enum ToExecutor {
     /// Looks at what a call would touch, and changes nothing.
     Inspect { request: u64, place: Place, action: Action, paths: Vec<String> },
     /// Starts a call. For a known id it joins the call or hands over its result, and never starts it again.
-    Start(Start),
+    Start(Box<Start>),
     /// Stops a call. An id that was never seen is answered as `cancelled`, and can no longer start.
     Cancel(CallRef),
     /// The result is committed and may be dropped. The id can no longer start.
     Ack { tool_call_id: ToolCallId },
+    /// Carries out an [`crate::operation::Operation`].
+    Operate { request: u64, name: String, body: serde_json::Value },
+    /// A person's answers to a running call's `Question`, or `None` if they declined. It may come more than once.
+    Answer { call: CallRef, key: String, answers: Option<Vec<Vec<String>>> },
     /// Asks the executor to exit as soon as no call runs, so that a newer one can take its place.
     Retire,
 }
@@ -48,6 +57,19 @@ pub enum FromExecutor {
     Inspected {
         request: u64,
         inspection: Inspection,
+    },
+    Operated {
+        request: u64,
+        reply: Result<serde_json::Value, Problem>,
+    },
+    /// A running call needs a person. It is sent again, under the same `key`, on each new link until it is answered.
+    Question {
+        call: CallRef,
+        key: String,
+        questions: Vec<Question>,
+    },
+    SkillsChanged {
+        workspace_path: String,
     },
     /// Live output. `offset` counts UTF-8 bytes, and jumps where output came too fast to pass on.
     Output {
@@ -94,8 +116,10 @@ pub struct Start {
     pub env: BTreeMap<String, String>,
     /// For a file tool: what was judged. If the path leads elsewhere now, or the file has changed, nothing is done.
     pub target: Option<Target>,
-    /// The `read(…)` rules whose files a search must skip.
-    pub unreadable: Vec<String>,
+    pub limits: Limits,
+    /// For an MCP call: its server, unless the session may no longer use it.
+    #[serde(default)]
+    pub mcp_server: Option<McpServer>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -116,6 +140,9 @@ pub struct Inspection {
     pub diff: Option<String>,
     /// Why the call is bound to fail, written for the model.
     pub problem: Option<String>,
+    /// The nested instructions that apply to what a file tool works on, outermost first.
+    #[serde(default)]
+    pub guides: Vec<Guide>,
     /// The sandbox that a command would get now.
     pub sandbox: SandboxLevel,
     /// The text of the repository's own settings, if it has any, or why they cannot be read.

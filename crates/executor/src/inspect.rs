@@ -30,6 +30,7 @@ pub fn inspect(
         target: None,
         diff: None,
         problem: None,
+        guides: Vec::new(),
         sandbox: match place.isolation {
             Isolation::Sandbox => best,
             Isolation::None => SandboxLevel::None,

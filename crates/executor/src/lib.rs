@@ -1,14 +1,21 @@
 //! The process that touches workspaces. It holds no provider key and no database, and outlives the daemon.
 
+mod background;
 mod files;
 mod inspect;
+mod knowledge;
 mod ledger;
 mod local;
+mod mcp;
+mod operations;
 mod process;
+pub mod remote;
 mod sandbox;
 mod service;
+mod snapshot;
 mod tail;
 mod tools;
+mod web;
 mod workspace;
 
 use std::fmt::Display;

@@ -15,7 +15,7 @@ use crate::files::StateFolders;
 use crate::inspect::inspect;
 use crate::ledger::{Admission, Ledger, Memory};
 use crate::process::Commands;
-use crate::{log, tools, workspace};
+use crate::{background, knowledge, log, mcp, operations, snapshot, tools, workspace};
 
 /// With this many requests unanswered, no more are read until the daemon reads.
 const MAX_OPEN_REQUESTS: usize = 256;
@@ -48,9 +48,14 @@ pub struct Service {
     retiring: bool,
 }
 
-struct Shared {
-    state: StateFolders,
-    commands: Commands,
+pub struct Shared {
+    pub state: StateFolders,
+    pub commands: Commands,
+    pub snapshots: snapshot::Snapshots,
+    pub mcp: mcp::Servers,
+    pub watches: knowledge::Watches,
+    pub background: background::Background,
+    notices: Mutex<VecDeque<FromExecutor>>,
     ledger: Mutex<Ledger>,
     has_output: Notify,
 }
@@ -64,7 +69,17 @@ struct Daemon {
 
 impl Service {
     pub fn new(state: StateFolders, commands: Commands, memory: Memory) -> Self {
-        let shared = Shared { state, commands, ledger: Mutex::new(Ledger::new(memory)), has_output: Notify::new() };
+        let shared = Shared {
+            state,
+            commands,
+            snapshots: Default::default(),
+            mcp: Default::default(),
+            watches: Default::default(),
+            background: Default::default(),
+            notices: Mutex::default(),
+            ledger: Mutex::new(Ledger::new(memory)),
+            has_output: Notify::new(),
+        };
         Self { shared: Arc::new(shared), daemon: None, work: JoinSet::new(), retiring: false }
     }
 
@@ -137,6 +152,9 @@ impl Service {
             running: ledger.attach(),
         });
         self.daemon = Some(Daemon { link, requests: JoinSet::new(), replies: VecDeque::from([hello]) });
+        drop(ledger);
+        self.shared.notices().clear();
+        self.shared.mcp.ask_again(&self.shared);
     }
 
     fn handle(&mut self, message: Option<ToExecutor>) {
@@ -160,7 +178,7 @@ impl Service {
             }
             ToExecutor::Start(start) => match self.shared.ledger().start(&start.call) {
                 Admission::New(cancelled) => {
-                    self.work.spawn(carry_out(shared, start, cancelled));
+                    self.work.spawn(carry_out(shared, *start, cancelled));
                 }
                 Admission::Known => {}
                 Admission::Forgotten => daemon.replies.push_back(forgotten(start.call)),
@@ -171,12 +189,33 @@ impl Service {
                 }
             }
             ToExecutor::Ack { tool_call_id } => shared.ledger().acknowledge(tool_call_id),
+            ToExecutor::Operate { request, name, body } => {
+                // It goes on if the link breaks: half an operation would be worse than a lost reply.
+                let (tell, told) = oneshot::channel();
+                self.work.spawn(async move { drop(tell.send(operations::serve(shared, name, body).await)) });
+                daemon.requests.spawn(async move {
+                    let failed =
+                        |_| Err(sayso_core::api::Problem::new("internal", "the executor failed; its log has more"));
+                    FromExecutor::Operated { request, reply: told.await.unwrap_or_else(failed) }
+                });
+            }
+            ToExecutor::Answer { call, key, answers } => shared.mcp.answer(&call, &key, answers),
             ToExecutor::Retire => self.retiring = true,
         }
     }
 }
 
 impl Shared {
+    /// Tells the daemon, if one is attached. Whatever must arrive is told again on each new link.
+    pub fn notify(&self, notice: FromExecutor) {
+        self.notices().push_back(notice);
+        self.has_output.notify_one();
+    }
+
+    fn notices(&self) -> MutexGuard<'_, VecDeque<FromExecutor>> {
+        self.notices.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
         self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -185,6 +224,7 @@ impl Shared {
 /// Moves one thing along the link, and gives the message if that thing was one from the daemon.
 async fn exchange(slot: &mut Option<Daemon>, shared: &Shared) -> Option<ToExecutor> {
     let Some(Daemon { link, requests, replies }) = slot else { return pending().await };
+    replies.append(&mut shared.notices());
     let has_due = !replies.is_empty() || shared.ledger().has_due();
     let has_room = requests.len() + replies.len() < MAX_OPEN_REQUESTS;
     let is_open = tokio::select! {
@@ -211,7 +251,11 @@ async fn exchange(slot: &mut Option<Daemon>, shared: &Shared) -> Option<ToExecut
 async fn carry_out(shared: Arc<Shared>, start: Start, cancelled: oneshot::Receiver<()>) {
     let id = start.call.tool_call_id.clone();
     // In a task of its own, so that a panic fails this call alone.
-    let result = tokio::spawn(run(Arc::clone(&shared), start, cancelled)).await;
+    let result = tokio::spawn({
+        let shared = Arc::clone(&shared);
+        async move { snapshot::around(&shared, &start, run(Arc::clone(&shared), start.clone(), cancelled)).await }
+    })
+    .await;
     shared.ledger().finish(&id, result.unwrap_or_else(|panic| tools::crashed(&panic)));
 }
 

@@ -100,9 +100,7 @@ impl Executor {
         let call = json!({"session_id": "bench", "tool_call_id": format!("call{round}")});
         let action = json!({"tool": "shell", "input": {"command": SHELL[3]}});
         let place = &self.place;
-        self.send(
-            json!({"type": "start", "call": call, "place": place, "action": action, "env": {}, "unreadable": []}),
-        );
+        self.send(json!({"type": "start", "call": call, "place": place, "action": action, "env": {}, "limits": {}}));
         let finished = self.receive();
         assert_eq!(finished["result"]["outcome"], "ok", "{finished}");
     }

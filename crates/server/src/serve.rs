@@ -98,7 +98,9 @@ async fn run(options: &ServeOptions, settings: Arc<Live>) -> Result<(), ServeErr
 
     let serving = async {
         // Sessions go on only once the executor has had its chance, or each would first report it as away.
-        if !options.no_executor && timeout(EXECUTOR_PATIENCE, runtime.executor.attached()).await.is_err() {
+        if !options.no_executor
+            && timeout(EXECUTOR_PATIENCE, runtime.executors.attached(crate::runtime::LOCAL)).await.is_err()
+        {
             tracing::warn!("going on without an executor for now");
         }
         runtime.start();

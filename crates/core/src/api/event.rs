@@ -240,6 +240,18 @@ pub enum FeedItem {
     ExecutorChanged {
         executor: Executor,
     },
+    ExecutorRemoved {
+        name: String,
+    },
+    UsageChanged {
+        /// The sum over every session that the caller may see, as in the snapshot.
+        usage: Usage,
+    },
+    /// The skills that a client has listed for this workspace are no longer the same.
+    SkillsChanged {
+        executor: String,
+        workspace_path: String,
+    },
     /// Never sent: what a client makes of a type that is newer than itself.
     #[serde(other)]
     Unknown,

@@ -127,3 +127,18 @@ pub fn unreadable_below(paths: &[ResolvedPath], situation: &Situation<'_>) -> Ve
     );
     denied.chain(not_approved).cloned().collect()
 }
+
+/// What a call that was allowed must still keep to, since only its executor can tell where it leads. It is stored.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    /// The `read(…)` rules whose files a search must skip.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unreadable: Vec<String>,
+}
+
+pub fn limits(action: &Action, paths: &[ResolvedPath], situation: &Situation<'_>) -> Limits {
+    let is_search = matches!(action, Action::Glob(_) | Action::Grep(_));
+    let unreadable = if is_search { unreadable_below(paths, situation) } else { Vec::new() };
+    Limits { unreadable: unreadable.iter().map(Rule::to_string).collect() }
+}

@@ -4,12 +4,14 @@
 mod apply;
 mod decide;
 mod decision_log;
+mod provisions;
 mod state;
 mod system_prompt;
 mod transcript;
 mod wanted;
 
 pub use self::decide::{Decided, Evidence, Input, Inspected, Refusal, Surroundings, create, decide, grantable};
+pub use self::provisions::Provisions;
 pub use self::state::{Call, Life, Phase, State, Step};
 pub use self::transcript::Transcript;
 pub use self::wanted::{Effect, deadline, wanted};

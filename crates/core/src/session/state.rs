@@ -91,7 +91,7 @@ impl Call {
     pub fn action(&self) -> Option<&Action> {
         match &*self.tool {
             Ok(Tool::Action(action)) => Some(action),
-            Ok(Tool::AskUser(_) | Tool::ProposePlan(_)) | Err(_) => None,
+            Ok(_) | Err(_) => None,
         }
     }
 

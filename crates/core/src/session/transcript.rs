@@ -41,9 +41,9 @@ impl Transcript {
                 context.tools.clone_from(tools);
                 self.call_ids = unbind(&mut context.messages);
             }
-            Event::UserMessage { text, .. } => self.push(Message::User { text: text.clone() }),
+            Event::UserMessage { text, .. } => self.push(Message::User { text: text.clone(), images: Vec::new() }),
             Event::Note { text, .. } => {
-                self.held_notes.push(Message::User { text: format!("<sayso>{text}</sayso>") });
+                self.held_notes.push(Message::User { text: format!("<sayso>{text}</sayso>"), images: Vec::new() });
                 self.release();
             }
             Event::AssistantMessage { blocks, .. } => self.reply(record.seq, blocks.clone()),
@@ -55,7 +55,12 @@ impl Transcript {
             Event::ToolResult { tool_call_id, result, .. } => {
                 if let Some(call) = self.open.iter_mut().find(|call| call.ours.as_ref() == Some(tool_call_id)) {
                     let (call_id, is_error) = (call.providers_id.clone(), result.outcome != Outcome::Ok);
-                    call.result = Some(Message::Result { call_id, output: told(result), is_error });
+                    call.result = Some(Message::Result {
+                        call_id,
+                        output: told(result),
+                        is_error,
+                        images: result.images.clone(),
+                    });
                 }
                 self.release();
             }

@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 
 pub use self::spec::specs;
 use crate::interaction::Question;
+use crate::message::Image;
 use crate::text::first_line;
 
 /// The most of a result that is stored.
@@ -116,11 +117,16 @@ pub struct ToolResult {
     pub output: String,
     /// Whether `output` leaves something out.
     pub truncated: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
+    /// For people, not the model: such as that the call's changes could not be noted for undo.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
 }
 
 impl ToolResult {
     pub fn new(outcome: Outcome, output: impl Into<String>) -> Self {
-        Self { outcome, output: output.into(), truncated: false }
+        Self { outcome, output: output.into(), truncated: false, images: Vec::new(), warning: None }
     }
 }
 

@@ -129,6 +129,7 @@ impl Machine {
             target: None,
             diff: None,
             problem: None,
+            guides: Vec::new(),
             sandbox: SandboxLevel::Strict,
             project_settings: None,
         };

@@ -70,7 +70,7 @@ fn plan_mode_that_comes_on_during_a_request_is_told_only_after_its_reply() {
     machine.inspect_all();
     assert_eq!(machine.outcomes(), [Outcome::Denied]);
     assert!(
-        matches!(machine.context().messages.last(), Some(Message::User { text }) if text.contains("Plan mode is on"))
+        matches!(machine.context().messages.last(), Some(Message::User { text, .. }) if text.contains("Plan mode is on"))
     );
 }
 

@@ -68,7 +68,7 @@ impl Output {
         keep_last(&mut self.tail, HALF);
         let left_out = self.total - (self.head.len() + self.tail.len()) as u64;
         let marker = if left_out > 0 { gap(left_out) } else { String::new() };
-        ToolResult { outcome, output: self.head + &marker + &self.tail, truncated: left_out > 0 }
+        ToolResult { truncated: left_out > 0, ..ToolResult::new(outcome, self.head + &marker + &self.tail) }
     }
 }
 

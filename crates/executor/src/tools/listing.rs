@@ -46,7 +46,7 @@ impl Listing {
             output = format!("[{if_empty}]\n");
         }
         output.push_str(notes);
-        ToolResult { outcome: Outcome::Ok, output, truncated }
+        ToolResult { truncated, ..ToolResult::new(Outcome::Ok, output) }
     }
 
     fn found(&self) -> MutexGuard<'_, Found> {

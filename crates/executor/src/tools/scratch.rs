@@ -65,7 +65,8 @@ impl Scratch {
             action: action(tool, &input),
             env: Default::default(),
             target: self.inspect(tool, input).target,
-            unreadable: self.unreadable.clone(),
+            limits: sayso_core::policy::Limits { unreadable: self.unreadable.clone() },
+            mcp_server: None,
         };
         meanwhile();
         super::run_here(&self.state, &start, &AtomicBool::new(false))

@@ -60,7 +60,7 @@ pub struct Walk<'a> {
 impl<'a> Walk<'a> {
     pub fn new(call: &'a Call<'a>) -> Result<Self, String> {
         call.real.symlink_metadata().map_err(|cause| cannot("search", &call.reach.show(&call.real), &cause))?;
-        let rules = call.start.unreadable.iter().map(|rule| {
+        let rules = call.start.limits.unreadable.iter().map(|rule| {
             rule.parse().map_err(|fault| format!("Nothing was searched: the rule {rule} is not understood: {fault}"))
         });
         Ok(Self { call, unreadable: rules.collect::<Result<_, _>>()?, withheld: false.into(), failed: Arc::default() })

@@ -1,6 +1,8 @@
 //! Tests against other people's programs. `scripts/counterparts` installs those and runs this; a missing one fails.
 
+mod far_executor;
 mod llama_server;
+mod mcp_servers;
 mod nginx;
 mod openapi;
 mod sdks;

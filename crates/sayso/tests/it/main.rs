@@ -1,17 +1,30 @@
 //! Tests of the built program. They need only git and bash.
 
+mod checkpoints;
 mod cli;
 mod commands;
+mod containers;
+mod contexts;
+mod costs;
 mod crashes;
 mod demo;
+mod evals;
 mod executor;
 mod files;
 mod grants;
 mod http;
+mod knowledge;
+mod mcp;
 mod model_streams;
+mod more_tools;
 mod owners;
+mod remote_executors;
 mod requests;
+mod review;
 mod rules;
 mod sandbox;
 mod settings;
+mod steering;
 mod streams;
+mod subagents;
+mod workspaces;

@@ -131,6 +131,17 @@ impl From<Fault> for ApiError {
             Fault::ExecutorAway => Self::new(StatusCode::SERVICE_UNAVAILABLE, "executor_away", message)
                 .hint("`sayso doctor` says why; a daemon started with --no-executor has none")
                 .retry_after(1),
+            Fault::Executor(problem) => {
+                let status = match problem.code.as_str() {
+                    "not_found" => StatusCode::NOT_FOUND,
+                    "conflict" | "unsaved_work" | "unsupported" | "no_checkpoints" => StatusCode::CONFLICT,
+                    "too_large" => StatusCode::PAYLOAD_TOO_LARGE,
+                    "quota" => StatusCode::TOO_MANY_REQUESTS,
+                    "internal" | "unavailable" => StatusCode::SERVICE_UNAVAILABLE,
+                    _ => StatusCode::UNPROCESSABLE_ENTITY,
+                };
+                Self::with(status, problem)
+            }
             Fault::DriverFailed => {
                 Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", message).hint("the daemon's log has more")
             }

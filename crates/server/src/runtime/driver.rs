@@ -89,9 +89,10 @@ impl Driver {
             Err(fault) => matches!(fault, Fault::NoSession),
         };
         if given_up {
-            self.runtime
-                .executor
-                .send(ToExecutor::Cancel(CallRef { session_id: self.session_id.clone(), tool_call_id }));
+            self.runtime.executors.send(
+                crate::runtime::LOCAL,
+                ToExecutor::Cancel(CallRef { session_id: self.session_id.clone(), tool_call_id }),
+            );
         }
     }
 
@@ -119,7 +120,9 @@ impl Driver {
 
     fn acknowledge(&mut self, committed: Input) {
         match committed {
-            Input::Finished { tool_call_id, .. } => self.runtime.executor.send(ToExecutor::Ack { tool_call_id }),
+            Input::Finished { tool_call_id, .. } => {
+                self.runtime.executors.send(crate::runtime::LOCAL, ToExecutor::Ack { tool_call_id })
+            }
             Input::Inspected(inspected) => {
                 // A grant that came meanwhile could not yet see the request that was just made.
                 let grants_then = self.effects.end_inspection(inspected.tool_call_id);
@@ -154,7 +157,7 @@ impl Driver {
         let around = Surroundings {
             now,
             ids: chance::ids(),
-            executor: runtime.executor.link().map(|link| link.hello.incarnation.clone()),
+            executor: runtime.executors.link(crate::runtime::LOCAL).map(|link| link.hello.incarnation.clone()),
             draft,
             may_leave_sandbox: runtime.may_leave_sandbox(&state.origin),
         };

@@ -59,7 +59,7 @@ impl Effects {
 
     pub fn reconcile(&mut self, state: &State, transcript: &Transcript) {
         let wanted = wanted(state);
-        let link = self.runtime.executor.link();
+        let link = self.runtime.executors.link(crate::runtime::LOCAL);
         let is_current = |used: &Arc<Link>| link.as_ref().is_some_and(|link| Arc::ptr_eq(link, used));
         self.under_way.retain(|effect, begun| wanted.contains(effect) && begun.link.as_ref().is_none_or(is_current));
         if state.step().is_none() {
@@ -109,14 +109,15 @@ impl Effects {
                 let launch = call.launch()?;
                 let link = link.filter(|link| link.hello.incarnation == launch.incarnation || call.is_read())?;
                 self.channel.open_output(state.turn_id()?, id);
-                link.send(ToExecutor::Start(Start {
+                link.send(ToExecutor::Start(Box::new(Start {
                     call: call_ref(id),
                     place: self.runtime.place(&state.origin),
                     action: call.action()?.clone(),
                     env: state.options.env.clone(),
                     target: launch.target.clone(),
-                    unreadable: launch.unreadable.clone(),
-                }));
+                    limits: launch.limits.clone(),
+                    mcp_server: None,
+                })));
             }
             Effect::Stop(id) => {
                 let launch = state.call(id)?.launch()?;

@@ -3,22 +3,22 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use sayso_core::api::{Executor, ExecutorStatus, FeedItem};
+use sayso_core::api::{Executor, ExecutorStatus, FeedItem, Problem};
 use sayso_core::id::{SessionId, ToolCallId};
+use sayso_core::operation::Operation;
 use sayso_core::protocol::{FromExecutor, Hello, Inspection, Place, ToExecutor};
-use sayso_core::session::Input;
 use sayso_core::tool::Action;
 use sayso_core::workspace::Workspace;
 use tokio::sync::{mpsc, oneshot, watch};
 
-use super::{Fault, Message, Runtime};
+use super::{Fault, Runtime};
 use crate::feed::{Change, Feed};
 
 /// The name of the executor that runs beside the daemon.
 pub const LOCAL: &str = "local";
 
 /// Holds the executor's link while it is attached.
-pub struct ExecutorSlot {
+pub struct Executors {
     link: watch::Sender<Option<Arc<Link>>>,
     feed: Feed,
 }
@@ -37,28 +37,28 @@ struct Open {
     calls: HashSet<ToolCallId>,
 }
 
-impl ExecutorSlot {
+impl Executors {
     pub(super) fn new(feed: Feed) -> Self {
         Self { link: watch::Sender::default(), feed }
     }
 
-    pub fn link(&self) -> Option<Arc<Link>> {
-        self.link.borrow().clone()
+    pub fn link(&self, name: &str) -> Option<Arc<Link>> {
+        self.link.borrow().clone().filter(|_| name == LOCAL)
     }
 
-    pub async fn attached(&self) -> Option<Arc<Link>> {
+    pub async fn attached(&self, _name: &str) -> Option<Arc<Link>> {
         self.link.subscribe().wait_for(Option::is_some).await.ok()?.clone()
     }
 
     /// For what may be lost: the executor brings up every open call again when it next attaches.
-    pub fn send(&self, message: ToExecutor) {
-        if let Some(link) = self.link() {
+    pub fn send(&self, name: &str, message: ToExecutor) {
+        if let Some(link) = self.link(name) {
             link.send(message);
         }
     }
 
     pub fn describe(&self) -> Executor {
-        let link = self.link();
+        let link = self.link(LOCAL);
         let hello = link.as_ref().map(|link| &link.hello);
         Executor {
             name: LOCAL.to_owned(),
@@ -103,6 +103,17 @@ impl Link {
         }
     }
 
+    pub async fn operate<O: Operation>(&self, operation: O) -> Result<O::Output, Fault> {
+        let garbled = |fault: serde_json::Error| Fault::Executor(Problem::new("internal", fault.to_string()));
+        let body = serde_json::to_value(operation).map_err(garbled)?;
+        match self.request(|request| ToExecutor::Operate { request, name: O::NAME.to_owned(), body }).await? {
+            FromExecutor::Operated { reply, .. } => {
+                serde_json::from_value(reply.map_err(Fault::Executor)?).map_err(garbled)
+            }
+            _ => Err(Fault::ExecutorAway),
+        }
+    }
+
     async fn request(&self, make: impl FnOnce(u64) -> ToExecutor) -> Result<FromExecutor, Fault> {
         let (tell, told) = oneshot::channel();
         let number = {
@@ -125,40 +136,44 @@ impl Link {
 }
 
 impl Runtime {
+    pub async fn operate<O: Operation>(&self, executor: &str, operation: O) -> Result<O::Output, Fault> {
+        self.executors.link(executor).ok_or(Fault::ExecutorAway)?.operate(operation).await
+    }
+
     /// Gives the link, and the messages to carry to the executor. Drop those, then call [`Self::detach`].
     pub(super) fn attach(self: &Arc<Self>, hello: Hello) -> (Arc<Link>, mpsc::UnboundedReceiver<ToExecutor>) {
         let (outbox, outgoing) = mpsc::unbounded_channel();
         let calls = hello.running.iter().map(|call| call.tool_call_id.clone()).collect();
         let link = Arc::new(Link { hello, outbox, open: Mutex::new(Open { calls, ..Open::default() }) });
-        self.executor.set(Some(link.clone()));
+        self.executors.set(Some(link.clone()));
         for call in &link.hello.running {
-            self.send(&call.session_id, Message::StillRunning(call.tool_call_id.clone()));
+            self.call_runs(LOCAL, call.clone());
         }
         tokio::spawn(self.clone().wake_unfinished());
         (link, outgoing)
     }
 
     pub(super) fn detach(self: &Arc<Self>) {
-        self.executor.set(None);
+        self.executors.set(None);
         tokio::spawn(self.clone().wake_unfinished());
     }
 
     pub(super) fn receive(self: &Arc<Self>, link: &Link, message: FromExecutor) {
         match message {
             FromExecutor::Hello(_) => {}
-            FromExecutor::Opened { request, .. } | FromExecutor::Inspected { request, .. } => {
+            FromExecutor::Opened { request, .. }
+            | FromExecutor::Inspected { request, .. }
+            | FromExecutor::Operated { request, .. } => {
                 if let Some(tell) = link.open().requests.remove(&request) {
                     let _ = tell.send(message);
                 }
             }
-            FromExecutor::Output { call, offset, mut text } => {
-                self.redact(&mut text);
-                self.hub.channel(&call.session_id).extend_output(&call.tool_call_id, offset, &text);
-            }
-            FromExecutor::Finished { call, mut result } => {
+            FromExecutor::SkillsChanged { workspace_path } => self.skills_changed(LOCAL, workspace_path),
+            FromExecutor::Question { call, key, questions } => self.call_asks(LOCAL, call, key, questions),
+            FromExecutor::Output { call, offset, text } => self.call_printed(LOCAL, &call, offset, text),
+            FromExecutor::Finished { call, result } => {
                 link.open().calls.remove(&call.tool_call_id);
-                self.redact(&mut result.output);
-                self.report(&call.session_id, Input::Finished { tool_call_id: call.tool_call_id, result });
+                self.call_finished(LOCAL, call, result);
             }
         }
     }

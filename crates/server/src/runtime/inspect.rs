@@ -14,7 +14,7 @@ use super::{Fault, Runtime};
 use crate::settings::project_rules;
 
 impl Runtime {
-    pub(super) fn place(&self, origin: &Origin) -> Place {
+    pub fn place(&self, origin: &Origin) -> Place {
         let sandbox = self.settings.current().sandbox.clone();
         Place { workspace: origin.workspace.clone(), isolation: origin.isolation, sandbox }
     }
@@ -25,7 +25,7 @@ impl Runtime {
         session_id: Option<&SessionId>,
         action: &Action,
     ) -> Result<Evidence, Fault> {
-        let link = self.executor.link().ok_or(Fault::ExecutorAway)?;
+        let link = self.executors.link(crate::runtime::LOCAL).ok_or(Fault::ExecutorAway)?;
         let (inspection, grants) = tokio::join!(
             link.inspect(self.place(origin), action.clone(), paths_to_resolve(action)),
             self.store.grants_in_force(&origin.owner, &origin.workspace.project, session_id),

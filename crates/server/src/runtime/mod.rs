@@ -2,13 +2,16 @@
 //! no driver, and so costs only its rows.
 
 mod background;
+mod calls;
 mod driver;
 mod effects;
 mod executor;
 mod inspect;
 pub mod live;
 mod local_executor;
+mod provisions;
 mod redact;
+mod sweep;
 
 use std::collections::HashMap;
 use std::sync::atomic::AtomicU64;
@@ -20,7 +23,7 @@ use sayso_core::session::{Decided, Input, Refusal, State};
 use tokio::sync::{Notify, mpsc, oneshot};
 
 use self::driver::Driver;
-pub use self::executor::{ExecutorSlot, LOCAL};
+pub use self::executor::{Executors, LOCAL};
 use self::live::Hub;
 pub use self::local_executor::LocalExecutor;
 use crate::feed::Feed;
@@ -34,6 +37,9 @@ pub enum Fault {
     NoSession,
     #[error("the executor is away")]
     ExecutorAway,
+    /// The executor refused an operation, or failed at it.
+    #[error("{}", .0.message)]
+    Executor(sayso_core::api::Problem),
     #[error("the session's driver failed")]
     DriverFailed,
     #[error(transparent)]
@@ -58,7 +64,7 @@ pub struct Runtime {
     pub store: Store,
     pub settings: Arc<Live>,
     pub models: Models,
-    pub executor: ExecutorSlot,
+    pub executors: Executors,
     pub hub: Hub,
     drivers: Mutex<HashMap<SessionId, mpsc::UnboundedSender<Message>>>,
     deadline_set: Notify,
@@ -73,7 +79,7 @@ impl Runtime {
             store,
             settings,
             models,
-            executor: ExecutorSlot::new(feed),
+            executors: Executors::new(feed),
             hub: Hub::default(),
             drivers: Mutex::default(),
             deadline_set: Notify::new(),

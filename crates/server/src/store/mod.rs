@@ -1,8 +1,10 @@
 //! Everything that is kept, in SQLite. A write that returns `Ok` is on disk; one that fails has changed nothing.
 
 mod append;
+mod consents;
 mod decisions;
 mod events;
+mod executors;
 mod grants;
 mod interactions;
 mod open;
@@ -14,6 +16,7 @@ mod snapshot;
 mod tokens;
 mod turns;
 mod usage;
+mod workspaces;
 mod writer;
 
 use std::path::{Path, PathBuf};

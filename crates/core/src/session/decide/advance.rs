@@ -60,7 +60,7 @@ impl Commit {
         let request = match &*call.tool {
             Ok(Tool::AskUser(questions)) => Request::Question { questions: questions.clone() },
             Ok(Tool::ProposePlan(plan)) => Request::PlanApproval { plan: plan.clone() },
-            Ok(Tool::Action(_)) | Err(_) => return,
+            Ok(_) | Err(_) => return,
         };
         self.ask(&call.id.clone(), request, None);
     }

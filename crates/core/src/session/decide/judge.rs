@@ -2,7 +2,7 @@
 
 use super::Commit;
 use crate::event::{Event, Launch, Origin};
-use crate::id::{Incarnation, ToolCallId};
+use crate::id::ToolCallId;
 use crate::interaction::{DecidedBy, DeciderKind, InteractionStatus, Permission, Request};
 use crate::policy::{self, ApprovalPolicy, Grant, Rule, Rules, Situation, Verdict};
 use crate::protocol::Inspection;
@@ -63,7 +63,11 @@ impl Commit {
         let (origin, options) = (self.state.origin.clone(), &self.state.options);
         let situation =
             evidence.situation(&origin, options.approval_policy, options.plan_mode, self.around.may_leave_sandbox);
-        let launch = launch(incarnation, &action, inspection, &situation);
+        let launch = Launch {
+            incarnation,
+            target: inspection.target.clone(),
+            limits: policy::limits(&action, &inspection.paths, &situation),
+        };
         match (policy::judge(&action, &inspection.paths, &situation), &call.phase) {
             (Verdict::Deny { by, reason }, _) => {
                 self.resolve(&call, InteractionStatus::Rejected, None, &by, Vec::new());
@@ -111,14 +115,4 @@ impl Commit {
         };
         self.ask(&call.id, Request::Permission(permission), seen.target);
     }
-}
-
-fn launch(incarnation: Incarnation, action: &Action, inspection: &Inspection, situation: &Situation<'_>) -> Launch {
-    let unreadable = match action {
-        Action::Glob(_) | Action::Grep(_) => {
-            policy::unreadable_below(&inspection.paths, situation).iter().map(Rule::to_string).collect()
-        }
-        Action::ReadFile(_) | Action::WriteFile(_) | Action::EditFile(_) | Action::Shell(_) => Vec::new(),
-    };
-    Launch { incarnation, target: inspection.target.clone(), unreadable }
 }

@@ -117,7 +117,15 @@ impl Peer {
         let workspace = serde_json::from_value(workspace).unwrap();
         let place = Place { workspace, isolation: Isolation::None, sandbox: SandboxSettings::default() };
         let env = [("PATH".to_owned(), std::env::var("PATH").unwrap())].into();
-        self.send(&ToExecutor::Start(Start { call: call(id), place, action, env, target: None, unreadable: vec![] }));
+        self.send(&ToExecutor::Start(Box::new(Start {
+            call: call(id),
+            place,
+            action,
+            env,
+            target: None,
+            limits: Default::default(),
+            mcp_server: None,
+        })));
     }
 
     pub fn start_shell(&mut self, id: &str, command: &str) {

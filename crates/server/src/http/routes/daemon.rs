@@ -2,14 +2,13 @@
 
 use axum::extract::State;
 use axum::{Extension, Json};
-use sayso_core::api::{Executor, ExecutorList, Health, PageQuery, SessionStatus, Status};
+use sayso_core::api::{Health, SessionStatus, Status};
 
-use crate::http::access::{Allowed, ToAdminister, ToRead};
+use crate::http::Shared;
+use crate::http::access::{Allowed, ToAdminister};
 use crate::http::error::Result;
-use crate::http::input::Query;
 use crate::http::openapi::Document;
-use crate::http::{App, Shared};
-use crate::runtime::Fault;
+use crate::runtime::{Fault, LOCAL};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -25,7 +24,7 @@ pub async fn healthz() -> Json<Health> {
 #[utoipa::path(get, path = "/readyz", responses((status = 200, description = "It can.", body = Health)))]
 pub async fn readyz(State(app): Shared) -> Result<Json<Health>> {
     app.runtime.store.flush().await?;
-    if app.has_executor && app.runtime.executor.link().is_none() {
+    if app.has_executor && app.runtime.executors.link(LOCAL).is_none() {
         return Err(Fault::ExecutorAway.into());
     }
     Ok(healthz().await)
@@ -52,16 +51,4 @@ pub async fn status(State(app): Shared, _: Allowed<ToAdminister>) -> Result<Json
         pending_interactions: runtime.store.count_pending().await?,
         settings_error: runtime.settings.error(),
     }))
-}
-
-/// The executors, and the sandbox that each can give.
-#[utoipa::path(get, path = "/executors", params(PageQuery), responses((status = 200, description = "All of them.", body = ExecutorList)))]
-pub async fn list_executors(State(app): Shared, _: Allowed<ToRead>, _: Query<PageQuery>) -> Json<ExecutorList> {
-    Json(ExecutorList { executors: app.executors(), next_cursor: None })
-}
-
-impl App {
-    pub(in crate::http) fn executors(&self) -> Vec<Executor> {
-        self.has_executor.then(|| self.runtime.executor.describe()).into_iter().collect()
-    }
 }

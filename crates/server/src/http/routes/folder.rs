@@ -32,7 +32,7 @@ impl App {
             return Err(Fault::ExecutorAway.into());
         }
         let open = async {
-            let link = self.runtime.executor.attached().await.ok_or(Fault::ExecutorAway)?;
+            let link = self.runtime.executors.attached(crate::runtime::LOCAL).await.ok_or(Fault::ExecutorAway)?;
             Ok::<_, Fault>((
                 link.open_workspace(session_id.clone(), repo_path.clone()).await?,
                 link.hello.sandbox.level,

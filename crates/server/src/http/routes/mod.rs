@@ -1,14 +1,20 @@
 //! Every route, by whether it needs a token.
 
+mod commands;
 mod daemon;
 mod events;
+mod executors;
+mod extensions;
 mod folder;
 mod interactions;
 mod new_session;
+mod review;
 mod sessions;
 mod tokens;
 mod trust;
 mod turns;
+mod usage;
+mod workspaces;
 
 use std::sync::Arc;
 
@@ -27,7 +33,6 @@ pub fn open() -> OpenApiRouter<Arc<App>> {
 pub fn guarded() -> OpenApiRouter<Arc<App>> {
     OpenApiRouter::new()
         .routes(routes!(daemon::status))
-        .routes(routes!(daemon::list_executors))
         .routes(routes!(sessions::list_sessions, new_session::create_session))
         .routes(routes!(sessions::get_session, sessions::update_session, sessions::close_session))
         .routes(routes!(turns::prompt))
@@ -48,4 +53,10 @@ pub fn guarded() -> OpenApiRouter<Arc<App>> {
         .routes(routes!(tokens::whoami))
         .routes(routes!(tokens::list_tokens, tokens::create_token))
         .routes(routes!(tokens::revoke_token))
+        .merge(review::routes())
+        .merge(workspaces::routes())
+        .merge(executors::routes())
+        .merge(extensions::routes())
+        .merge(usage::routes())
+        .merge(commands::routes())
 }

@@ -65,7 +65,7 @@ async fn create(app: &App, caller: &Caller, new: NewSession, claim: Option<Claim
     let created = session::create(session_id.clone(), origin, options, clock::now());
     let session = created.state.session();
     let stored = runtime.store.append(Arc::new(created), claim.map(|claim| claim.with_reply(&session))).await;
-    stored.inspect_err(|_| runtime.executor.send(ToExecutor::Discard { session_id }))?;
+    stored.inspect_err(|_| runtime.executors.send(crate::runtime::LOCAL, ToExecutor::Discard { session_id }))?;
     Ok(session)
 }
 

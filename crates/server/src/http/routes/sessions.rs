@@ -97,7 +97,7 @@ pub async fn close_session(
         channel.mark_purged();
     }
     if query.force == Some(true) {
-        runtime.executor.send(ToExecutor::Discard { session_id: id.clone() });
+        runtime.executors.send(crate::runtime::LOCAL, ToExecutor::Discard { session_id: id.clone() });
     }
     Ok(Json(session))
 }

@@ -83,11 +83,11 @@ fn turns<'a>(request: &Request<'a>) -> Vec<Turn<'a>> {
     let mut turns: Vec<Turn<'a>> = Vec::new();
     for message in &request.context.messages {
         let (role, content) = match message {
-            Message::User { text } => ("user", vec![Known::Text { text }.into()]),
+            Message::User { text, .. } => ("user", vec![Known::Text { text }.into()]),
             Message::Assistant { blocks } => {
                 ("assistant", blocks.iter().filter_map(|block| part(block, request)).collect())
             }
-            Message::Result { call_id, output, is_error } => {
+            Message::Result { call_id, output, is_error, .. } => {
                 let result = Known::ToolResult { tool_use_id: id(call_id), content: output, is_error: *is_error };
                 ("user", vec![result.into()])
             }

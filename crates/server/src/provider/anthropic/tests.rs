@@ -88,9 +88,9 @@ fn a_server_may_ignore_stream() {
 
 #[test]
 fn the_cache_is_marked_at_the_prompt_and_at_the_last_two_requests() {
-    let user = |text: &str| Message::User { text: text.into() };
+    let user = |text: &str| Message::User { text: text.into(), images: vec![] };
     let answer = Message::Assistant { blocks: vec![Block::text("ok")] };
-    let result = Message::Result { call_id: "a".into(), output: "out".into(), is_error: true };
+    let result = Message::Result { call_id: "a".into(), output: "out".into(), is_error: true, images: vec![] };
     let messages = vec![user("1"), answer.clone(), user("2"), answer, result, user("3")];
     let body = encoded(encode, "m", "", &Context { system: "be brief".into(), tools: Vec::new(), messages });
     let marked = |text| json!({"type": "text", "text": text, "cache_control": {"type": "ephemeral"}});

@@ -79,8 +79,8 @@ fn turns<'a>(request: &Request<'a>) -> Vec<Turn<'a>> {
     for message in &context.messages {
         match (message, turns.last_mut()) {
             // Some chat templates insist that roles alternate.
-            (Message::User { text }, Some(Turn::User { content })) => content.to_mut().extend(["\n\n", text]),
-            (Message::User { text }, _) => turns.push(Turn::User { content: text.into() }),
+            (Message::User { text, .. }, Some(Turn::User { content })) => content.to_mut().extend(["\n\n", text]),
+            (Message::User { text, .. }, _) => turns.push(Turn::User { content: text.into() }),
             (Message::Assistant { blocks }, _) => turns.push(Turn::Assistant(answer(blocks, request))),
             (Message::Result { call_id, output, .. }, _) => {
                 turns.push(Turn::Tool { tool_call_id: call_id, content: output });

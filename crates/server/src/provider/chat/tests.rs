@@ -164,7 +164,7 @@ fn a_server_may_ignore_stream() {
 
 #[test]
 fn a_plain_request_holds_only_what_every_server_knows() {
-    let messages = ["one", "two"].map(|text| Message::User { text: text.into() }).to_vec();
+    let messages = ["one", "two"].map(|text| Message::User { text: text.into(), images: vec![] }).to_vec();
     let context = Context { system: "be brief".into(), tools: Vec::new(), messages };
     let messages = json!([{"role": "system", "content": "be brief"}, {"role": "user", "content": "one\n\ntwo"}]);
     assert_eq!(

@@ -114,3 +114,30 @@ CREATE TABLE receipts (
     reply       TEXT    NOT NULL
 ) STRICT;
 CREATE INDEX receipts_by_age ON receipts (created_at);
+
+-- Executors on other machines. `owner` is null for one that serves everyone.
+CREATE TABLE executors (
+    name         TEXT    PRIMARY KEY,
+    token_id     TEXT    NOT NULL UNIQUE,
+    owner        TEXT,
+    created_at   INTEGER NOT NULL,
+    last_seen_at INTEGER NOT NULL
+) STRICT;
+
+-- Workspaces that clean-up leaves alone.
+CREATE TABLE pins (
+    executor TEXT NOT NULL,
+    path     TEXT NOT NULL,
+    PRIMARY KEY (executor, path)
+) STRICT;
+
+-- What an owner has agreed to of a project's own settings, by the hash of what they saw.
+CREATE TABLE consents (
+    owner      TEXT    NOT NULL,
+    executor   TEXT    NOT NULL,
+    project    TEXT    NOT NULL,
+    subject    TEXT    NOT NULL,
+    sha256     TEXT    NOT NULL,
+    created_at INTEGER NOT NULL,
+    PRIMARY KEY (owner, executor, project, subject)
+) STRICT;

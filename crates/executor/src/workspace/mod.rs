@@ -131,3 +131,10 @@ fn make_removable(top: &Path) {
         }
     }
 }
+pub async fn serve(
+    _shared: std::sync::Arc<crate::service::Shared>,
+    name: &str,
+    _body: serde_json::Value,
+) -> crate::operations::Replied {
+    Err(crate::operations::unknown(name))
+}
