@@ -102,7 +102,8 @@ fn an_agent_cannot_approve_its_own_request() {
     for world in worlds_at_both_levels() {
         let waiting = world.start_call(json!({}), "shell", json!({"command": "touch ../out/x", "access": "full"}));
         let request = waiting.wait_for_request();
-        std::fs::copy(sayso_binary(), world.ws().join("sayso")).unwrap();
+        Cli::new(std::process::Command::new("cp")).args([sayso_binary(), world.ws().join("sayso")]).run().ok();
+        assert!(world.bash("SAYSO_HOME=../state ./sayso inbox").contains("touch ../out/x"));
         let approve = format!("SAYSO_HOME=../state ./sayso approve {}", text(&request["interaction_id"]));
         let (port, id) = (world.address().port(), text(&request["interaction_id"]));
         let post = format!(
