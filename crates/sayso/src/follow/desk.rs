@@ -134,7 +134,7 @@ impl Desk {
         };
         self.last_shown = Some(interaction.interaction_id.clone());
         let (dialog, lines) = Dialog::open(interaction, self.width());
-        let is_taller_than_screen = lines.len() + 1 > self.screen.height();
+        let is_taller_than_screen = lines.len() + dialog.footer(self.width()).rows.len() > self.screen.height();
         self.open = Some(Open { dialog, appears_at: Some(Instant::now() + STILLNESS), is_taller_than_screen });
         self.draw(lines);
     }
@@ -175,8 +175,13 @@ impl Desk {
             Input::Leave(leave) => return Some(leave),
             Input::Key(Key::Ctrl('d')) if !holds_text => return Some(Leave::Detach),
             Input::Key(Key::Ctrl('z')) => {
-                self.make_way();
+                let was_asking = self.open.is_some();
+                self.clear();
                 self.keyboard.iter().for_each(Keyboard::suspend);
+                // Much may have scrolled by since, so the request is shown afresh.
+                if was_asking {
+                    self.ask_next();
+                }
             }
             Input::Key(key) => return self.press(key).await,
             Input::Frame => {

@@ -103,7 +103,9 @@ impl Dialog {
             (Step::Explain(_), Key::Escape) if self.interaction.request.kind() == InteractionKind::Question => {
                 return Reaction::Show(self.start_over(width));
             }
-            (_, Key::Escape) | (Step::Confirm(_), Key::Char('b')) => self.step = Step::Choose,
+            // The edit is the last thing on the screen, and no longer what a yes would approve.
+            (Step::Confirm(_), Key::Escape | Key::Char('b')) => return Reaction::Show(self.start_over(width)),
+            (_, Key::Escape) => self.step = Step::Choose,
             (Step::Explain(field), Key::Enter) => {
                 let feedback = Some(field.text().trim().to_owned()).filter(|text| !text.is_empty());
                 return reply(false, Answer { feedback, ..Answer::default() });

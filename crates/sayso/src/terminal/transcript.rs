@@ -20,7 +20,7 @@ const DIFF_LINES: usize = 24;
 const PROMPT_LINES: usize = 12;
 const LIVE_OUTPUT_BYTES: usize = 4096;
 /// A line of a reply that is longer than this waits for its end, since it is wrapped anew at every delta.
-const LIVE_LINE_BYTES: usize = 16 * 1024;
+const LIVE_LINE_BYTES: usize = 4096;
 
 #[derive(Default)]
 pub struct Transcript {

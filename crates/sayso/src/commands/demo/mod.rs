@@ -143,7 +143,7 @@ impl Tour {
             Line::of(Tone::Warn, "? ").then(request::summary(asked)).and(Tone::Dim, format!("  request {id}")),
             Line::default(),
         ]);
-        desk.show(narration("The agent waits for an answer. Say that you have gone, and the daemon dies:", desk));
+        desk.show(narration("The agent waits for an answer. You have walked away, and the daemon dies:", desk));
         pause(desk).await?;
         let killed = self
             .daemon

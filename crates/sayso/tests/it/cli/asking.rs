@@ -56,6 +56,10 @@ fn a_command_is_edited_in_place_and_a_file_in_the_editor() {
     terminal.expect("+dear sir");
     terminal.expect(CHOICES);
     terminal.send("e");
+    terminal.expect("[b] back");
+    terminal.send("b");
+    assert_has(&terminal.expect(CHOICES), &["+dear sir"]);
+    terminal.send("e");
     assert_has(&terminal.expect("[b] back"), &["│ dear madam"]);
     terminal.send("y");
     terminal.wait().expect(0);
@@ -141,6 +145,21 @@ fn the_terminal_is_asked_even_when_input_and_output_are_pipes() {
     terminal.send("y");
     terminal.wait().expect(0);
     assert_eq!(world.read("answer"), "the answer\n");
+}
+
+#[test]
+fn after_ctrl_z_the_request_is_shown_again() {
+    let world = World::with_model([calls_shell("touch made"), says("ok")]);
+    let sayso = format!("'{}' run --policy interactive go", sayso_binary().display());
+    let script =
+        format!("set -m; before=$(stty -g); {sayso}; [ \"$(stty -g)\" = \"$before\" ] && echo $((6 * 7)) times && fg");
+    let mut terminal = Cli::new(world.command("bash")).args(["-c", &script]).on_terminal();
+    terminal.expect(CHOICES);
+    terminal.send("\x1a");
+    terminal.expect("42 times");
+    assert_has(&terminal.expect(CHOICES), &["│ touch made"]);
+    terminal.send("y");
+    terminal.wait().expect(0);
 }
 
 #[test]

@@ -188,6 +188,16 @@ fn a_follower_waits_for_a_daemon_that_was_stopped_on_purpose() {
 }
 
 #[test]
+fn a_long_reply_in_many_deltas_comes_whole_even_as_one_line() {
+    for word in ["twenty bytes a line\n", "and no line ends it "] {
+        let reply = word.repeat(10_000);
+        let world = World::with_model([says(&reply).in_deltas(10_000)]);
+        assert_eq!(world.cli(&["run", "go"]).run().ok().trim_end(), reply.trim_end());
+        assert_has(&world.cli(&["run", "go"]).on_terminal().wait().ok(), &["Done"]);
+    }
+}
+
+#[test]
 fn a_closed_pipe_is_no_panic() {
     let world = World::with_model([says("line\n".repeat(50_000))]);
     world.prompt("go").wait_for_answer();
