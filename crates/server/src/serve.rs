@@ -91,6 +91,7 @@ async fn run(options: &ServeOptions, settings: Arc<Live>) -> Result<(), ServeErr
     let store = open_store(home, feed.clone())?;
     let runtime = Runtime::new(store, feed, settings.clone(), Models::new(home.clone(), settings));
     if !options.no_executor {
+        runtime.executors.enrol(crate::runtime::LOCAL, None, None);
         tokio::spawn(LocalExecutor::new(home)?.keep_attached(runtime.clone()));
     }
     let app = App::new(runtime.clone(), Tokens::load(home)?, address, !options.no_executor);

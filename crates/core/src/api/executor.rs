@@ -3,12 +3,17 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::time::Timestamp;
 use crate::workspace::SandboxReport;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Executor {
     pub name: String,
     pub status: ExecutorStatus,
+    /// Whose sessions it serves. Null if it serves everyone's.
+    pub owner: Option<String>,
+    /// When it last came or went.
+    pub last_seen_at: Option<Timestamp>,
     /// Null while it is away, like `version` and `sandbox`.
     pub pid: Option<u32>,
     pub version: Option<String>,

@@ -3,28 +3,20 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use sayso_core::api::{Executor, ExecutorStatus, FeedItem, Problem};
+use sayso_core::api::Problem;
 use sayso_core::id::{SessionId, ToolCallId};
 use sayso_core::operation::Operation;
 use sayso_core::protocol::{FromExecutor, Hello, Inspection, Place, ToExecutor};
 use sayso_core::tool::Action;
 use sayso_core::workspace::Workspace;
-use tokio::sync::{mpsc, oneshot, watch};
+use tokio::sync::{mpsc, oneshot};
 
 use super::{Fault, Runtime};
-use crate::feed::{Change, Feed};
-
-/// The name of the executor that runs beside the daemon.
-pub const LOCAL: &str = "local";
-
-/// Holds the executor's link while it is attached.
-pub struct Executors {
-    link: watch::Sender<Option<Arc<Link>>>,
-    feed: Feed,
-}
 
 /// One connection. What was sent over it is lost with it, and is sent again over the next.
 pub struct Link {
+    /// The executor's.
+    pub name: String,
     pub hello: Hello,
     outbox: mpsc::UnboundedSender<ToExecutor>,
     open: Mutex<Open>,
@@ -35,45 +27,6 @@ struct Open {
     requests_made: u64,
     requests: HashMap<u64, oneshot::Sender<FromExecutor>>,
     calls: HashSet<ToolCallId>,
-}
-
-impl Executors {
-    pub(super) fn new(feed: Feed) -> Self {
-        Self { link: watch::Sender::default(), feed }
-    }
-
-    pub fn link(&self, name: &str) -> Option<Arc<Link>> {
-        self.link.borrow().clone().filter(|_| name == LOCAL)
-    }
-
-    pub async fn attached(&self, _name: &str) -> Option<Arc<Link>> {
-        self.link.subscribe().wait_for(Option::is_some).await.ok()?.clone()
-    }
-
-    /// For what may be lost: the executor brings up every open call again when it next attaches.
-    pub fn send(&self, name: &str, message: ToExecutor) {
-        if let Some(link) = self.link(name) {
-            link.send(message);
-        }
-    }
-
-    pub fn describe(&self) -> Executor {
-        let link = self.link(LOCAL);
-        let hello = link.as_ref().map(|link| &link.hello);
-        Executor {
-            name: LOCAL.to_owned(),
-            status: if hello.is_some() { ExecutorStatus::Online } else { ExecutorStatus::Away },
-            pid: hello.map(|hello| hello.pid),
-            version: hello.map(|hello| hello.version.clone()),
-            sandbox: hello.map(|hello| hello.sandbox.clone()),
-            running_calls: link.as_ref().map_or(0, |link| link.open().calls.len() as u64),
-        }
-    }
-
-    fn set(&self, link: Option<Arc<Link>>) {
-        self.link.send_replace(link);
-        self.feed.publish(Change { owner: None, item: FeedItem::ExecutorChanged { executor: self.describe() } });
-    }
 }
 
 impl Link {
@@ -130,6 +83,10 @@ impl Link {
         }
     }
 
+    pub(super) fn running_calls(&self) -> usize {
+        self.open().calls.len()
+    }
+
     fn open(&self) -> MutexGuard<'_, Open> {
         self.open.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -141,20 +98,29 @@ impl Runtime {
     }
 
     /// Gives the link, and the messages to carry to the executor. Drop those, then call [`Self::detach`].
-    pub(super) fn attach(self: &Arc<Self>, hello: Hello) -> (Arc<Link>, mpsc::UnboundedReceiver<ToExecutor>) {
+    pub(super) fn attach(
+        self: &Arc<Self>,
+        name: &str,
+        hello: Hello,
+    ) -> (Arc<Link>, mpsc::UnboundedReceiver<ToExecutor>) {
         let (outbox, outgoing) = mpsc::unbounded_channel();
         let calls = hello.running.iter().map(|call| call.tool_call_id.clone()).collect();
-        let link = Arc::new(Link { hello, outbox, open: Mutex::new(Open { calls, ..Open::default() }) });
-        self.executors.set(Some(link.clone()));
+        let link = Arc::new(Link {
+            name: name.to_owned(),
+            hello,
+            outbox,
+            open: Mutex::new(Open { calls, ..Open::default() }),
+        });
+        self.executors.plug(&link);
         for call in &link.hello.running {
-            self.call_runs(LOCAL, call.clone());
+            self.call_runs(name, call.clone());
         }
         tokio::spawn(self.clone().wake_unfinished());
         (link, outgoing)
     }
 
-    pub(super) fn detach(self: &Arc<Self>) {
-        self.executors.set(None);
+    pub(super) fn detach(self: &Arc<Self>, link: &Arc<Link>) {
+        self.executors.unplug(link);
         tokio::spawn(self.clone().wake_unfinished());
     }
 
@@ -168,12 +134,12 @@ impl Runtime {
                     let _ = tell.send(message);
                 }
             }
-            FromExecutor::SkillsChanged { workspace_path } => self.skills_changed(LOCAL, workspace_path),
-            FromExecutor::Question { call, key, questions } => self.call_asks(LOCAL, call, key, questions),
-            FromExecutor::Output { call, offset, text } => self.call_printed(LOCAL, &call, offset, text),
+            FromExecutor::SkillsChanged { workspace_path } => self.skills_changed(&link.name, workspace_path),
+            FromExecutor::Question { call, key, questions } => self.call_asks(&link.name, call, key, questions),
+            FromExecutor::Output { call, offset, text } => self.call_printed(&link.name, &call, offset, text),
             FromExecutor::Finished { call, result } => {
                 link.open().calls.remove(&call.tool_call_id);
-                self.call_finished(LOCAL, call, result);
+                self.call_finished(&link.name, call, result);
             }
         }
     }

@@ -15,7 +15,7 @@ use tokio::process::Command;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{Instant, sleep_until};
 
-use super::Runtime;
+use super::{LOCAL, Runtime};
 use crate::home::Home;
 
 /// All that the executor takes from the daemon's environment. Above all, it gets no key.
@@ -66,7 +66,7 @@ impl LocalExecutor {
         }
         tracing::info!(pid = hello.pid, running = hello.running.len(), sandbox = ?hello.sandbox.level, "executor attached");
         let is_outdated = was_running && hello.version != env!("CARGO_PKG_VERSION");
-        let (link, outgoing) = runtime.attach(hello);
+        let (link, outgoing) = runtime.attach(LOCAL, hello);
         if is_outdated {
             link.send(ToExecutor::Retire);
         }
@@ -79,7 +79,7 @@ impl LocalExecutor {
             ended = receive => ended,
             ended = write_all(&mut writing, outgoing) => ended,
         };
-        runtime.detach();
+        runtime.detach(&link);
         ended
     }
 

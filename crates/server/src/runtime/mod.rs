@@ -11,6 +11,7 @@ pub mod live;
 mod local_executor;
 mod provisions;
 mod redact;
+mod roster;
 mod sweep;
 
 use std::collections::HashMap;
@@ -23,9 +24,9 @@ use sayso_core::session::{Decided, Input, Refusal, State};
 use tokio::sync::{Notify, mpsc, oneshot};
 
 use self::driver::Driver;
-pub use self::executor::{Executors, LOCAL};
 use self::live::Hub;
 pub use self::local_executor::LocalExecutor;
+pub use self::roster::{Executors, LOCAL};
 use crate::feed::Feed;
 use crate::provider::Models;
 use crate::settings::Live;

@@ -9,6 +9,7 @@ use crate::http::access::{Allowed, ToAdminister};
 use crate::http::error::Result;
 use crate::http::openapi::Document;
 use crate::runtime::{Fault, LOCAL};
+use crate::store::Sight;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -46,7 +47,7 @@ pub async fn status(State(app): Shared, _: Allowed<ToAdminister>) -> Result<Json
         started_at: app.started_at,
         default_model: runtime.models.default_model(),
         providers: runtime.models.providers(),
-        executors: app.executors(),
+        executors: runtime.executors.describe(&Sight::Everyone),
         running_sessions: runtime.store.count_sessions(SessionStatus::Running).await?,
         pending_interactions: runtime.store.count_pending().await?,
         settings_error: runtime.settings.error(),

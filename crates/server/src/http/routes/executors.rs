@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
-use sayso_core::api::{Executor, ExecutorList, PageQuery};
+use sayso_core::api::{ExecutorList, PageQuery};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -18,12 +18,6 @@ pub fn routes() -> OpenApiRouter<Arc<App>> {
 
 /// The executors, and the sandbox that each can give.
 #[utoipa::path(get, path = "/executors", params(PageQuery), responses((status = 200, description = "All of them.", body = ExecutorList)))]
-pub async fn list_executors(State(app): Shared, _: Allowed<ToRead>, _: Query<PageQuery>) -> Json<ExecutorList> {
-    Json(ExecutorList { executors: app.executors(), next_cursor: None })
-}
-
-impl App {
-    pub(in crate::http) fn executors(&self) -> Vec<Executor> {
-        self.has_executor.then(|| self.runtime.executors.describe()).into_iter().collect()
-    }
+pub async fn list_executors(State(app): Shared, allowed: Allowed<ToRead>, _: Query<PageQuery>) -> Json<ExecutorList> {
+    Json(ExecutorList { executors: app.runtime.executors.describe(&allowed.sight()), next_cursor: None })
 }

@@ -22,7 +22,7 @@ pub struct FeedReader {
 impl FeedReader {
     pub async fn open(app: Arc<App>, sight: Sight) -> Result<Self> {
         let (mut snapshot, changes) = app.runtime.store.watch(sight.clone()).await?;
-        snapshot.executors = app.executors();
+        snapshot.executors = app.runtime.executors.describe(&sight);
         let mut unsent = Frames::default();
         unsent.push(None, &FeedItem::Snapshot(snapshot));
         Ok(Self { app, sight, changes, unsent })
