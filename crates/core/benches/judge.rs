@@ -56,6 +56,8 @@ fn main() {
         path: "/repo".into(),
         project: "/repo".into(),
         is_git: true,
+        branch: None,
+        within: None,
         os: "linux".into(),
         user_home: "/home/user".into(),
     };

@@ -8,8 +8,19 @@ use utoipa::ToSchema;
 pub enum WorkspaceKind {
     /// The given folder itself.
     Direct,
+    /// A git worktree of the given repository, on a branch of its own.
+    Worktree,
+    /// A clone of the given repository, on a branch of its own.
+    Clone,
     /// A new folder that Sayso keeps.
     Empty,
+}
+
+impl WorkspaceKind {
+    /// Whether Sayso made the folder, and so removes it too.
+    pub fn is_kept(self) -> bool {
+        self != Self::Direct
+    }
 }
 
 /// A workspace as its executor found it when the session was made. Paths are absolute and free of symlinks.
@@ -20,10 +31,23 @@ pub struct Workspace {
     /// The repository that holds `path` (for a git worktree, the main one), or else `path` itself.
     pub project: String,
     pub is_git: bool,
+    /// The branch that Sayso made for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+    /// The top folder of a worktree or a clone, when `path` is a subfolder of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub within: Option<String>,
     /// The executor's operating system: `linux`, `macos`.
     pub os: String,
     /// The home folder of the executor's user, which is what `~` means.
     pub user_home: String,
+}
+
+impl Workspace {
+    /// The whole of the folder that Sayso made, or else `path`.
+    pub fn top(&self) -> &str {
+        self.within.as_ref().unwrap_or(&self.path)
+    }
 }
 
 /// What a session asks for.

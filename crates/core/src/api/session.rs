@@ -29,6 +29,8 @@ pub struct Session {
     pub workspace: WorkspaceKind,
     pub workspace_path: String,
     pub project: String,
+    /// The branch that Sayso made for a worktree or a clone.
+    pub branch: Option<String>,
     pub executor: String,
     pub isolation: Isolation,
     pub sandbox: SandboxLevel,
@@ -74,8 +76,16 @@ pub struct Waiting {
 pub struct NewSession {
     /// An absolute path on the executor's machine.
     pub repo_path: Option<String>,
-    /// `direct` by default with a `repo_path`, and `empty` without.
+    /// A repository to clone.
+    pub repo_url: Option<String>,
+    /// The branch, tag or commit that a worktree or a clone starts from. `HEAD` by default.
+    pub base_ref: Option<String>,
+    /// `direct` by default with a `repo_path`, `clone` with a `repo_url`, and `empty` with neither.
     pub workspace: Option<WorkspaceKind>,
+    /// A command that readies a new workspace, such as `npm ci`. It replaces the project's; an empty one runs nothing.
+    pub setup: Option<String>,
+    /// Ignored files to copy from `repo_path` into a new workspace, such as `.env`. It replaces the project's list.
+    pub copy: Option<Vec<String>>,
     pub isolation: Option<Isolation>,
     pub executor: Option<String>,
     pub agent: Option<String>,
@@ -133,7 +143,7 @@ pub struct SessionList {
 pub struct CloseQuery {
     /// Erase the history too.
     pub purge: Option<bool>,
-    /// Also remove the files of an `empty` workspace. A folder of the person's own is never touched.
+    /// Close it even though its workspace holds unsaved work, which is then lost. A folder of the person's own is never touched.
     pub force: Option<bool>,
 }
 

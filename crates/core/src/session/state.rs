@@ -174,6 +174,7 @@ impl State {
             workspace: origin.workspace.kind,
             workspace_path: origin.workspace.path.clone(),
             project: origin.workspace.project.clone(),
+            branch: origin.workspace.branch.clone(),
             executor: origin.executor.clone(),
             isolation: origin.isolation,
             sandbox: options.sandbox,

@@ -39,6 +39,8 @@ impl Setting {
             path: "/home/u/ws".into(),
             project: "/home/u/ws".into(),
             is_git: true,
+            branch: None,
+            within: None,
             os: "linux".into(),
             user_home: "/home/u".into(),
         };

@@ -41,6 +41,8 @@ impl Machine {
             path: "/ws".to_owned(),
             project: "/ws".to_owned(),
             is_git: true,
+            branch: None,
+            within: None,
             os: "linux".to_owned(),
             user_home: "/home/user".to_owned(),
         };

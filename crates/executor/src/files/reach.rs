@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use sayso_core::protocol::Place;
-use sayso_core::workspace::WorkspaceKind;
 
 use super::resolve::{Resolved, is_in_a_process, resolve};
 use crate::sandbox;
@@ -93,7 +92,7 @@ impl<'a> Reach<'a> {
     /// Goes by the path alone, and so misses hard links.
     pub fn hides_path(&self, real: &Path) -> bool {
         let workspace = &self.place.workspace;
-        let is_own = workspace.kind == WorkspaceKind::Empty && real.starts_with(&workspace.path);
+        let is_own = workspace.kind.is_kept() && real.starts_with(workspace.top());
         (self.state.hold(real) && !is_own)
             || is_in_a_process(real)
             || real == Path::new("/proc/kcore")

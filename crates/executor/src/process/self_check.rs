@@ -36,6 +36,8 @@ fn try_in(launcher: &Launcher, folder: &Path) -> io::Result<ToolResult> {
         user_home: path.clone(),
         path,
         is_git: false,
+        branch: None,
+        within: None,
         os: std::env::consts::OS.to_owned(),
     };
     let place = Place { workspace, isolation: Isolation::Sandbox, sandbox: SandboxSettings::default() };

@@ -32,6 +32,8 @@ pub fn open(state: &StateFolders, session: &SessionId, repo_path: Option<&str>) 
         path: text(&path)?,
         project: text(project.as_ref().unwrap_or(&path))?,
         is_git: project.is_some(),
+        branch: None,
+        within: None,
         os: std::env::consts::OS.to_owned(),
         user_home: text(&resolve(&user_home).real)?,
     })
