@@ -73,7 +73,13 @@ fn main() {
     };
     println!("{:>9} {:>9} {:>6}  (medians of {ROUNDS}; the target is under {TARGET})", "judge µs", "spawn µs", "ratio");
     for command in COMMANDS {
-        let shell = Shell { command: command.into(), timeout_seconds: None, access: Access::Workspace, reason: None };
+        let shell = Shell {
+            command: command.into(),
+            timeout_seconds: None,
+            access: Access::Workspace,
+            reason: None,
+            background: false,
+        };
         let action = Action::Shell(shell);
         let judge = || {
             let paths: Vec<ResolvedPath> = policy::paths_to_resolve(&action).into_iter().map(resolve).collect();

@@ -14,4 +14,5 @@ pub mod session;
 pub mod text;
 pub mod time;
 pub mod tool;
+pub mod web;
 pub mod workspace;

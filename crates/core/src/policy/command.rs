@@ -8,13 +8,10 @@ use super::shell::{Analysis, Mention, Run, Usage, analyse};
 use super::situation::Restriction;
 use super::target::{Operation, Target};
 use super::wildcard::{Match, Wildcard};
-use super::{ApprovalPolicy, Situation, Verdict, grant, hazard};
+use super::{ApprovalPolicy, MAX_SUGGESTIONS, Situation, Verdict, grant, hazard};
 use crate::interaction::DecidedBy;
 use crate::tool::{Access, Shell};
 use crate::workspace::{ResolvedPath, SandboxLevel, Workspace};
-
-/// A person cannot be expected to read more.
-const MAX_SUGGESTIONS: usize = 10;
 
 pub(super) fn judge(shell: &Shell, paths: &[ResolvedPath], situation: &Situation<'_>) -> Verdict {
     let analysis = analyse(&shell.command);

@@ -3,13 +3,14 @@
 use super::rule::{Rule, Subject};
 use super::situation::Restriction;
 use super::target::{Operation, Target};
-use super::{Situation, Verdict};
-use crate::tool::Action;
+use super::{MAX_SUGGESTIONS, Situation, Verdict};
+use crate::tool::patch::Edit;
+use crate::tool::{Action, ApplyPatch};
 use crate::workspace::ResolvedPath;
 
+const MAX_REASONS: usize = 3;
+
 pub(super) fn judge(action: &Action, paths: &[ResolvedPath], situation: &Situation<'_>) -> Verdict {
-    let given = action.path().unwrap_or_default();
-    let target = Target::new(given, paths.iter().find(|path| path.given == given), situation.workspace);
     let operation = match action {
         Action::Glob(_) | Action::Grep(_) => Operation::Search,
         _ if action.is_read() => Operation::Read,
@@ -17,8 +18,47 @@ pub(super) fn judge(action: &Action, paths: &[ResolvedPath], situation: &Situati
     };
     // An edit tells the model whether the file holds some text.
     let reads = !matches!(action, Action::WriteFile(_));
-    let call = FileCall { target, operation, reads, situation };
-    call.refusal().or_else(|| call.doubt()).unwrap_or_else(|| call.default())
+    FileCall::new(action.path().unwrap_or_default(), operation, reads, paths, situation).verdict()
+}
+
+/// The strictest of the verdicts on its files. An update reads its file, and a move would carry it past a rule.
+pub(super) fn judge_patch(patch: &ApplyPatch, paths: &[ResolvedPath], situation: &Situation<'_>) -> Verdict {
+    let (mut allowed, mut reasons, mut suggestions) = (None, Vec::new(), Some(Vec::new()));
+    for section in patch.sections() {
+        let own = (section.path, matches!(section.edit, Edit::Update { .. }));
+        for (given, reads) in [own].into_iter().chain(section.move_to().map(|path| (path, false))) {
+            match FileCall::new(given, Operation::Write, reads, paths, situation).verdict() {
+                denial @ Verdict::Deny { .. } => return denial,
+                allowance @ Verdict::Allow { .. } => allowed = allowed.or(Some(allowance)),
+                Verdict::Ask { reason, suggested_rules } => {
+                    reasons.push((!suggested_rules.is_empty(), reason));
+                    let so_far = suggestions.filter(|_| !suggested_rules.is_empty());
+                    suggestions = so_far.map(|rules| [rules, suggested_rules].concat());
+                }
+            }
+        }
+    }
+    if reasons.is_empty() {
+        return allowed.unwrap_or_else(|| situation.refuse("the patch names no file".to_owned()));
+    }
+    let mut suggested_rules: Vec<Rule> = suggestions.unwrap_or_default();
+    suggested_rules.sort_by(|one, other| one.as_str().cmp(other.as_str()));
+    suggested_rules.dedup();
+    if suggested_rules.len() > MAX_SUGGESTIONS {
+        suggested_rules.clear();
+    }
+    Verdict::Ask { reason: joined(reasons), suggested_rules }
+}
+
+/// The first few reasons, those that no grant would settle before the others.
+fn joined(mut reasons: Vec<(bool, String)>) -> String {
+    reasons.sort_by_key(|(is_grantable, _)| *is_grantable);
+    reasons.dedup();
+    let told: Vec<&str> = reasons.iter().take(MAX_REASONS).map(|(_, reason)| reason.as_str()).collect();
+    match reasons.len() - told.len() {
+        0 => told.join("; "),
+        more => format!("{}; and {more} more", told.join("; ")),
+    }
 }
 
 struct FileCall<'a> {
@@ -28,7 +68,22 @@ struct FileCall<'a> {
     situation: &'a Situation<'a>,
 }
 
-impl FileCall<'_> {
+impl<'a> FileCall<'a> {
+    fn new(
+        given: &str,
+        operation: Operation,
+        reads: bool,
+        paths: &[ResolvedPath],
+        situation: &'a Situation<'a>,
+    ) -> Self {
+        let target = Target::new(given, paths.iter().find(|path| path.given == given), situation.workspace);
+        Self { target, operation, reads, situation }
+    }
+
+    fn verdict(&self) -> Verdict {
+        self.refusal().or_else(|| self.doubt()).unwrap_or_else(|| self.default())
+    }
+
     fn refusal(&self) -> Option<Verdict> {
         let situation = self.situation;
         if self.target.hidden {

@@ -9,6 +9,7 @@ mod file;
 mod grant;
 mod hazard;
 pub mod import;
+mod outside;
 mod path_pattern;
 mod rule;
 mod shell;
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use self::grant::check_grantable;
+pub use self::outside::FetchLimits;
 pub use self::rule::Rule;
 use self::rule::Subject;
 use self::situation::Restriction;
@@ -29,6 +31,9 @@ use crate::interaction::{DecidedBy, Scope};
 use crate::time::Timestamp;
 use crate::tool::Action;
 use crate::workspace::{ResolvedPath, SandboxLevel, Workspace};
+
+/// A person cannot be expected to read more.
+const MAX_SUGGESTIONS: usize = 10;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -93,7 +98,7 @@ pub enum Verdict {
 
 /// The paths that the executor must look up before [`judge`] can speak.
 pub fn paths_to_resolve(action: &Action) -> Vec<String> {
-    let Action::Shell(call) = action else { return action.path().map(str::to_owned).into_iter().collect() };
+    let Action::Shell(call) = action else { return action.paths().into_iter().map(str::to_owned).collect() };
     let mut paths: Vec<String> = shell::analyse(&call.command).mentions.into_iter().map(|named| named.path).collect();
     paths.sort_unstable();
     paths.dedup();
@@ -107,6 +112,11 @@ pub fn judge(action: &Action, paths: &[ResolvedPath], situation: &Situation<'_>)
         Action::ReadFile(_) | Action::WriteFile(_) | Action::EditFile(_) | Action::Glob(_) | Action::Grep(_) => {
             file::judge(action, paths, situation)
         }
+        Action::ApplyPatch(call) => file::judge_patch(call, paths, situation),
+        Action::WebFetch(call) => outside::judge_fetch(call, situation),
+        Action::Mcp(call) => outside::judge_mcp(call, situation),
+        Action::Skill(_) => situation.allow("reading skills"),
+        Action::ShellOutput(_) | Action::ShellStop(_) => situation.allow("tending the session's own commands"),
     }
 }
 
@@ -135,10 +145,13 @@ pub struct Limits {
     /// The `read(…)` rules whose files a search must skip.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unreadable: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fetch: Option<Box<FetchLimits>>,
 }
 
 pub fn limits(action: &Action, paths: &[ResolvedPath], situation: &Situation<'_>) -> Limits {
     let is_search = matches!(action, Action::Glob(_) | Action::Grep(_));
     let unreadable = if is_search { unreadable_below(paths, situation) } else { Vec::new() };
-    Limits { unreadable: unreadable.iter().map(Rule::to_string).collect() }
+    let fetch = matches!(action, Action::WebFetch(_)).then(|| Box::new(FetchLimits::new(situation)));
+    Limits { unreadable: unreadable.iter().map(Rule::to_string).collect(), fetch }
 }

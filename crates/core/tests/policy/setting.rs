@@ -141,7 +141,13 @@ impl Setting {
     }
 
     pub fn shell(&self, command: &str) -> Verdict {
-        let shell = Shell { command: command.to_owned(), timeout_seconds: None, access: self.access, reason: None };
+        let shell = Shell {
+            command: command.to_owned(),
+            timeout_seconds: None,
+            access: self.access,
+            reason: None,
+            background: false,
+        };
         self.judge(&Action::Shell(shell))
     }
 

@@ -42,7 +42,13 @@ fn try_in(launcher: &Launcher, folder: &Path) -> io::Result<ToolResult> {
     };
     let place = Place { workspace, isolation: Isolation::Sandbox, sandbox: SandboxSettings::default() };
     let timeout_seconds = Some(TIMEOUT_SECONDS);
-    let shell = Shell { command: COMMAND.to_owned(), timeout_seconds, access: Access::Workspace, reason: None };
+    let shell = Shell {
+        command: COMMAND.to_owned(),
+        timeout_seconds,
+        access: Access::Workspace,
+        reason: None,
+        background: false,
+    };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     Ok(runtime.block_on(launcher.run(&shell, &place, &BTreeMap::new(), future::pending(), |_, _| {})))
 }

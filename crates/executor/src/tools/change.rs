@@ -49,7 +49,7 @@ impl<'a> Change<'a> {
         match action {
             Action::WriteFile(input) => Some(Self::Write(input)),
             Action::EditFile(input) => Some(Self::Edit(input)),
-            Action::ReadFile(_) | Action::Glob(_) | Action::Grep(_) | Action::Shell(_) => None,
+            _ => None,
         }
     }
 

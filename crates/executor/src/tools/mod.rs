@@ -87,7 +87,7 @@ fn run_here(state: &StateFolders, start: &Start, stop: &AtomicBool) -> ToolResul
             Action::EditFile(input) => Change::Edit(input).run(&call),
             Action::Glob(input) => glob::run(&call, input),
             Action::Grep(input) => grep::run(&call, input),
-            Action::Shell(_) => Err("A command is not a file tool.".to_owned()),
+            _ => Err("This executor cannot carry out that tool.".to_owned()),
         }
     };
     run().unwrap_or_else(|problem| ToolResult::new(Outcome::Error, problem))

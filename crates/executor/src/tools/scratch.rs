@@ -65,7 +65,7 @@ impl Scratch {
             action: action(tool, &input),
             env: Default::default(),
             target: self.inspect(tool, input).target,
-            limits: sayso_core::policy::Limits { unreadable: self.unreadable.clone() },
+            limits: sayso_core::policy::Limits { unreadable: self.unreadable.clone(), fetch: None },
             mcp_server: None,
         };
         meanwhile();

@@ -296,9 +296,7 @@ impl Call {
 /// One line that names a call.
 pub fn summary(tool: &str, input: &Value) -> String {
     match Tool::parse(tool, input) {
-        Ok(Tool::Action(action)) => action.summary(action.path().unwrap_or_default()),
-        Ok(Tool::AskUser(_)) => "Ask a question".to_owned(),
-        Ok(Tool::ProposePlan(_)) => "Propose a plan".to_owned(),
+        Ok(tool) => tool.summary(),
         Err(_) => first_line(&format!("{tool} {input}"), 200),
     }
 }

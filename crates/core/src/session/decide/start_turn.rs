@@ -33,7 +33,7 @@ impl Commit {
         if self.state.context_model.as_ref() != Some(&model) {
             let system =
                 system_prompt::render(&self.state.origin.workspace, self.state.options.sandbox, self.around.now);
-            self.emit(Event::ContextOpened { model, system, tools: tool::specs() });
+            self.emit(Event::ContextOpened { model, system, tools: tool::specs(tool::Offer::default()) });
         }
         self.tell_plan_mode();
     }

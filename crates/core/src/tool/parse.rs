@@ -1,0 +1,192 @@
+//! Turns a model's call into a [`Tool`], or into a sentence that lets the model correct itself.
+
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::Value;
+
+use super::{
+    Action, MAX_COMMAND_BYTES, MAX_TIMEOUT_SECONDS, MCP_PREFIX, MODEL_OUTPUT_BYTES, McpCall, Offer,
+    STORED_OUTPUT_BYTES, SkillCall, Todo, Tool, patch, specs,
+};
+use crate::interaction::Question;
+use crate::text::first_line;
+
+const MAX_PATH_BYTES: usize = 4096;
+const MAX_QUESTIONS: usize = 20;
+const MAX_OPTIONS: usize = 50;
+const MAX_NAME_BYTES: usize = 512;
+const MAX_TODOS: usize = 200;
+const MAX_TODO_BYTES: usize = 2000;
+
+#[derive(Deserialize)]
+struct AskUser {
+    questions: Vec<Question>,
+}
+
+#[derive(Deserialize)]
+struct ProposePlan {
+    plan: String,
+}
+
+#[derive(Deserialize)]
+struct Subagent {
+    goal: String,
+}
+
+#[derive(Deserialize)]
+struct Todos {
+    todos: Vec<Todo>,
+}
+
+impl Tool {
+    /// Checks a call. The error is written for the model, to let it correct itself.
+    pub fn parse(name: &str, input: &Value) -> Result<Self, String> {
+        let tool = match name {
+            "read_file" => Self::Action(Action::ReadFile(arguments(name, input)?)),
+            "write_file" => Self::Action(Action::WriteFile(arguments(name, input)?)),
+            "edit_file" => Self::Action(Action::EditFile(arguments(name, input)?)),
+            "glob" => Self::Action(Action::Glob(arguments(name, input)?)),
+            "grep" => Self::Action(Action::Grep(arguments(name, input)?)),
+            "shell" => Self::Action(Action::Shell(arguments(name, input)?)),
+            "shell_output" => Self::Action(Action::ShellOutput(arguments(name, input)?)),
+            "shell_stop" => Self::Action(Action::ShellStop(arguments(name, input)?)),
+            "apply_patch" => Self::Action(Action::ApplyPatch(arguments(name, input)?)),
+            "web_fetch" => Self::Action(Action::WebFetch(arguments(name, input)?)),
+            "skill" => Self::Action(Action::Skill(skill_call(name, input)?)),
+            "ask_user" => Self::AskUser(arguments::<AskUser>(name, input)?.questions),
+            "propose_plan" => Self::ProposePlan(arguments::<ProposePlan>(name, input)?.plan),
+            "subagent" => Self::Subagent(arguments::<Subagent>(name, input)?.goal),
+            "todo" => Self::Todo(arguments::<Todos>(name, input)?.todos),
+            _ => Self::Action(Action::Mcp(mcp_call(name, input)?)),
+        };
+        tool.check().map_err(|fault| format!("Bad arguments for {name}: {fault}."))?;
+        Ok(tool)
+    }
+
+    fn check(&self) -> Result<(), String> {
+        match self {
+            Self::Action(action) => check_action(action),
+            Self::AskUser(questions) if !(1..=MAX_QUESTIONS).contains(&questions.len()) => {
+                Err(format!("`questions` must hold from 1 to {MAX_QUESTIONS} questions"))
+            }
+            Self::AskUser(questions) => questions.iter().try_for_each(|question| {
+                if question.options.len() > MAX_OPTIONS {
+                    return Err(format!("a question has at most {MAX_OPTIONS} options"));
+                }
+                check_text("question", &question.question, MODEL_OUTPUT_BYTES)
+            }),
+            Self::ProposePlan(plan) => check_text("plan", plan, STORED_OUTPUT_BYTES),
+            Self::Subagent(goal) => check_text("goal", goal, STORED_OUTPUT_BYTES),
+            Self::Todo(todos) if todos.len() > MAX_TODOS => Err(format!("`todos` holds at most {MAX_TODOS} items")),
+            Self::Todo(todos) => todos.iter().try_for_each(|todo| check_text("content", &todo.content, MAX_TODO_BYTES)),
+        }
+    }
+}
+
+fn check_action(action: &Action) -> Result<(), String> {
+    let check_seconds = |field, seconds: Option<u64>, least| match seconds {
+        Some(seconds) if !(least..=MAX_TIMEOUT_SECONDS).contains(&seconds) => {
+            Err(format!("`{field}` must be from {least} to {MAX_TIMEOUT_SECONDS}"))
+        }
+        _ => Ok(()),
+    };
+    match action {
+        Action::Shell(shell) => {
+            check_text("command", &shell.command, MAX_COMMAND_BYTES)?;
+            check_seconds("timeout_seconds", shell.timeout_seconds, 1)?;
+        }
+        Action::ShellOutput(call) => {
+            check_text("id", &call.id, MAX_NAME_BYTES)?;
+            check_seconds("wait_seconds", call.wait_seconds, 0)?;
+        }
+        Action::ShellStop(call) => check_text("id", &call.id, MAX_NAME_BYTES)?,
+        Action::ApplyPatch(call) => drop(patch::parse(&call.input)?),
+        Action::WebFetch(call) => drop(call.address()?),
+        Action::Skill(call) => {
+            check_text("name", &call.name, MAX_NAME_BYTES)?;
+            call.file.iter().try_for_each(|file| check_text("file", file, MAX_PATH_BYTES))?;
+        }
+        Action::ReadFile(_) | Action::WriteFile(_) | Action::EditFile(_) => {}
+        Action::Glob(_) | Action::Grep(_) | Action::Mcp(_) => {}
+    }
+    action.paths().into_iter().try_for_each(|path| check_text("path", path, MAX_PATH_BYTES))
+}
+
+fn skill_call(name: &str, input: &Value) -> Result<SkillCall, String> {
+    let call: SkillCall = arguments(name, input)?;
+    Ok(SkillCall { file: call.file.filter(|file| !file.is_empty()), ..call })
+}
+
+/// The arguments belong to the server's own schema, so even their nulls are kept.
+fn mcp_call(name: &str, input: &Value) -> Result<McpCall, String> {
+    let parts = name.strip_prefix(MCP_PREFIX).and_then(|rest| rest.split_once("__"));
+    let is_sound = name.len() <= MAX_NAME_BYTES && !name.contains(|c: char| c.is_control() || c.is_whitespace());
+    let Some((server, tool)) = parts.filter(|(server, tool)| is_sound && !server.is_empty() && !tool.is_empty()) else {
+        let names: Vec<String> = specs(Offer::default()).into_iter().map(|spec| spec.name).collect();
+        return Err(format!("There is no tool `{}`. The usual tools are: {}.", first_line(name, 80), names.join(", ")));
+    };
+    arguments::<IgnoredAny>(name, input)?;
+    Ok(McpCall { server: server.to_owned(), tool: tool.to_owned(), arguments: input.clone() })
+}
+
+/// Unknown fields are let through and nulls mean "not given": models add both, and neither changes the call.
+fn arguments<T: DeserializeOwned>(name: &str, input: &Value) -> Result<T, String> {
+    let Value::Object(fields) = input else {
+        let got = input.as_str().map_or_else(|| input.to_string(), str::to_owned);
+        return Err(format!("The arguments for {name} must be one JSON object, not: {}", first_line(&got, 200)));
+    };
+    let given = fields.iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.as_str(), value));
+    serde_path_to_error::deserialize(serde::de::value::MapDeserializer::<_, serde_json::Error>::new(given))
+        .map_err(|fault| format!("Bad arguments for {name}: {}.", first_line(&fault.to_string(), 400)))
+}
+
+fn check_text(field: &str, text: &str, limit: usize) -> Result<(), String> {
+    if text.trim().is_empty() {
+        Err(format!("`{field}` is empty"))
+    } else if text.len() > limit {
+        Err(format!("`{field}` is longer than {limit} bytes"))
+    } else if text.contains('\0') {
+        Err(format!("`{field}` holds a NUL character"))
+    } else {
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_bad_call_is_told_what_to_change() {
+        for (name, input, told) in [
+            ("bash", json!({}), "tools are: read_file, write_file"),
+            ("shell", json!({}), "missing field `command`"),
+            ("shell", json!("{\"command\": "), "must be one JSON object"),
+            ("shell", json!({"command": " "}), "`command` is empty"),
+            ("shell", json!({"command": "ls", "access": "all"}), "access: unknown variant `all`"),
+            ("shell", json!({"command": "ls", "timeout_seconds": 0}), "from 1 to 86400"),
+            ("read_file", json!({"path": "a\0b"}), "NUL"),
+            ("read_file", json!({"path": "a", "limit": "ten"}), "limit: invalid type"),
+            ("ask_user", json!({"questions": []}), "from 1 to 20"),
+            ("todo", json!({"todos": [{"content": "a", "status": "done"}]}), "unknown variant `done`"),
+            ("subagent", json!({"goal": ""}), "`goal` is empty"),
+            ("mcp__tracker", json!({}), "There is no tool"),
+            ("mcp__tracker__list", json!([]), "must be one JSON object"),
+            ("web_fetch", json!({"url": "example.com"}), "not a URL such as"),
+            ("web_fetch", json!({"url": "file:///notes"}), "must start with http"),
+            ("web_fetch", json!({"url": "https://me:secret@example.com"}), "user name or a password"),
+            ("apply_patch", json!({"input": "*** Begin Patch\n*** Delete File: \n*** End Patch"}), "`path` is empty"),
+        ] {
+            let error = Tool::parse(name, &input).unwrap_err();
+            assert!(error.contains(told), "{name} {input}: {error}");
+        }
+    }
+
+    #[test]
+    fn nulls_and_unknown_fields_do_not_change_a_call() {
+        let padded = Tool::parse("shell", &json!({"command": "ls", "access": null, "description": "list"}));
+        assert_eq!(padded.unwrap(), Tool::parse("shell", &json!({"command": "ls"})).unwrap());
+    }
+}
