@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::CONTEXT_FULL;
 use super::wire::{Concessions, MAX_BLOCKS, MAX_REPLY_MIB, text_at};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -150,6 +151,15 @@ impl Refusal {
             "context size",
             "prompt is too long",
             "input token count",
+            "context limit",
+            "context_size",
+            "maximum model length",
+            "maximum prompt length",
+            "prompt too long",
+            "input is too long",
+            "input tokens exceed",
+            "exceeded model token limit",
+            "reduce the length of the messages",
         ];
         const KEY: &[&str] = &["valid api key", "invalid_api_key", "api_key_invalid", "incorrect api key"];
         const MODEL: &[&str] = &["model_not_found", "not a valid model", "invalid model", "model not exist"];
@@ -196,7 +206,7 @@ impl Refusal {
                 "name another with --model or `model` in the settings".into(),
             ),
             Reason::Context => (
-                "context_full",
+                CONTEXT_FULL,
                 format!("finds the conversation too long for `{name}`"),
                 "start a new session, or use a model with a larger context".into(),
             ),

@@ -5,6 +5,7 @@ mod ask;
 mod body;
 mod chat;
 mod endpoint;
+mod facts;
 mod fault;
 mod http;
 pub mod keys;
@@ -19,10 +20,14 @@ use std::sync::{Arc, Mutex};
 use sayso_core::api::{self, Problem};
 
 use self::endpoint::{Environment, Setup};
+pub use self::facts::Facts;
 use self::http::Clients;
 use self::wire::Concessions;
 use crate::home::Home;
 use crate::settings::{Api, Live, Settings, split_model};
+
+/// The [`Failure::code`] for an input that the provider finds too long.
+pub const CONTEXT_FULL: &str = "context_full";
 
 /// A provider that needs no settings.
 pub(crate) struct BuiltIn {

@@ -1,10 +1,14 @@
 //! Refuses values that have the right type but cannot work. No message repeats a value that could be a key.
 
+use std::fmt::Display;
+
 use reqwest::Url;
+use reqwest::header::{HeaderName, HeaderValue};
+use sayso_core::operation::mcp::McpServer;
 
 use super::error::looks_secret;
 use super::parse::{Fault, Step, suggest};
-use super::{Api, ModelSettings, ProviderSettings, Settings};
+use super::{Api, ContainerSettings, ModelSettings, ProjectSettings, ProviderSettings, Settings};
 use crate::provider::{BUILT_IN, keys};
 
 /// A cause that goes on from the subject's name, and the way out.
@@ -17,7 +21,7 @@ pub(super) fn check(settings: &Settings) -> Result<(), Fault> {
     one(&["model"], &settings.model, model)?;
     one(&["server", "listen"], &settings.server.listen, listen)?;
     one(&["server", "public_url"], &settings.server.public_url, |url| check_url(url).map(drop))?;
-    each(["server", "allowed_hosts"], &settings.server.allowed_hosts, |name| host(name))?;
+    each(&["server", "allowed_hosts"], &settings.server.allowed_hosts, |name| host(name))?;
     for (name, provider) in &settings.providers {
         check_provider(name, provider)?;
     }
@@ -25,12 +29,12 @@ pub(super) fn check(settings: &Settings) -> Result<(), Fault> {
         at(&["models", name], model(name))?;
         check_model_options(name, options)?;
     }
-    let turns = &settings.turns;
-    at(&["turns", "max_steps"], within(turns.max_steps.into(), 1, 1_000_000))?;
-    at(&["turns", "stall_timeout_seconds"], within(turns.stall_timeout_seconds, 1, 86_400))?;
-    at(&["turns", "max_retries"], within(turns.max_retries.into(), 0, 1000))?;
+    check_limits(settings)?;
+    check_containers(&settings.containers)?;
+    settings.projects.iter().try_for_each(|(path, project)| check_project(path, project))?;
+    settings.mcp.iter().try_for_each(|(name, server)| check_mcp_server(name, server))?;
     let key_variables = keys::variables(settings);
-    each(["shell", "pass_env"], &settings.shell.pass_env, |name| {
+    each(&["shell", "pass_env"], &settings.shell.pass_env, |name| {
         let is_key = key_variables.iter().any(|(_, variable)| variable == name);
         require(!is_key, "names a provider's key, which commands never get", "remove it from the list")?;
         variable(name)
@@ -38,17 +42,91 @@ pub(super) fn check(settings: &Settings) -> Result<(), Fault> {
     let sandbox = &settings.sandbox;
     for (key, paths) in [("readable", &sandbox.readable), ("writable", &sandbox.writable), ("hidden", &sandbox.hidden)]
     {
-        each(["sandbox", key], paths, |path| {
+        each(&["sandbox", key], paths, |path| {
             let is_full = (path.starts_with('/') || path.starts_with("~/")) && !path.contains('\0');
             require(is_full, "must hold full paths", "start each with / or ~/")
         })?;
     }
     for (key, ports) in [("forward_in", &sandbox.forward_in), ("forward_out", &sandbox.forward_out)] {
-        each(["sandbox", key], ports, |&port| within(port.into(), 1, 65_535))?;
+        each(&["sandbox", key], ports, |&port| within(port, 1, 65_535))?;
     }
-    each(["workspaces", "roots"], &settings.workspaces.roots, |path| {
+    each(&["workspaces", "roots"], &settings.workspaces.roots, |path| {
         require(path.starts_with('/') && !path.contains('\0'), "must hold absolute paths", "start each with /")
     })
+}
+
+fn check_limits(settings: &Settings) -> Result<(), Fault> {
+    let Settings { turns, subagents, workspaces, containers, .. } = settings;
+    for (keys, value, least, most) in [
+        (["turns", "max_steps"], turns.max_steps.into(), 1, 1_000_000),
+        (["turns", "stall_timeout_seconds"], turns.stall_timeout_seconds, 1, 86_400),
+        (["turns", "max_retries"], turns.max_retries.into(), 0, 1000),
+        (["subagents", "max_depth"], subagents.max_depth.into(), 0, 8),
+        (["subagents", "max_at_once"], subagents.max_at_once.into(), 1, 256),
+        (["subagents", "max_per_turn"], subagents.max_per_turn.into(), 1, 10_000),
+        (["subagents", "max_steps"], subagents.max_steps.into(), 1, 1_000_000),
+        (["workspaces", "max_per_owner"], workspaces.max_per_owner.into(), 1, 1_000_000),
+        (["workspaces", "max_gigabytes"], workspaces.max_gigabytes.unwrap_or(1), 1, 1_000_000),
+        (["workspaces", "keep_days"], workspaces.keep_days.into(), 0, 36_500),
+        (["containers", "memory_megabytes"], containers.memory_megabytes, 16, 16_777_216),
+        (["containers", "max_processes"], containers.max_processes.into(), 16, 4_194_304),
+    ] {
+        at(&keys, within(value, least, most))?;
+    }
+    for (table, budget) in [("turns", turns.budget_usd), ("subagents", subagents.budget_usd)] {
+        at(&[table, "budget_usd"], budget.map_or(Ok(()), |dollars| within(dollars, 0.000_001, 1e6)))?;
+    }
+    Ok(())
+}
+
+fn check_containers(containers: &ContainerSettings) -> Result<(), Fault> {
+    let is_argument = |text: &str| !text.is_empty() && !text.starts_with('-') && !text.contains(char::is_control);
+    at(&["containers", "cpus"], within(containers.cpus, 0.01, 4096.0))?;
+    one(&["containers", "engine"], &containers.engine, |engine| {
+        require(is_argument(engine), "must name a program", "write \"podman\", \"docker\" or a full path")
+    })?;
+    each(&["containers", "images"], &containers.images, |image| {
+        let is_name = is_argument(image) && !image.contains(char::is_whitespace);
+        require(is_name, "must hold names of images", "write each as in \"debian:stable\"")
+    })
+}
+
+fn check_project(path: &str, project: &ProjectSettings) -> Result<(), Fault> {
+    let is_absolute = path.starts_with('/') && !path.contains('\0');
+    let hint = "write it as in [projects.\"/home/me/app\"]";
+    at(&["projects", path], require(is_absolute, "must be named by an absolute path", hint))?;
+    one(&["projects", path, "setup"], &project.setup, |command| {
+        require(!command.trim().is_empty() && !command.contains('\0'), "must be a command", "write one, or remove it")
+    })?;
+    each(&["projects", path, "copy"], &project.copy, |file| {
+        let leaves = file.starts_with('/') || file.starts_with("~/") || file.split('/').any(|part| part == "..");
+        let is_inside = !file.is_empty() && !leaves && !file.contains('\0');
+        require(is_inside, "must hold paths inside the project", "write each as in \".env\", with no .. in it")
+    })
+}
+
+fn check_mcp_server(name: &str, server: &McpServer) -> Result<(), Fault> {
+    let table = |holds, cause, hint| at(&["mcp", name], require(holds, cause, hint));
+    // Two underscores part a server's name from its tools' names.
+    let is_name = is_provider_name(name) && name.split('_').all(|part| !part.is_empty());
+    table(is_name, "is not a server's name", "use up to 64 letters, digits and -, with single _ between them")?;
+    let (runs, is_called) = (!server.command.is_empty(), server.url.is_some());
+    table(runs || is_called, "has no `command` or `url`", "add one, as in `command = [\"npx\", \"a-server\"]`")?;
+    table(!(runs && is_called), "has both a `command` and a `url`", "remove one")?;
+    table(runs || server.env.is_empty(), "has `env` but no `command`", "give a server at a `url` its `headers`")?;
+    table(is_called || server.headers.is_empty(), "has `headers` but no `url`", "give a `command` its `env`")?;
+    let can_run = server.command.first().is_none_or(|program| !program.is_empty())
+        && !server.command.iter().any(|word| word.contains('\0'));
+    at(&["mcp", name, "command"], require(can_run, "cannot be run", "list a program and its arguments"))?;
+    one(&["mcp", name, "url"], &server.url, |url| check_url(url).map(drop))?;
+    for (key, value) in &server.env {
+        at(&["mcp", name, "env", key], variable(key).and(require(!value.contains('\0'), "holds a NUL", "remove it")))?;
+    }
+    for (key, value) in &server.headers {
+        let is_header = HeaderName::try_from(key).is_ok() && HeaderValue::try_from(value).is_ok();
+        at(&["mcp", name, "headers", key], require(is_header, "is not an HTTP header", "keep it to one plain line"))?;
+    }
+    at(&["mcp", name, "timeout_seconds"], within(server.timeout_seconds.unwrap_or(1), 1, 86_400))
 }
 
 fn check_provider(name: &str, provider: &ProviderSettings) -> Result<(), Fault> {
@@ -75,8 +153,16 @@ fn check_provider(name: &str, provider: &ProviderSettings) -> Result<(), Fault> 
 }
 
 fn check_model_options(name: &str, options: &ModelSettings) -> Result<(), Fault> {
-    let tokens = options.max_output_tokens.map_or(Ok(()), |tokens| within(tokens.into(), 1, 10_000_000));
+    let tokens = options.max_output_tokens.map_or(Ok(()), |tokens| within(tokens, 1, 10_000_000));
     at(&["models", name, "max_output_tokens"], tokens)?;
+    let window = options.context_window.map_or(Ok(()), |tokens| within(tokens, 1024, 1_000_000_000));
+    at(&["models", name, "context_window"], window)?;
+    if let Some(price) = options.price {
+        let prices = [Some(price.input), Some(price.output), price.cache_read, price.cache_write];
+        for (key, dollars) in ["input", "output", "cache_read", "cache_write"].into_iter().zip(prices) {
+            at(&["models", name, "price", key], within(dollars.unwrap_or(0.0), 0.0, 1e6))?;
+        }
+    }
     one(&["models", name, "effort"], &options.effort, |effort| {
         let is_word = !effort.is_empty() && effort.bytes().all(|byte| byte.is_ascii_lowercase());
         require(is_word, "must be one word in lower case", "write a level such as \"low\", \"medium\" or \"high\"")
@@ -133,7 +219,7 @@ fn variable(name: &str) -> Result<(), Refusal> {
     require(is_name && !looks_secret(name), "must name an environment variable", hint)
 }
 
-fn within(value: u64, least: u64, most: u64) -> Result<(), Refusal> {
+fn within<T: PartialOrd + Copy + Display>(value: T, least: T, most: T) -> Result<(), Refusal> {
     require((least..=most).contains(&value), &format!("cannot be {value}"), &format!("use {least} to {most}"))
 }
 
@@ -153,9 +239,9 @@ fn one(keys: &[&str], value: &Option<String>, check: impl Fn(&str) -> Result<(),
     at(keys, value.as_deref().map_or(Ok(()), check))
 }
 
-fn each<T>(keys: [&str; 2], items: &[T], check: impl Fn(&T) -> Result<(), Refusal>) -> Result<(), Fault> {
+fn each<T>(keys: &[&str], items: &[T], check: impl Fn(&T) -> Result<(), Refusal>) -> Result<(), Fault> {
     items.iter().enumerate().try_for_each(|(index, item)| {
-        at(&keys, check(item)).map_err(|mut fault| {
+        at(keys, check(item)).map_err(|mut fault| {
             fault.path.push(Step::Item(index));
             fault
         })

@@ -1,4 +1,5 @@
-//! The settings file, `config.toml`. It is taken whole or not at all, and a fault names its line and the way out.
+//! The settings file, `config.toml`. A fault names its line and the way out. The file is taken whole or not at
+//! all, except that a broken MCP server is only left out.
 
 mod check;
 mod error;
@@ -12,6 +13,7 @@ mod text;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use sayso_core::operation::mcp::McpServer;
 use sayso_core::policy::Rules;
 use sayso_core::workspace::SandboxSettings;
 use serde::Deserialize;
@@ -20,7 +22,8 @@ use serde_json::{Map, Value};
 pub(crate) use self::check::{check_url, is_provider_name, split_model};
 pub use self::error::SettingsError;
 pub use self::live::Live;
-use self::table::{table, tables};
+use self::parse::Document;
+use self::table::{some_table, table, tables};
 pub use self::text::decode;
 use crate::home::Home;
 
@@ -48,6 +51,18 @@ pub struct Settings {
     pub workspaces: WorkspaceSettings,
     #[serde(deserialize_with = "table")]
     pub members: MemberSettings,
+    /// By the project's absolute path.
+    #[serde(deserialize_with = "tables")]
+    pub projects: BTreeMap<String, ProjectSettings>,
+    #[serde(deserialize_with = "table")]
+    pub containers: ContainerSettings,
+    #[serde(deserialize_with = "tables")]
+    pub mcp: BTreeMap<String, McpServer>,
+    #[serde(deserialize_with = "table")]
+    pub subagents: SubagentSettings,
+    /// What was left out, each with its line and the way out.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -92,6 +107,22 @@ pub struct ModelSettings {
     pub effort: Option<String>,
     /// More fields for each request. They replace Sayso's own of the same name.
     pub extra_body: Map<String, Value>,
+    /// In tokens, input and output together.
+    pub context_window: Option<u64>,
+    /// Whether the model edits files with `apply_patch`.
+    pub apply_patch: Option<bool>,
+    #[serde(deserialize_with = "some_table")]
+    pub price: Option<PriceSettings>,
+}
+
+/// US dollars for a million tokens. A cache price that is left out equals `input`.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PriceSettings {
+    pub input: f64,
+    pub output: f64,
+    pub cache_read: Option<f64>,
+    pub cache_write: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -101,11 +132,13 @@ pub struct TurnSettings {
     /// How long a provider may send nothing.
     pub stall_timeout_seconds: u64,
     pub max_retries: u32,
+    /// For new sessions that name none.
+    pub budget_usd: Option<f64>,
 }
 
 impl Default for TurnSettings {
     fn default() -> Self {
-        Self { max_steps: 500, stall_timeout_seconds: 600, max_retries: 6 }
+        Self { max_steps: 500, stall_timeout_seconds: 600, max_retries: 6, budget_usd: None }
     }
 }
 
@@ -116,11 +149,64 @@ pub struct ShellSettings {
     pub pass_env: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct WorkspaceSettings {
     /// Absolute folders under which members may work.
     pub roots: Vec<String>,
+    pub max_per_owner: u32,
+    pub max_gigabytes: Option<u64>,
+    pub keep_days: u32,
+}
+
+impl Default for WorkspaceSettings {
+    fn default() -> Self {
+        Self { roots: Vec::new(), max_per_owner: 100, max_gigabytes: None, keep_days: 30 }
+    }
+}
+
+/// How a new workspace of a project is made ready.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ProjectSettings {
+    /// A shell command.
+    pub setup: Option<String>,
+    /// Paths inside the project that git does not bring along.
+    pub copy: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ContainerSettings {
+    pub engine: Option<String>,
+    /// The first is the default.
+    pub images: Vec<String>,
+    pub cpus: f64,
+    pub memory_megabytes: u64,
+    pub max_processes: u32,
+}
+
+impl Default for ContainerSettings {
+    fn default() -> Self {
+        Self { engine: None, images: Vec::new(), cpus: 2.0, memory_megabytes: 4096, max_processes: 1024 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SubagentSettings {
+    /// With 0 there are no subagents.
+    pub max_depth: u32,
+    pub max_at_once: u32,
+    pub max_per_turn: u32,
+    pub max_steps: u32,
+    pub budget_usd: Option<f64>,
+}
+
+impl Default for SubagentSettings {
+    fn default() -> Self {
+        Self { max_depth: 2, max_at_once: 8, max_per_turn: 50, max_steps: 200, budget_usd: None }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -138,7 +224,16 @@ impl Settings {
 
     /// `file` is only for naming in an error.
     pub fn parse(file: &Path, text: &str) -> Result<Self, SettingsError> {
-        parse::parse(file, text, check::check)
+        let mut document = Document::parse(file, text)?;
+        let servers = document.split_off("mcp");
+        let mut settings = document.read(check::check)?;
+        for server in servers {
+            match server.read(check::check) {
+                Ok(alone) => settings.mcp.extend(alone.mcp),
+                Err(error) => settings.warnings.push(format!("an MCP server is left out: {}", error.with_hint())),
+            }
+        }
+        Ok(settings)
     }
 }
 
@@ -150,6 +245,7 @@ pub fn project_rules(text: &str) -> Result<Rules, String> {
         #[serde(deserialize_with = "table")]
         policy: Rules,
     }
-    let project = parse::parse(Path::new(".sayso/config.toml"), text, |_: &Project| Ok(()));
+    let project =
+        Document::parse(Path::new(".sayso/config.toml"), text).and_then(|file| file.read(|_: &Project| Ok(())));
     project.map(|project| project.policy).map_err(|error| error.with_hint())
 }

@@ -24,29 +24,53 @@ pub(super) struct Fault {
     pub hint: String,
 }
 
-pub(super) fn parse<T: DeserializeOwned>(
-    file: &Path,
-    text: &str,
-    check: impl Fn(&T) -> Result<(), Fault>,
-) -> Result<T, SettingsError> {
-    let text = text.trim_start_matches('\u{feff}');
-    let line_at = |offset: usize| text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
-    let table = DeTable::parse(text).map_err(|error| {
-        let line = error.span().map(|span| line_at(span.start));
-        let written = line.and_then(|line| text.lines().nth(line - 1)).unwrap_or_default();
-        let subject = key_on(written).map_or("this line".to_owned(), |key| format!("`{key}`"));
-        SettingsError::new(
-            file,
-            line,
-            &format!("{subject} is not valid TOML: {}", error.message()),
-            syntax_hint(written, error.message()),
-        )
-    })?;
-    let value = serde_path_to_error::deserialize(Deserializer::from(table.clone())).map_err(|error| explain(&error));
-    value.and_then(|value| check(&value).map(|()| value)).map_err(|fault| {
-        let line = line_at(offset_of(table, &fault.path));
-        SettingsError::new(file, Some(line), &format!("`{}` {}", dotted(&fault.path), fault.cause), &fault.hint)
-    })
+/// Valid TOML, which remembers where each value was written.
+pub(super) struct Document<'a> {
+    file: &'a Path,
+    text: &'a str,
+    table: Spanned<DeTable<'a>>,
+}
+
+impl<'a> Document<'a> {
+    pub fn parse(file: &'a Path, text: &'a str) -> Result<Self, SettingsError> {
+        let text = text.trim_start_matches('\u{feff}');
+        let table = DeTable::parse(text).map_err(|error| {
+            let line = error.span().map(|span| line_at(text, span.start));
+            let written = line.and_then(|line| text.lines().nth(line - 1)).unwrap_or_default();
+            let subject = key_on(written).map_or("this line".to_owned(), |key| format!("`{key}`"));
+            let cause = format!("{subject} is not valid TOML: {}", error.message());
+            SettingsError::new(file, line, &cause, syntax_hint(written, error.message()))
+        })?;
+        Ok(Self { file, text, table })
+    }
+
+    /// Moves each entry of the table `name` into a document of its own.
+    pub fn split_off(&mut self, name: &str) -> Vec<Self> {
+        let span = self.table.span();
+        let Some((key, value)) = self.table.get_mut().iter_mut().find(|(key, _)| key.get_ref() == name) else {
+            return Vec::new();
+        };
+        let DeValue::Table(entries) = value.get_mut() else { return Vec::new() };
+        let alone = |entry| {
+            let inner = Spanned::new(span.clone(), DeValue::Table(DeTable::from_iter([entry])));
+            let table = Spanned::new(span.clone(), DeTable::from_iter([(key.clone(), inner)]));
+            Self { file: self.file, text: self.text, table }
+        };
+        std::mem::take(entries).into_iter().map(alone).collect()
+    }
+
+    pub fn read<T: DeserializeOwned>(self, check: impl Fn(&T) -> Result<(), Fault>) -> Result<T, SettingsError> {
+        let value = serde_path_to_error::deserialize(Deserializer::from(self.table.clone()));
+        value.map_err(|error| explain(&error)).and_then(|value| check(&value).map(|()| value)).map_err(|fault| {
+            let line = line_at(self.text, offset_of(self.table, &fault.path));
+            let cause = format!("`{}` {}", dotted(&fault.path), fault.cause);
+            SettingsError::new(self.file, Some(line), &cause, &fault.hint)
+        })
+    }
+}
+
+fn line_at(text: &str, offset: usize) -> usize {
+    text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
 }
 
 fn key_on(line: &str) -> Option<&str> {
@@ -93,6 +117,8 @@ fn explain(error: &serde_path_to_error::Error<toml::de::Error>) -> Fault {
         ("is not a setting".to_owned(), unknown_key_hint(key.trim_matches('`'), &choices, path.len()))
     } else if let Some(value) = found.strip_prefix("unknown variant ") {
         ("has an unknown value".to_owned(), suggest(value.trim_matches('`'), &choices))
+    } else if let Some(key) = found.strip_prefix("missing field ") {
+        (format!("has no {key}"), "add it".to_owned())
     } else if found.starts_with("invalid type") || found.starts_with("invalid value") {
         let (kind, example) = kind_of(expected);
         (format!("must be {kind}"), format!("write it as in {example}"))
@@ -108,6 +134,7 @@ fn kind_of(expected: &str) -> (&str, &'static str) {
         "a boolean" => ("true or false", "`name = true`, with no quotes"),
         "u16" => ("a port from 1 to 65535", "`name = [5432]`, with no quotes"),
         "u32" | "u64" => ("a whole number", "`name = 10`: no quotes, no minus, and at most nine digits"),
+        "f64" => ("a number", "`name = 2.5`, with no quotes and no currency sign"),
         "a map" => ("a table", "`[name]`, with single brackets and its keys below"),
         _ => ("text", "`name = \"text\"`"),
     }

@@ -26,6 +26,10 @@ pub(super) fn table<'de, D: Deserializer<'de>, T: Deserialize<'de>>(source: D) -
     source.deserialize_map(TableOnly(PhantomData))
 }
 
+pub(super) fn some_table<'de, D: Deserializer<'de>, T: Deserialize<'de>>(source: D) -> Result<Option<T>, D::Error> {
+    table(source).map(Some)
+}
+
 pub(super) fn tables<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     source: D,
 ) -> Result<BTreeMap<String, T>, D::Error> {

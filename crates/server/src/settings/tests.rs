@@ -93,6 +93,13 @@ fn a_wrong_value_is_named_with_its_line() {
         ("[models.'openai/x']\nextra_body.stream = false", "line 2: `models.\"openai/x\".extra_body.stream` is"),
         ("[turns]\nmax_steps = 0", "line 2: `turns.max_steps` cannot be 0; use 1 to 1000000"),
         ("[turns]\nmax_steps = -1", "line 2: `turns.max_steps` must be a whole number"),
+        ("[turns]\nbudget_usd = nan", "line 2: `turns.budget_usd` cannot be NaN"),
+        ("[turns]\nbudget_usd = '$5'", "line 2: `turns.budget_usd` must be a number"),
+        ("[models.'openai/x']\nprice.input = 1", "line 2: `models.\"openai/x\".price` has no `output`"),
+        ("[models.'openai/x']\nprice = {input = 1, output = -1}", "price.output` cannot be -1"),
+        ("[projects.app]", "line 1: `projects.app` must be named by an absolute path"),
+        ("[projects.'/a']\ncopy = ['../x']", "line 2: `projects.\"/a\".copy` must hold paths inside"),
+        ("[containers]\nimages = ['--privileged']", "line 2: `containers.images` must hold names of images"),
         ("[shell]\npass_env = 'A'", "line 2: `shell.pass_env` must be a list"),
         ("[shell]\npass_env = ['OPENAI_API_KEY']", "names a provider's key"),
         ("[policy]\ndeny = [\n'read(x)',\n7]", "line 4: `policy.deny` must be text"),
@@ -102,6 +109,24 @@ fn a_wrong_value_is_named_with_its_line() {
         ("\"\\u001b[2J\" = 1", "`\"\\u{1b}[2J\"` is not a setting"),
     ] {
         assert!(complaint(text).contains(expected), "{text:?} gave {:?}", complaint(text));
+    }
+}
+
+#[test]
+fn a_broken_mcp_server_is_left_out_and_named() {
+    for (entry, expected) in [
+        ("[mcp.bad]\ncomand = ['x']", "line 4: `mcp.bad.comand` is not a setting; did you mean `command`?"),
+        ("[mcp.bad]\ncommand = 'x y'", "line 4: `mcp.bad.command` must be a list"),
+        ("[mcp.bad]", "line 3: `mcp.bad` has no `command` or `url`"),
+        ("[mcp.bad]\ncommand = ['x']\nurl = 'http://x'", "line 3: `mcp.bad` has both"),
+        ("[mcp.a__b]\ncommand = ['x']", "line 3: `mcp.a__b` is not a server's name"),
+        ("[mcp.bad]\nurl = 'http://x'\nheaders.a = \"b\\nc\"", "line 5: `mcp.bad.headers.a` is not an HTTP header"),
+        ("[mcp]\nbad = 1", "line 4: `mcp.bad` must be a table"),
+    ] {
+        let settings =
+            load(format!("[mcp.good]\ncommand = ['x']\n{entry}\n[turns]\nmax_steps = 7").as_bytes()).unwrap();
+        assert_eq!((Vec::from_iter(settings.mcp.keys()), settings.turns.max_steps), (vec![&"good".to_owned()], 7));
+        assert!(matches!(&settings.warnings[..], [only] if only.contains(expected)), "{:?}", settings.warnings);
     }
 }
 

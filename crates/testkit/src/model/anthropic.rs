@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::step::{Block, Stop};
 use super::thinking::{Prefix, SIGNATURE_MARK, Thoughts};
 use super::validation::{Checked, is_identifier, require, unknown_field};
-use super::{INPUT_TOKENS, ModelRequest, OUTPUT_TOKENS, Piece, Step};
+use super::{ModelRequest, OUTPUT_TOKENS, Piece, Step};
 use crate::items;
 
 const FIELDS: &str = "max_tokens messages model cache_control container diagnostics inference_geo metadata \
@@ -236,7 +236,7 @@ fn opening(request: &ModelRequest) -> Vec<u8> {
         "stop_reason": null,
         "stop_sequence": null,
         "usage": {
-            "input_tokens": INPUT_TOKENS,
+            "input_tokens": request.input_tokens,
             "cache_creation_input_tokens": 0,
             "cache_read_input_tokens": 0,
             "output_tokens": 1,

@@ -8,7 +8,7 @@ use std::time::Instant;
 use rustix::net::{RecvFlags, recv};
 
 use super::step::{Content, Fault, Point};
-use super::{Api, Gate, MODEL_KEY, ModelRequest, Piece, Shared, Step, anthropic, fails, openai};
+use super::{Api, Gate, INPUT_TOKENS, MODEL_KEY, ModelRequest, Piece, Shared, Step, anthropic, fails, openai};
 use crate::Headers;
 use crate::wire::{Body, chunk, read_head};
 
@@ -21,8 +21,10 @@ pub(super) fn serve(socket: &TcpStream, shared: &Shared) -> io::Result<()> {
         let arrived_at = Instant::now();
         let route = start_line.rsplit_once(' ').map_or("", |(route, _)| route);
         let api = if route.contains("/messages") { Api::Anthropic } else { Api::OpenAi };
+        let input_tokens = shared.window.lock().unwrap().map_or(INPUT_TOKENS, |_| body.len().div_ceil(4) as u64);
         let body = serde_json::from_slice(&body).unwrap_or_default();
-        let mut request = ModelRequest { api, headers, body, arrived_at, attempt: 0, last_byte_at: Default::default() };
+        let last_byte_at = Default::default();
+        let mut request = ModelRequest { api, headers, body, input_tokens, arrived_at, attempt: 0, last_byte_at };
         request.attempt =
             *shared.attempts.lock().unwrap().entry(request.place()).and_modify(|count| *count += 1).or_default();
         shared.requests.lock().unwrap().push(request.clone());
@@ -52,6 +54,9 @@ fn choose(route: &str, request: &ModelRequest, shared: &Shared) -> Step {
     }
     if request.body["stream"] != true {
         return reject(400, "stream: the scripted model only streams".to_owned());
+    }
+    if let Some(window) = shared.window.lock().unwrap().filter(|window| request.input_tokens > *window) {
+        return request.api.too_long(request.input_tokens, window);
     }
     let script = shared.script.lock().unwrap().clone();
     match script.step(request) {

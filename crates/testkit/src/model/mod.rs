@@ -12,7 +12,7 @@ mod tests;
 mod thinking;
 mod validation;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
@@ -31,7 +31,7 @@ use crate::{Call, Client, wait_for};
 
 /// The only key that the model takes. Any other gets 401, which by itself fails no test.
 pub const MODEL_KEY: &str = "sk-scripted-model-key";
-/// What every finished reply reports as its input, with none of it cached.
+/// What every finished reply reports as its input, with none of it cached, unless the model has a window.
 pub const INPUT_TOKENS: u64 = 100;
 /// What every finished reply reports as its output.
 pub const OUTPUT_TOKENS: u64 = 10;
@@ -46,6 +46,21 @@ pub enum Api {
 
 impl Api {
     pub const BOTH: [Api; 2] = [Api::Anthropic, Api::OpenAi];
+
+    fn too_long(self, tokens: u64, window: u64) -> Step {
+        match self {
+            Self::Anthropic => fails(400, &format!("prompt is too long: {tokens} tokens > {window} maximum")),
+            Self::OpenAi => {
+                let message = format!(
+                    "This model's maximum context length is {window} tokens. However, your messages resulted in \
+                     {tokens} tokens."
+                );
+                let mut body = self.error_body(400, &message);
+                body["error"]["code"] = "context_length_exceeded".into();
+                responds(400, body.to_string())
+            }
+        }
+    }
 
     fn error_body(self, status: u16, message: &str) -> Value {
         match self {
@@ -63,12 +78,31 @@ pub struct Model {
 
 struct Shared {
     script: Mutex<Script>,
-    requests: Mutex<Vec<ModelRequest>>,
+    requests: Mutex<Requests>,
+    window: Mutex<Option<u64>>,
     attempts: Mutex<HashMap<(String, usize), usize>>,
     rejections: Mutex<Vec<String>>,
     thoughts: Thoughts,
     connections: AtomicUsize,
     closed: AtomicBool,
+}
+
+#[derive(Default)]
+struct Requests {
+    kept: VecDeque<ModelRequest>,
+    /// How many came before those that are kept.
+    dropped: usize,
+    limit: Option<usize>,
+}
+
+impl Requests {
+    fn push(&mut self, request: ModelRequest) {
+        self.kept.push_back(request);
+        while self.limit.is_some_and(|limit| self.kept.len() > limit) {
+            self.kept.pop_front();
+            self.dropped += 1;
+        }
+    }
 }
 
 /// A piece of a streamed reply.
@@ -84,6 +118,7 @@ impl Model {
         let shared = Arc::new(Shared {
             script: Mutex::new(script.into()),
             requests: Mutex::default(),
+            window: Mutex::default(),
             attempts: Mutex::default(),
             rejections: Mutex::default(),
             thoughts: Thoughts::default(),
@@ -131,26 +166,40 @@ impl Model {
         *self.shared.script.lock().unwrap() = script.into();
     }
 
+    /// From now on a request counts a token for every four bytes, and one with more than `tokens` is refused as its
+    /// API refuses it. That fails no test.
+    pub fn set_window(&self, tokens: u64) {
+        *self.shared.window.lock().unwrap() = Some(tokens);
+    }
+
+    /// For long runs: holds only the newest `count` requests. A [`Script::by`] still sees each one.
+    pub fn keep_requests(&self, count: usize) {
+        self.shared.requests.lock().unwrap().limit = Some(count);
+    }
+
     /// Every request so far, the refused ones too, oldest first.
     pub fn requests(&self) -> Vec<ModelRequest> {
-        self.shared.requests.lock().unwrap().clone()
+        self.shared.requests.lock().unwrap().kept.clone().into()
     }
 
     /// Like [`Self::requests`], and forgets them.
     pub fn take_requests(&self) -> Vec<ModelRequest> {
-        std::mem::take(&mut self.shared.requests.lock().unwrap())
+        std::mem::take(&mut self.shared.requests.lock().unwrap().kept).into()
     }
 
     #[track_caller]
     pub fn last_request(&self) -> ModelRequest {
-        let last = self.shared.requests.lock().unwrap().last().cloned();
+        let last = self.shared.requests.lock().unwrap().kept.back().cloned();
         last.expect("the model was never asked")
     }
 
     /// Waits for the request with this index, counted from 0.
     #[track_caller]
     pub fn wait_for_request(&self, index: usize) -> ModelRequest {
-        wait_for("a request to the model", || self.shared.requests.lock().unwrap().get(index).cloned())
+        wait_for("a request to the model", || {
+            let requests = self.shared.requests.lock().unwrap();
+            requests.kept.get(index.checked_sub(requests.dropped).expect("that request was not kept")).cloned()
+        })
     }
 
     /// How many connections were ever opened to it.

@@ -9,7 +9,7 @@ use super::request::words;
 use super::step::{Block, Stop};
 use super::thinking::{Prefix, Thoughts};
 use super::validation::{Checked, is_identifier, require, unknown_field};
-use super::{INPUT_TOKENS, ModelRequest, OUTPUT_TOKENS, Piece, Step};
+use super::{ModelRequest, OUTPUT_TOKENS, Piece, Step};
 use crate::items;
 
 const FIELDS: &str = "messages model audio frequency_penalty function_call functions logit_bias logprobs \
@@ -133,9 +133,9 @@ fn closing(request: &ModelRequest, step: &Step) -> Vec<Vec<u8>> {
     let mut events = vec![event(request, json!([{"index": 0, "delta": {}, "finish_reason": reason}]), Value::Null)];
     if request.body["stream_options"]["include_usage"] == true {
         let usage = json!({
-            "prompt_tokens": INPUT_TOKENS,
+            "prompt_tokens": request.input_tokens,
             "completion_tokens": OUTPUT_TOKENS,
-            "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
+            "total_tokens": request.input_tokens + OUTPUT_TOKENS,
             "prompt_tokens_details": {"cached_tokens": 0},
         });
         events.push(event(request, json!([]), usage));

@@ -13,6 +13,8 @@ pub struct ModelRequest {
     pub api: Api,
     pub headers: Headers,
     pub body: Value,
+    /// What the reply reports as its input.
+    pub input_tokens: u64,
     /// When its last byte had been read.
     pub arrived_at: Instant,
     /// How many requests before it had the same first prompt and the same number of replies.
