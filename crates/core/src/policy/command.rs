@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::path_pattern::{PathPattern, Spot, case_of, names};
 use super::rule::{Rule, Subject};
 use super::shell::{Analysis, Mention, Run, Usage, analyse};
-use super::situation::Restriction;
+use super::situation::{Restriction, shown};
 use super::target::{Operation, Target};
 use super::wildcard::{Match, Wildcard};
 use super::{ApprovalPolicy, MAX_SUGGESTIONS, Situation, Verdict, grant, hazard};
@@ -143,7 +143,10 @@ impl<'a> Command<'a> {
     }
 
     fn hidden(&self) -> Option<&str> {
-        let named = self.named.iter().find(|named| named.target.hidden && named.mention.certain)?;
+        // The executor looked these up among its own processes, which are not those that the command sees.
+        let own = if self.situation.sandbox == SandboxLevel::None { "/proc/self/" } else { "/proc/" };
+        let is_own = |target: &Target| target.written.starts_with(own) && target.real.starts_with("/proc/");
+        let named = self.named.iter().find(|it| it.target.hidden && it.mention.certain && !is_own(&it.target))?;
         Some(&named.target.real)
     }
 
@@ -173,7 +176,7 @@ impl<'a> Command<'a> {
             return Some("the command is too long or too deeply nested to judge".to_owned());
         }
         if let Some(path) = self.hidden().filter(|_| situation.sandbox == SandboxLevel::None) {
-            return Some(format!("{} is hidden, and there is no sandbox to cover it", super::situation::shown(path)));
+            return Some(format!("{} is hidden, and there is no sandbox to cover it", shown(path)));
         }
         let unchecked = self.analysis.unseen.and_then(|cause| {
             let is_about_commands = |rule: &&Rule| !matches!(rule.subject(), Subject::Mcp { .. } | Subject::Fetch(_));

@@ -85,8 +85,10 @@ impl CommandPattern {
 
     /// The narrow reading, for `allow`: the command as it is written.
     pub fn allows(&self, run: &Run) -> bool {
-        if self.parts == [Part::AnyWords] {
-            return true;
+        match &self.program {
+            Some(program) if run.proper == 0 && *program != run.program => return false,
+            None if self.parts == [Part::AnyWords] => return true,
+            _ => {}
         }
         self.assignments == run.assignments
             && (self.allows_words(&run.words, run.spelled)
@@ -94,10 +96,10 @@ impl CommandPattern {
     }
 
     fn allows_words(&self, words: &[Word], spelled: usize) -> bool {
-        if self.program.as_ref().is_some_and(|program| program != words[self.assignments].program()) {
+        let literal_parts = self.parts.iter().take_while(|part| part.literal().is_some()).count();
+        if !self.parts[..literal_parts].iter().zip(words).all(|(part, word)| part.allows(word)) {
             return false;
         }
-        let literal_parts = self.parts.iter().take_while(|part| part.literal().is_some()).count();
         if literal_parts < if spelled == WHOLE { self.parts.len() } else { spelled } {
             return false;
         }
@@ -117,35 +119,56 @@ impl CommandPattern {
     /// The wide reading, for `deny` and `ask`: the program from any folder, and its options in any place.
     pub fn catches(&self, run: &Run, case: Case) -> Match {
         let call = run.call();
-        let (program, arguments) = (&self.parts[self.assignments], &self.parts[self.assignments + 1..]);
+        let named = self.names(run, case);
+        if named == Match::No {
+            return Match::No;
+        }
         let is_open = self.parts.last().and_then(Part::pattern).is_none_or(Wildcard::ends_in_star);
-        let named = match (&self.program, program.pattern()) {
-            (Some(name), _) if case.same(name, call[0].program()) => Match::Yes,
-            (Some(name), _) if call[0].may_be_program(name) => Match::Maybe,
-            (Some(_), _) => return Match::No,
-            (None, Some(pattern)) if [&call[0].text, call[0].program()].iter().any(|s| pattern.matches(s, case)) => {
-                Match::Yes
-            }
-            (None, Some(_)) if call[0].glob.is_some() => Match::Maybe,
-            (None, Some(_)) => return Match::No,
-            (None, None) => return in_order(&self.parts.iter().collect::<Vec<_>>(), &exact(&run.words), is_open),
-        };
-        let is_set = |part: &Part| run.words[..run.assignments].iter().any(|word| part.catches(word) != Match::No);
-        if !self.parts[..self.assignments].iter().all(is_set) {
+        let (settings, rest) = self.parts.split_at(self.assignments);
+        if rest[0] == Part::AnyWords {
+            return in_order(&self.parts.iter().collect::<Vec<_>>(), &exact(&run.words), is_open);
+        }
+        let is_among = |part: &Part, words: &[Word]| words.iter().any(|word| part.catches(word) != Match::No);
+        if !settings.iter().all(|part| is_among(part, &run.words[..run.assignments])) {
             return Match::No;
         }
         // An unquoted `$COMMAND` may bring its own arguments.
         if named == Match::Maybe && call[0].splits && call[0].has_expansion {
             return Match::Maybe;
         }
-        let as_written = in_order(&arguments.iter().collect::<Vec<_>>(), &exact(&call[1..]), is_open);
-        named.min(as_written.max(in_any_order(arguments, &call[1..], is_open)))
+        let (parts, arguments) = (&rest[1..], &call[1..]);
+        if parts.iter().any(|part| part.literal().is_some_and(|text| !is_option(text)) && !is_among(part, arguments)) {
+            return Match::No;
+        }
+        let as_written = in_order(&parts.iter().collect::<Vec<_>>(), &exact(arguments), is_open);
+        named.min(as_written.max(in_any_order(parts, arguments, is_open)))
     }
+
+    /// Whether it is about this command's program.
+    fn names(&self, run: &Run, case: Case) -> Match {
+        let word = &run.call()[0];
+        let (surely, maybe) = match &self.program {
+            Some(name) => (case.same(name, &run.program), word.may_be_program(name)),
+            None => {
+                let matches =
+                    |pattern: &Wildcard| pattern.matches(&word.text, case) || pattern.matches(&run.program, case);
+                (self.parts[self.assignments].pattern().is_none_or(matches), word.glob.is_some())
+            }
+        };
+        match (surely, maybe) {
+            (true, _) => Match::Yes,
+            (false, true) => Match::Maybe,
+            (false, false) => Match::No,
+        }
+    }
+}
+
+fn is_option(text: &str) -> bool {
+    text.len() > 1 && text.starts_with(['-', '+'])
 }
 
 /// Matches options wherever they stand, and the other words in order.
 fn in_any_order(parts: &[Part], words: &[Word], is_open: bool) -> Match {
-    let is_option = |text: &str| text.len() > 1 && text.starts_with(['-', '+']);
     let (options, operands): (Vec<&Part>, Vec<&Part>) =
         parts.iter().partition(|part| part.pattern().is_some_and(|pattern| is_option(&pattern.letters())));
     if options.is_empty() && operands.is_empty() && !is_open {
@@ -263,7 +286,7 @@ impl Part {
         let Some(pattern) = self.pattern() else { return Match::Yes };
         if pattern.matches(&word.text, Case::Exact) {
             Match::Yes
-        } else if word.may_be(&pattern.letters()) {
+        } else if word.glob.is_some() && word.may_be(&pattern.letters()) {
             Match::Maybe
         } else {
             Match::No

@@ -4,6 +4,7 @@ use super::rule::{Rule, Subject};
 use super::{ApprovalPolicy, Situation, Verdict};
 use crate::interaction::{DecidedBy, DeciderKind};
 use crate::text::first_line;
+use crate::workspace::SandboxLevel;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Restriction {
@@ -78,7 +79,9 @@ impl Situation<'_> {
     }
 
     pub(super) fn refuse_hidden(&self, path: &str) -> Verdict {
-        self.refuse(format!("{} is hidden from every tool: it holds credentials or Sayso's own state", shown(path)))
+        let has_way_out = self.may_leave_sandbox && self.sandbox != SandboxLevel::None;
+        let way_out = if has_way_out { ". Unless it is Sayso's own, a command can ask for `access: full`" } else { "" };
+        self.refuse(format!("{} is hidden from every tool{way_out}", shown(path)))
     }
 
     pub(super) fn refuse_leaving(&self, what: &str) -> Verdict {

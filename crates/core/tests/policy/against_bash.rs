@@ -18,6 +18,8 @@ for name in good evil git; do
   chmod +x bin/$name
 done
 for name in bash env nice; do ln -s "$(type -P $name)" bin/$name; done
+printf '#!/bin/sh\nexec "$@"\n' > bin/time
+chmod +x bin/time
 echo 'command_not_found_handle() { echo "missing $1" >> "$RECORD"; return 127; }' > start.sh
 "#;
 

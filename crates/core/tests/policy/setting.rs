@@ -1,4 +1,4 @@
-//! A situation to judge in, on a made-up machine with a few symlinks and one hidden folder.
+//! A situation to judge in, on a made-up machine with a few symlinks and hidden folders.
 
 use sayso_core::interaction::{DeciderKind, Scope};
 use sayso_core::policy::{self, ApprovalPolicy, Grant, Rule, Rules, Situation, Verdict};
@@ -132,7 +132,11 @@ impl Setting {
             }
         }
         let real = if real.is_empty() { "/".to_owned() } else { real };
-        ResolvedPath { given: given.to_owned(), hidden: real.starts_with("/home/u/.ssh"), real }
+        ResolvedPath {
+            given: given.to_owned(),
+            hidden: real.starts_with("/home/u/.ssh") || real.starts_with("/proc/"),
+            real,
+        }
     }
 
     pub fn judge(&self, action: &Action) -> Verdict {

@@ -2,6 +2,7 @@
 
 use super::folders::{Folders, is_relative};
 use super::programs::verb_length;
+use super::word::UNKNOWN;
 use super::{Mention, Usage, Word};
 use crate::policy::wildcard::Wildcard;
 
@@ -111,6 +112,7 @@ fn usage_of(call: &[Word]) -> Usage {
         ("touch" | "tee" | "mkdir" | "truncate" | "mkfifo", _) | ("git", "rm" | "mv" | "restore") => Usage::Change,
         ("sed" | "perl", _) if call.iter().any(in_place) => Usage::Change,
         ("sed" | "cp" | "ln" | "install" | "rsync" | "dd", _) => Usage::Read,
+        ("awk" | "sort", _) if !has(&["-i", "-o"]) => Usage::Read,
         ("git", subcommand) if GIT_READERS.contains(&subcommand) => Usage::Read,
         (program, _) if READERS.contains(&program) => Usage::Read,
         _ => Usage::Unknown,
@@ -153,6 +155,10 @@ pub(super) fn mentions(word: &Word, usage: Usage, folders: &Folders, direct: boo
         return Vec::new();
     }
     let (path, glob) = match &word.glob {
+        // `$TMPDIR/a` is in a folder that is not known, and not in each folder here.
+        Some(glob) if word.has_expansion => split_glob(
+            &glob.split('/').map(|name| if name == "*" { UNKNOWN } else { name }).collect::<Vec<_>>().join("/"),
+        ),
         Some(glob) => split_glob(glob),
         None => (word.text.clone(), None),
     };
@@ -162,7 +168,7 @@ pub(super) fn mentions(word: &Word, usage: Usage, folders: &Folders, direct: boo
 }
 
 /// These are no files, and the executor would look them up as its own.
-pub(super) fn is_stream(path: &str) -> bool {
+fn is_stream(path: &str) -> bool {
     path.strip_prefix("/dev/").is_some_and(|name| {
         matches!(name, "null" | "zero" | "random" | "urandom" | "tty" | "stdin" | "stdout" | "stderr")
             || name.strip_prefix("fd/").is_some_and(|number| number.parse::<u32>().is_ok())

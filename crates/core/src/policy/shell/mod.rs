@@ -4,6 +4,7 @@
 //! it draws on one budget, so no input can take long or go deep.
 
 mod arguments;
+mod call;
 mod folders;
 mod lex;
 pub(super) mod programs;
@@ -18,6 +19,7 @@ use crate::text::first_line;
 
 /// How deep substitutions, compound commands and wrappers may nest.
 const MAX_DEPTH: usize = 24;
+/// Roughly: operators count too, and a short command has some room to spare.
 const MAX_WORDS: usize = 10_000;
 const MAX_PATHS: usize = 4096;
 /// What a word costs, in bytes of the budget.
@@ -39,6 +41,8 @@ pub(super) struct Analysis {
 /// One simple command.
 #[derive(Debug)]
 pub(super) struct Run {
+    /// Its name without a folder.
+    pub program: String,
     /// Never empty after the leading `NAME=value` words.
     pub words: Vec<Word>,
     pub assignments: usize,

@@ -4,10 +4,7 @@ use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item, CompoundCommand
 
 use super::folders::{Folders, is_relative};
 use super::word::{RawWord, Role};
-use super::wrapper::{Inner, Kind};
-use super::{
-    Analysis, Budget, MAX_DEPTH, MAX_PATHS, Run, Stop, Usage, WHOLE, WORD_COST, Word, arguments, lex, programs, wrapper,
-};
+use super::{Analysis, Budget, MAX_PATHS, Stop, Usage, Word, arguments, lex};
 
 pub(in crate::policy) fn analyse(command: &str) -> Analysis {
     let mut found = Found { analysis: Analysis::default(), budget: Budget::new() };
@@ -15,29 +12,22 @@ pub(in crate::policy) fn analyse(command: &str) -> Analysis {
     found.analysis
 }
 
-struct Found {
-    analysis: Analysis,
-    budget: Budget,
+pub(super) struct Found {
+    pub analysis: Analysis,
+    pub budget: Budget,
 }
 
 /// Each method takes the folders in which a command may start, and gives those in which it ends if it succeeds.
-struct Walker<'a> {
-    found: &'a mut Found,
+pub(super) struct Walker<'a> {
+    pub found: &'a mut Found,
     words: &'a [RawWord],
-    depth: usize,
+    pub depth: usize,
     /// As for a `Run`.
-    direct: bool,
-}
-
-/// What running a call comes to.
-struct Called {
-    folders: Folders,
-    spelled: usize,
-    proper: usize,
+    pub direct: bool,
 }
 
 impl<'a> Walker<'a> {
-    fn script(&mut self, text: &str, folders: &Folders) -> Folders {
+    pub fn script(&mut self, text: &str, folders: &Folders) -> Folders {
         match lex::parse(text, self.depth, &mut self.found.budget) {
             Ok(script) => {
                 let mut walker = Walker { found: self.found, words: &script.words, ..*self };
@@ -50,20 +40,20 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn stop(&mut self, stop: Stop) {
+    pub fn stop(&mut self, stop: Stop) {
         self.found.analysis.too_large |= stop == Stop::TooLarge;
         self.found.analysis.unseen = Some("the command cannot be parsed");
         self.obscure("what cannot be parsed");
     }
 
-    fn obscure(&mut self, what: &'static str) {
+    pub fn obscure(&mut self, what: &'static str) {
         // What a wrapper runs needs a rule that spells it out, which vouches for all of it.
         if self.direct {
             self.found.analysis.obscure.get_or_insert(what);
         }
     }
 
-    fn deeper(&mut self, direct: bool) -> Walker<'_> {
+    pub fn deeper(&mut self, direct: bool) -> Walker<'_> {
         Walker { found: self.found, words: self.words, depth: self.depth + 1, direct: self.direct && direct }
     }
 
@@ -186,7 +176,7 @@ impl<'a> Walker<'a> {
         })
     }
 
-    fn mention(&mut self, word: &Word, usage: Usage, folders: &Folders) {
+    pub fn mention(&mut self, word: &Word, usage: Usage, folders: &Folders) {
         if self.found.analysis.mentions.len() >= MAX_PATHS {
             return self.stop(Stop::TooLarge);
         }
@@ -261,7 +251,7 @@ impl<'a> Walker<'a> {
         if words[assignments].glob.is_some() || words[assignments].text.contains('=') {
             self.obscure("a program whose name is not spelled out");
         }
-        self.run(words, assignments, input.as_ref(), folders).folders
+        self.run(words, assignments, input.as_ref(), folders).ends_in
     }
 
     fn assignment(&mut self, raw: &RawWord, folders: &Folders) -> Word {
@@ -274,128 +264,9 @@ impl<'a> Walker<'a> {
     }
 
     /// Bash runs the substitution in `a[$(…)]` wherever it takes text for a variable's name, quoted or not.
-    fn check_subscripts(&mut self, word: &Word) {
+    pub fn check_subscripts(&mut self, word: &Word) {
         if word.text.split_once('[').is_some_and(|(_, rest)| rest.contains("$(") || rest.contains('`')) {
             self.found.analysis.unseen = Some("the command may run text as a subscript");
         }
-    }
-
-    fn run(&mut self, words: Vec<Word>, assignments: usize, input: Option<&Word>, folders: &Folders) -> Called {
-        let at = self.found.analysis.runs.len();
-        let called = self.call(&words[assignments..], input, folders);
-        let spelled = if called.spelled == 0 { 0 } else { called.spelled.saturating_add(assignments) };
-        let proper = if assignments == 0 { called.proper } else { 0 };
-        self.found.analysis.runs.insert(at, Run { words, assignments, direct: self.direct, spelled, proper });
-        called
-    }
-
-    fn call(&mut self, call: &[Word], input: Option<&Word>, folders: &Folders) -> Called {
-        let mut called = Called { folders: after_cd(call, folders), spelled: 0, proper: 0 };
-        if call[0].text.contains('/') {
-            self.mention(&call[0], Usage::Read, folders);
-        }
-        if programs::changes_the_shell(call) {
-            called.spelled = WHOLE;
-            call.iter().for_each(|word| self.check_subscripts(word));
-        }
-        if call[0].program() == "git" && wrapper::git_subcommand(call) > 1 {
-            called.spelled = self.git(call, folders);
-            return called;
-        }
-        let inner = wrapper::inner(call);
-        let own_words = match inner.first() {
-            Some(Inner::Call { words, kind }) if *kind != Kind::Embedded => &call[..words.start],
-            _ => call,
-        };
-        for (word, usage) in arguments::usages(own_words) {
-            self.mention(&word, usage, folders);
-        }
-        for inner in inner {
-            self.inner(inner, call, input, folders, &mut called);
-        }
-        called
-    }
-
-    fn inner(&mut self, inner: Inner, call: &[Word], input: Option<&Word>, folders: &Folders, called: &mut Called) {
-        let ends_in = match (inner, input) {
-            (Inner::Call { words, kind }, _) => {
-                let start = words.start;
-                let mut words = call[words].to_vec();
-                words.extend((kind == Kind::Appending).then(Word::unknown));
-                let moves = call[..start].iter().any(|word| matches!(&*word.text, "-C" | "--chdir" | "-execdir"));
-                let folders = if moves { folders.lose() } else { folders.clone() };
-                let Some(inner) = self.wrapped(words, input, &folders) else { return };
-                called.spelled = called.spelled.max(match kind {
-                    Kind::Transparent | Kind::Plain | Kind::Appending => inner.spelled.max(1).saturating_add(start),
-                    Kind::Embedded => WHOLE,
-                    Kind::Launcher => 0,
-                });
-                if kind == Kind::Transparent && call[start].glob.is_none() {
-                    called.proper = start + inner.proper;
-                }
-                inner.folders
-            }
-            (Inner::Script(text), _) => {
-                called.spelled = WHOLE;
-                self.deeper(false).script(&text, folders)
-            }
-            (Inner::Input, Some(input)) => {
-                self.obscure("a script for another shell");
-                self.deeper(false).script(&input.text, folders)
-            }
-            (Inner::Input, None) => {
-                self.obscure("a script for another shell");
-                self.found.analysis.unseen = Some("the command feeds a script to a shell");
-                return;
-            }
-        };
-        if matches!(call[0].text.as_str(), "eval" | "command" | "builtin" | "time") {
-            called.folders.add(&ends_in);
-        }
-    }
-
-    fn wrapped(&mut self, words: Vec<Word>, input: Option<&Word>, folders: &Folders) -> Option<Called> {
-        let cost = words.iter().map(|word| WORD_COST / 4 + word.text.len()).sum();
-        if self.depth >= MAX_DEPTH || self.found.budget.spend(cost).is_err() {
-            self.stop(Stop::TooLarge);
-            return None;
-        }
-        Some(self.deeper(false).run(words, 0, input, folders))
-    }
-
-    /// Lists `git OPTIONS SUBCOMMAND` once more without the options. Gives how many words a rule must spell.
-    fn git(&mut self, call: &[Word], folders: &Folders) -> usize {
-        let (options, rest) = call.split_at(wrapper::git_subcommand(call));
-        let mut folders = folders.clone();
-        let mut sets_config = false;
-        for pair in options.windows(2) {
-            match pair[0].text.as_str() {
-                "-C" => {
-                    self.mention(&pair[1], Usage::Read, &folders);
-                    folders = folders.enter(&pair[1]);
-                }
-                "-c" if pair[1].text.to_lowercase().starts_with("alias.") => {
-                    self.found.analysis.unseen = Some("the command defines a git alias");
-                    sets_config = true;
-                }
-                "-c" => sets_config = true,
-                _ => {}
-            }
-        }
-        let inner = self.wrapped([&call[..1], rest].concat(), None, &folders);
-        match inner {
-            Some(inner) if inner.spelled == 0 => usize::from(sets_config) * options.len(),
-            _ => WHOLE,
-        }
-    }
-}
-
-fn after_cd(call: &[Word], folders: &Folders) -> Folders {
-    let target = call[1..].iter().find(|word| !matches!(word.text.as_str(), "-L" | "-P" | "-e" | "--"));
-    match (call[0].text.as_str(), target) {
-        ("cd" | "pushd", Some(target)) if !target.text.starts_with(['-', '+']) => folders.enter(target),
-        ("cd", None) => folders.enter(&Word { text: "~".to_owned(), from_home: true, ..Word::default() }),
-        ("cd" | "pushd" | "popd", _) => folders.lose(),
-        _ => folders.clone(),
     }
 }

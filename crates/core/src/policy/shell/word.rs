@@ -4,11 +4,12 @@ use std::rc::Rc;
 
 use brush_parser::ast;
 
+use super::arguments::MAX_PATH_BYTES;
 use super::{Budget, Stop, WORD_COST};
 use crate::policy::wildcard::{Case, Wildcard, escape_glob};
 
 /// Stands for an expansion, and is one again when a wrapper's script is parsed.
-const UNKNOWN: &str = "${…}";
+pub(super) const UNKNOWN: &str = "${…}";
 /// A longer `{1..n}` counts as words that are not known.
 const MAX_SEQUENCE: u32 = 64;
 
@@ -210,15 +211,18 @@ impl Word {
 
     pub fn may_be_program(&self, name: &str) -> bool {
         let last = self.glob.as_ref().and_then(|glob| glob.rsplit('/').next());
-        last.is_some_and(|glob| Wildcard::of_shell_glob(glob).matches(name, Case::Exact))
+        last.is_some_and(|glob| may_match(glob, name))
     }
 
     /// Whether one of the words that it becomes could be `text`.
     pub fn may_be(&self, text: &str) -> bool {
         let Some(glob) = &self.glob else { return false };
-        (self.has_expansion || glob.matches('/').count() == text.matches('/').count())
-            && Wildcard::of_shell_glob(glob).matches(text, Case::Exact)
+        (self.has_expansion || glob.matches('/').count() == text.matches('/').count()) && may_match(glob, text)
     }
+}
+
+fn may_match(glob: &str, text: &str) -> bool {
+    glob.len() > MAX_PATH_BYTES || Wildcard::of_shell_glob(glob).matches(text, Case::Exact)
 }
 
 /// Whether `text` starts with `NAME=`, `NAME+=` or `NAME[…]=`.

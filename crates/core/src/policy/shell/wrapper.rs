@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::programs::is_shell;
+use super::word::UNKNOWN;
 use super::{Word, is_assignment};
 
 pub(super) enum Inner {
@@ -101,7 +102,7 @@ pub(super) fn inner(call: &[Word]) -> Vec<Inner> {
         ("eval", _) => vec![script_from(after_dashes)],
         ("trap", _) => vec![Inner::Script(text(after_dashes).to_owned())],
         ("watch", _) => vec![script_from(WATCH.skip_options(call, 1))],
-        ("source" | ".", path) if path == "/dev/stdin" || path == "${…}" => vec![Inner::Input],
+        ("source" | ".", path) if path == "/dev/stdin" || path == UNKNOWN => vec![Inner::Input],
         ("alias", _) => {
             call.iter().filter_map(|word| Some(Inner::Script(word.text.split_once('=')?.1.into()))).collect()
         }
@@ -111,11 +112,7 @@ pub(super) fn inner(call: &[Word]) -> Vec<Inner> {
             option_value(call, "-c", "--command").map(Inner::Script).into_iter().collect()
         }
         ("flock", _) if text(2) == "-c" => vec![Inner::Script(text(3).to_owned())],
-        ("env", option) if option.starts_with("-S") || option.starts_with("--split-string") => {
-            let first = option.trim_start_matches("--split-string").trim_start_matches("-S").trim_start_matches('=');
-            let words = call.iter().skip(2).map(|word| word.text.as_str());
-            vec![Inner::Script(["env", first].into_iter().chain(words).collect::<Vec<_>>().join(" "))]
-        }
+        ("env", _) if let Some(script) = split_string(call) => vec![Inner::Script(script)],
         ("git", "rebase") => option_value(call, "-x", "--exec").map(Inner::Script).into_iter().collect(),
         ("git", "submodule") if text(2) == "foreach" => vec![script_from(GIT.skip_options(call, 3))],
         ("git", "bisect") if text(2) == "run" => vec![script_from(3)],
@@ -171,9 +168,20 @@ fn shell_script(call: &[Word]) -> Option<Inner> {
     }
     match call.get(at) {
         Some(script) if letters.contains('c') => Some(Inner::Script(script.text.clone())),
-        Some(file) if !letters.contains('s') && !matches!(&*file.text, "/dev/stdin" | "${…}") => None,
+        Some(file) if !letters.contains('s') && !matches!(&*file.text, "/dev/stdin" | UNKNOWN) => None,
         _ => Some(Inner::Input),
     }
+}
+
+/// `env -S 'a b' c` is `env a b c`.
+fn split_string(call: &[Word]) -> Option<String> {
+    let mut options = call.iter().enumerate().skip(1).take_while(|(_, word)| word.text.starts_with('-'));
+    let (at, first) = options.find_map(|(at, word)| match word.text.strip_prefix("--split-string") {
+        Some(value) => Some((at, value.trim_start_matches('='))),
+        None => Some((at, word.text.trim_start_matches(['-', 'i', 'v']).strip_prefix('S')?)),
+    })?;
+    let rest = call[at + 1..].iter().map(|word| word.text.as_str());
+    Some(["env", first].into_iter().chain(rest).collect::<Vec<_>>().join(" "))
 }
 
 fn found_commands(call: &[Word]) -> Vec<Inner> {
