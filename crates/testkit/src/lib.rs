@@ -16,6 +16,7 @@
 //! | see what the model was sent | [`Model`], [`ModelRequest`] |
 //! | set up, kill and restart | [`World`], [`WorldBuilder`] |
 //! | call the API | [`Client`], which a `World` derefs to; [`Session`], [`Turn`], [`EventStream`] |
+//! | try a single call | [`World::shell`], [`World::run_call`] |
 //! | run the command line | [`Cli`], [`Running`] |
 //!
 //! Everything blocks, every wait panics after [`PATIENCE`], and all data is plain JSON. This crate knows none of

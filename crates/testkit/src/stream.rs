@@ -1,6 +1,6 @@
-//! Reads server-sent events. Nothing is read ahead, so a stream that a test leaves alone is a slow client.
+//! Reads server-sent events. Nothing is read unasked, so a stream that a test leaves alone is a slow client.
 
-use std::io::{BufRead, BufReader, ErrorKind};
+use std::io::{BufRead, BufReader, Cursor, ErrorKind, Read};
 use std::net::TcpStream;
 use std::time::Instant;
 
@@ -12,6 +12,7 @@ use crate::{Headers, PATIENCE};
 /// Dropping it closes the connection.
 pub struct EventStream {
     pub headers: Headers,
+    fetched: Cursor<Vec<u8>>,
     body: BufReader<Body<BufReader<TcpStream>>>,
 }
 
@@ -27,7 +28,23 @@ pub struct Frame {
 
 impl EventStream {
     pub(crate) fn new(headers: Headers, reader: BufReader<TcpStream>) -> Self {
-        Self { body: BufReader::new(Body::new(reader, &headers)), headers }
+        Self { body: BufReader::new(Body::new(reader, &headers)), fetched: Cursor::default(), headers }
+    }
+
+    /// Receives bytes until `words` are among them, and leaves their parsing for later, when no clock runs.
+    #[track_caller]
+    pub fn fetch_through(&mut self, words: &str) {
+        let fetched = self.fetched.get_mut();
+        loop {
+            let searched = fetched.len().saturating_sub(words.len());
+            let count = self.body.fill_buf().map_or(0, <[u8]>::len);
+            assert!(count > 0, "the stream ended or fell silent before {words:?}");
+            fetched.extend_from_slice(self.body.buffer());
+            self.body.consume(count);
+            if String::from_utf8_lossy(&fetched[searched..]).contains(words) {
+                return;
+            }
+        }
     }
 
     /// The next frame, even a mere comment. `None` once the stream has ended or broken.
@@ -36,7 +53,7 @@ impl EventStream {
         let mut frame = Frame::default();
         loop {
             let mut line = String::new();
-            match self.body.read_line(&mut line) {
+            match (&mut self.fetched).chain(&mut self.body).read_line(&mut line) {
                 Err(cause) if cause.kind() == ErrorKind::WouldBlock => panic!("the stream fell silent"),
                 Ok(0) | Err(_) => return None,
                 Ok(_) => {}

@@ -8,6 +8,8 @@ use sayso_testkit::*;
 use crate::{Size, report};
 
 const ROUNDS: usize = 5;
+/// A number of five digits, and a space.
+const DELTA_BYTES: usize = 6;
 
 pub fn run(size: &Size) {
     let reply: String = (0..size.deltas).map(|number| format!("{number:05} ")).collect();
@@ -34,18 +36,25 @@ pub fn run(size: &Size) {
     report::baseline("one client reads the model itself", (0..ROUNDS).map(direct).collect(), delivery);
 }
 
-fn deliver(gate: &Gate, clients: Vec<EventStream>, reply: &str) -> Duration {
+fn deliver(gate: &Gate, mut clients: Vec<EventStream>, reply: &str) -> Duration {
+    let last_delta = &reply[reply.len() - DELTA_BYTES..];
+    let receive = |client: &mut EventStream| {
+        client.fetch_through(last_delta);
+        Instant::now()
+    };
     gate.wait_until_reached();
-    thread::scope(|scope| {
-        let readers: Vec<_> = clients.into_iter().map(|client| scope.spawn(|| receive(client, reply))).collect();
+    let delivery = thread::scope(|scope| {
+        let readers: Vec<_> = clients.iter_mut().map(|client| scope.spawn(|| receive(client))).collect();
         let start = Instant::now();
         gate.open();
         readers.into_iter().map(|reader| reader.join().unwrap()).max().unwrap() - start
-    })
+    });
+    clients.into_iter().for_each(|client| check_text(client, reply));
+    delivery
 }
 
-/// When the text was whole, by its deltas or by the stored message that takes their place.
-fn receive(mut client: EventStream, reply: &str) -> Instant {
+/// The text may come as deltas, or as the stored message that takes their place.
+fn check_text(mut client: EventStream, reply: &str) {
     let mut received = String::new();
     while received.len() < reply.len() {
         let event = client.next_event();
@@ -57,5 +66,4 @@ fn receive(mut client: EventStream, reply: &str) -> Instant {
         }
     }
     assert!(received == reply, "a client got the wrong text");
-    Instant::now()
 }

@@ -67,12 +67,6 @@ impl ModelRequest {
         self.tool_results().pop().expect("the model was sent no tool result")
     }
 
-    /// The names of the tools on offer.
-    pub fn tools(&self) -> Vec<&str> {
-        let tools = items(&self.body["tools"]).iter();
-        tools.filter_map(|tool| tool.get("function").unwrap_or(tool)["name"].as_str()).collect()
-    }
-
     /// When the last piece of the reply was handed to the socket. Waits for that.
     #[track_caller]
     pub fn last_byte_at(&self) -> Instant {

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::Gate;
 
+/// The default is a reply that ends properly and holds nothing.
 #[derive(Clone, Default)]
 pub struct Step {
     pub(super) content: Content,
@@ -59,11 +60,6 @@ pub(super) enum Fault {
 
 pub fn says(text: impl Into<String>) -> Step {
     Step::default().says(text)
-}
-
-/// A reply that ends properly and holds nothing.
-pub fn says_nothing() -> Step {
-    Step::default()
 }
 
 /// Signed thinking from Anthropic's API, and `reasoning_content` from OpenAI's.
