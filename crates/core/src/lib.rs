@@ -2,6 +2,7 @@
 //! stored or sent.
 
 pub mod api;
+pub mod dial;
 pub mod event;
 pub mod id;
 pub mod image;

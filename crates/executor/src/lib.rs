@@ -2,10 +2,13 @@
 
 mod background;
 mod files;
+mod folder;
+mod handover;
 mod inspect;
 mod knowledge;
 mod ledger;
 mod local;
+mod logging;
 mod mcp;
 mod operations;
 mod process;
@@ -18,8 +21,7 @@ mod tools;
 mod web;
 mod workspace;
 
-use std::fmt::Display;
-use std::io::Write;
+use self::logging::log;
 
 /// Runs one of the program's internal subcommands and exits, if the command line names one. Call it first in `main`.
 pub fn run_if_internal() {
@@ -30,9 +32,4 @@ pub fn run_if_internal() {
     let Err(fault) = local::run(arguments) else { std::process::exit(0) };
     log(fault);
     std::process::exit(1)
-}
-
-/// Unlike `eprintln!`, it does not panic when the log's disk is full.
-fn log(message: impl Display) {
-    let _ = writeln!(std::io::stderr(), "executor {}: {message}", std::process::id());
 }

@@ -17,6 +17,8 @@ use crate::ledger::{Admission, Ledger, Memory};
 use crate::process::Commands;
 use crate::{background, knowledge, log, mcp, operations, snapshot, tools, workspace};
 
+/// Messages can be large, so few wait in either direction.
+const QUEUE: usize = 4;
 /// With this many requests unanswered, no more are read until the daemon reads.
 const MAX_OPEN_REQUESTS: usize = 256;
 /// How long the first daemon gets to connect.
@@ -28,8 +30,16 @@ const FAREWELL_PATIENCE: Duration = Duration::from_millis(500);
 
 /// A connection to a daemon. It is over when either channel closes.
 pub struct Link {
-    pub incoming: mpsc::Receiver<ToExecutor>,
-    pub outgoing: mpsc::Sender<FromExecutor>,
+    incoming: mpsc::Receiver<ToExecutor>,
+    outgoing: mpsc::Sender<FromExecutor>,
+}
+
+impl Link {
+    /// Also gives the transport's ends: for what it receives, and for what it is to send.
+    pub fn new() -> (Self, mpsc::Sender<ToExecutor>, mpsc::Receiver<FromExecutor>) {
+        let ((received, incoming), (outgoing, to_send)) = (mpsc::channel(QUEUE), mpsc::channel(QUEUE));
+        (Self { incoming, outgoing }, received, to_send)
+    }
 }
 
 /// Why the service has nothing more to do.
@@ -87,16 +97,16 @@ impl Service {
         self.shared.ledger().memory()
     }
 
-    /// Serves each link until the next one comes. Ends after `linger` with neither a daemon nor work, once idle after
+    /// Serves each link until the next one comes. Ends after `linger`, if any, with neither a daemon nor work, once idle after
     /// `Retire`, or on `stop`, which interrupts what runs.
     pub async fn serve(
         &mut self,
         links: &mut mpsc::Receiver<Link>,
         stop: impl Future<Output = ()>,
-        linger: Duration,
+        linger: Option<Duration>,
     ) -> Ending {
         let mut stop = std::pin::pin!(stop);
-        let (mut unused_since, mut patience) = (None, FIRST_PATIENCE);
+        let (mut unused_since, mut patience) = (None, linger.and(Some(FIRST_PATIENCE)));
         let ending = loop {
             let is_idle = self.work.is_empty() && self.daemon.as_ref().is_none_or(|daemon| daemon.requests.is_empty());
             if is_idle && self.retiring {
@@ -104,8 +114,8 @@ impl Service {
             }
             unused_since = (is_idle && self.daemon.is_none()).then(|| unused_since.unwrap_or_else(Instant::now));
             let unused = async {
-                match unused_since {
-                    Some(since) => sleep_until(since + patience).await,
+                match unused_since.zip(patience) {
+                    Some((since, patience)) => sleep_until(since + patience).await,
                     None => pending().await,
                 }
             };

@@ -90,6 +90,7 @@ async fn run(options: &ServeOptions, settings: Arc<Live>) -> Result<(), ServeErr
     let feed = Feed::new();
     let store = open_store(home, feed.clone())?;
     let runtime = Runtime::new(store, feed, settings.clone(), Models::new(home.clone(), settings));
+    runtime.recall_executors().await.map_err(io::Error::other)?;
     if !options.no_executor {
         runtime.executors.enrol(crate::runtime::LOCAL, None, None);
         tokio::spawn(LocalExecutor::new(home)?.keep_attached(runtime.clone()));

@@ -25,6 +25,7 @@
 mod cli;
 mod client;
 mod daemon;
+mod executor;
 mod model;
 mod port;
 mod promises;

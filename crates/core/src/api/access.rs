@@ -32,9 +32,9 @@ pub struct Caller {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewToken {
-    /// By default `owner:` and the hex SHA-256 of the token.
+    /// By default `owner:` and the hex SHA-256 of the token. From a member, the member's own.
     pub owner: Option<String>,
-    /// `member` by default.
+    /// `member` by default. A member may make only `executor` tokens.
     pub role: Option<Role>,
     /// What it is for, such as `phone`.
     pub name: Option<String>,
@@ -53,6 +53,16 @@ pub struct Token {
     pub created_at: Timestamp,
     pub expires_at: Option<Timestamp>,
     pub revoked_at: Option<Timestamp>,
+    /// For the role `executor`: an admin made it, so it serves everyone's sessions and not only its owner's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub serves_everyone: bool,
+}
+
+impl Token {
+    /// The one owner whose sessions its executor serves.
+    pub fn serves(&self) -> Option<&str> {
+        (!self.serves_everyone).then_some(&self.owner)
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]

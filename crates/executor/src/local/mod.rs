@@ -1,7 +1,5 @@
 //! `sayso __executor`: the executor of the daemon's own machine. It is detached, alone in its folder, and listens there.
 
-mod folder;
-mod handover;
 mod socket;
 
 use std::ffi::OsString;
@@ -10,16 +8,14 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use sayso_core::id::Ids;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 
-use self::folder::Folder;
 use crate::files::StateFolders;
-use crate::ledger::Memory;
-use crate::log;
+use crate::folder::Folder;
 use crate::process::Commands;
 use crate::service::{Ending, Service};
+use crate::{handover, log, logging};
 
 const USAGE: &str = "usage: sayso __executor --folder PATH --workspaces PATH [--hide PATH]... [--linger-ms N]";
 const DEFAULT_LINGER: Duration = Duration::from_secs(30);
@@ -63,11 +59,12 @@ async fn serve(options: &Options) -> io::Result<()> {
     // Caught and dropped, not ignored: a child would inherit `SIG_IGN`.
     let _unheeded = [signal(SignalKind::hangup())?, signal(SignalKind::from_raw(libc::SIGXFSZ))?];
     let Some(folder) = Folder::take(&options.folder)? else { return Ok(()) };
+    logging::cap(options.folder.join("log"));
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let listener = socket::bind(&folder)?;
     let state = StateFolders::new(&options.hide, &options.folder, &options.workspaces);
     let commands = Commands::new(state.hidden().to_vec(), &options.folder);
-    let memory = handover::take(&folder)?.map_or_else(new_incarnation, Ok)?;
+    let memory = handover::take(&folder)?;
     let mut service = Service::new(state, commands, memory);
     let (dialled, mut links) = mpsc::channel(1);
     tokio::spawn(socket::accept(listener, dialled));
@@ -79,7 +76,7 @@ async fn serve(options: &Options) -> io::Result<()> {
                 _ = interrupt.recv() => {}
             }
         };
-        let ending = service.serve(&mut links, stop, options.linger).await;
+        let ending = service.serve(&mut links, stop, Some(options.linger)).await;
         let memory = service.memory();
         match handover::leave(&folder, &memory) {
             // A folder that was deleted has no successor.
@@ -94,12 +91,6 @@ async fn serve(options: &Options) -> io::Result<()> {
         }
         return socket::unbind(&folder);
     }
-}
-
-fn new_incarnation() -> io::Result<Memory> {
-    let mut seed = [0; 16];
-    getrandom::fill(&mut seed).map_err(|cause| io::Error::other(format!("no randomness: {cause}")))?;
-    Ok(Memory::blank(Ids::from_seed(seed).fresh()))
 }
 
 fn announce_ready() -> io::Result<()> {

@@ -12,13 +12,11 @@ use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
-use super::folder::Folder;
+use crate::folder::Folder;
 use crate::log;
 use crate::service::Link;
 
 const NAME: &str = "socket";
-/// Messages can be large, so few wait in either direction.
-const QUEUE: usize = 4;
 const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 
 /// Binds from inside the folder, whose path may be too long for an address. Call it before any thread starts.
@@ -47,10 +45,10 @@ pub async fn accept(listener: UnixListener, links: mpsc::Sender<Link>) {
                 continue;
             }
         };
-        let ((received, incoming), (outgoing, to_send)) = (mpsc::channel(QUEUE), mpsc::channel(QUEUE));
+        let (link, received, to_send) = Link::new();
         connection.shutdown().await;
         connection.spawn(carry(stream, received, to_send));
-        if links.send(Link { incoming, outgoing }).await.is_err() {
+        if links.send(link).await.is_err() {
             return;
         }
     }

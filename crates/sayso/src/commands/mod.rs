@@ -10,6 +10,7 @@ mod decisions;
 mod demo;
 mod deny;
 mod doctor;
+mod executor;
 mod grants;
 mod inbox;
 mod log;
@@ -103,6 +104,8 @@ enum Command {
     Doctor,
     /// Run the daemon in the foreground
     Serve(serve::Args),
+    /// Lend this machine to a daemon elsewhere; the token comes from SAYSO_TOKEN
+    Executor(executor::Args),
     /// Replace the daemon; running commands go on
     Restart,
     /// End the daemon and its executor
@@ -155,6 +158,7 @@ fn dispatch(command: Option<Command>, context: &Context) -> Result {
         Command::Status => block_on(status::run(context)),
         Command::Doctor => block_on(doctor::run(context)),
         Command::Serve(args) => serve::run(args, context),
+        Command::Executor(args) => executor::run(args, context),
         Command::Restart => block_on(restart::run(context)),
         Command::Stop(args) => block_on(stop::run(args, context)),
         Command::Demo(args) => block_on(demo::run(args, context)),

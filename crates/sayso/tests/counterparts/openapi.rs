@@ -98,6 +98,15 @@ fn manage_access(world: &World, api: &mut Recorder) {
     api.call("POST", "/policy/check", check, 200);
 }
 
+fn lend_a_machine(world: &World, api: &mut Recorder) {
+    let token = world.executor_token();
+    let _executor = world.lend("box", &token);
+    api.client = world.with_token(&token);
+    api.call("GET", "/executors/box/link", Value::Null, 422);
+    api.client = Client::clone(world);
+    api.call("DELETE", "/executors/box", Value::Null, 200);
+}
+
 #[test]
 fn every_operation_does_what_the_document_says() {
     let world = World::with_model(eventful_script());
@@ -106,6 +115,7 @@ fn every_operation_does_what_the_document_says() {
 
     let session = work_through_a_session(&world, &mut api);
     manage_access(&world, &mut api);
+    lend_a_machine(&world, &mut api);
     let lists = ["/sessions?limit=1", "/interactions?status=approved", "/decisions", "/executors"];
     for path in lists.into_iter().chain(["/healthz", "/readyz", "/status", "/whoami", "/openapi.json"]) {
         api.get(path);

@@ -27,7 +27,9 @@ fn request_of(client: &Client, world: &World) -> Value {
 fn roles_for(method: &str, path: &str) -> &'static [&'static str] {
     match (method, path) {
         (_, "/whoami") => &ROLES,
-        (_, "/status" | "/tokens" | "/tokens/{id}") => &["admin"],
+        (_, "/status" | "/executors/{name}") => &["admin"],
+        (_, "/executors/{name}/link") => &["executor"],
+        (_, "/tokens" | "/tokens/{id}") => &["admin", "member"],
         ("POST", "/interactions/{id}/resolve" | "/sessions/{id}/approve") => &["admin", "member", "approver"],
         ("GET", _) => &["admin", "member", "approver", "viewer"],
         _ => &["admin", "member"],
@@ -63,7 +65,7 @@ fn every_route_is_guarded_by_token_then_owner_then_role() {
             "tokens" => world.post("/tokens", json!({})).ok()["token_id"].clone(),
             _ => json!(""),
         };
-        template.replace("{id}", text(&id)).replace("{turn_id}", text(&request["turn_id"]))
+        template.replace("{name}", "local").replace("{id}", text(&id)).replace("{turn_id}", text(&request["turn_id"]))
     };
 
     let spec = world.get("/openapi.json").ok();
@@ -78,6 +80,7 @@ fn every_route_is_guarded_by_token_then_owner_then_role() {
                 let expected: &[u16] = match () {
                     () if is_owned && *name == "theirs" && !["admin", "approver"].contains(role) => &[404],
                     () if !roles_for(&method, template).contains(role) => &[403],
+                    () if (&**template, *role) == ("/tokens/{id}", "member") => &[404],
                     () => &[200, 422],
                 };
                 let status = status_of(client, &method, &fill(template));

@@ -37,6 +37,7 @@ rights! {
     ToRead: "read this", [Admin, Member, Approver, Viewer];
     ToAnswer: "answer requests", [Admin, Member, Approver];
     ToWork: "start or change anything", [Admin, Member];
+    ToAttach: "attach an executor", [Executor];
     ToAdminister: "administer the daemon", [Admin];
 }
 

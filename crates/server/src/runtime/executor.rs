@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use sayso_core::api::Problem;
+use sayso_core::dial::Dial;
 use sayso_core::id::{SessionId, ToolCallId};
 use sayso_core::operation::Operation;
 use sayso_core::protocol::{FromExecutor, Hello, Inspection, Place, ToExecutor};
@@ -73,6 +74,8 @@ impl Link {
             let mut open = self.open();
             open.requests_made += 1;
             let number = open.requests_made;
+            // An executor that never answers must not pile up the requests that their callers gave up on.
+            open.requests.retain(|_, waiting| !waiting.is_closed());
             open.requests.insert(number, tell);
             number
         };
@@ -81,6 +84,10 @@ impl Link {
             reply = told => reply.map_err(|_| Fault::ExecutorAway),
             () = self.outbox.closed() => Err(Fault::ExecutorAway),
         }
+    }
+
+    pub(super) fn runs(&self, id: &ToolCallId) -> bool {
+        self.open().calls.contains(id)
     }
 
     pub(super) fn running_calls(&self) -> usize {
@@ -101,8 +108,9 @@ impl Runtime {
     pub(super) fn attach(
         self: &Arc<Self>,
         name: &str,
+        dial: Option<&Dial>,
         hello: Hello,
-    ) -> (Arc<Link>, mpsc::UnboundedReceiver<ToExecutor>) {
+    ) -> Option<(Arc<Link>, mpsc::UnboundedReceiver<ToExecutor>)> {
         let (outbox, outgoing) = mpsc::unbounded_channel();
         let calls = hello.running.iter().map(|call| call.tool_call_id.clone()).collect();
         let link = Arc::new(Link {
@@ -111,12 +119,14 @@ impl Runtime {
             outbox,
             open: Mutex::new(Open { calls, ..Open::default() }),
         });
-        self.executors.plug(&link);
+        if !self.executors.plug(&link, dial) {
+            return None;
+        }
         for call in &link.hello.running {
             self.call_runs(name, call.clone());
         }
         tokio::spawn(self.clone().wake_unfinished());
-        (link, outgoing)
+        Some((link, outgoing))
     }
 
     pub(super) fn detach(self: &Arc<Self>, link: &Arc<Link>) {

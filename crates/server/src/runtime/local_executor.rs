@@ -66,7 +66,8 @@ impl LocalExecutor {
         }
         tracing::info!(pid = hello.pid, running = hello.running.len(), sandbox = ?hello.sandbox.level, "executor attached");
         let is_outdated = was_running && hello.version != env!("CARGO_PKG_VERSION");
-        let (link, outgoing) = runtime.attach(LOCAL, hello);
+        let (link, outgoing) =
+            runtime.attach(LOCAL, None, hello).ok_or_else(|| io::Error::other("it is not enrolled"))?;
         if is_outdated {
             link.send(ToExecutor::Retire);
         }

@@ -11,6 +11,7 @@ pub mod live;
 mod local_executor;
 mod provisions;
 mod redact;
+mod remote_executor;
 mod roster;
 mod sweep;
 
@@ -26,7 +27,7 @@ use tokio::sync::{Notify, mpsc, oneshot};
 use self::driver::Driver;
 use self::live::Hub;
 pub use self::local_executor::LocalExecutor;
-pub use self::roster::{Executors, LOCAL};
+pub use self::roster::{Executors, LOCAL, Turned};
 use crate::feed::Feed;
 use crate::provider::Models;
 use crate::settings::Live;

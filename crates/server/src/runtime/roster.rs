@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use sayso_core::api::{Caller, Executor, ExecutorStatus, FeedItem, Problem};
+use sayso_core::dial::{Dial, HEARTBEAT, SILENCE};
 use sayso_core::protocol::ToExecutor;
 use sayso_core::text::first_line;
 use sayso_core::time::Timestamp;
 use tokio::sync::watch;
+use tokio::time::timeout;
 
 use super::Fault;
 use super::executor::Link;
@@ -28,6 +30,14 @@ struct Known {
     owner: Option<String>,
     last_seen_at: Option<Timestamp>,
     link: Option<Arc<Link>>,
+    /// The one dial that may attach. The local executor has none.
+    admitted: Option<Dial>,
+}
+
+/// Why a dial is turned away.
+pub enum Turned {
+    Late,
+    InUse,
 }
 
 /// An executor that a caller may use. It may be away.
@@ -46,7 +56,7 @@ impl Executors {
     /// Makes it known, as away, unless it already is.
     pub fn enrol(&self, name: &str, owner: Option<String>, last_seen_at: Option<Timestamp>) {
         self.known.send_modify(|known| {
-            known.entry(name.to_owned()).or_insert(Known { owner, last_seen_at, link: None });
+            known.entry(name.to_owned()).or_insert(Known { owner, last_seen_at, link: None, admitted: None });
         });
     }
 
@@ -95,30 +105,75 @@ impl Executors {
         Err(Fault::Executor(Problem::new("invalid", message).hint(hint)))
     }
 
-    pub(super) fn plug(&self, link: &Arc<Link>) {
-        self.change(&link.name, |slot| {
-            *slot = Some(link.clone());
-            true
+    /// Lets this dial attach in place of any earlier one. Another process's link has to end by itself first, as that
+    /// of a machine that has restarted soon does: two processes would each lose the other's calls.
+    pub async fn admit(&self, name: &str, dial: &Dial) -> Result<(), Turned> {
+        let is_free =
+            |one: &Known| one.link.is_none() || one.admitted.as_ref().is_some_and(|last| last.process == dial.process);
+        let _ = timeout(SILENCE + HEARTBEAT, self.until(name, is_free)).await;
+        let mut outcome = Err(Turned::InUse);
+        self.known.send_modify(|known| {
+            let Some(one) = known.get_mut(name).filter(|one| is_free(one)) else { return };
+            outcome = match &one.admitted {
+                Some(last) if last.process == dial.process && last.attempt >= dial.attempt => Err(Turned::Late),
+                Some(_) | None => {
+                    one.admitted = Some(dial.clone());
+                    Ok(())
+                }
+            };
         });
+        outcome
+    }
+
+    pub(super) async fn superseded(&self, name: &str, dial: &Dial) {
+        self.until(name, |one| one.admitted.as_ref() != Some(dial)).await;
+    }
+
+    pub(super) async fn away(&self, name: &str) {
+        self.until(name, |one| one.link.is_none()).await;
+    }
+
+    /// False if this is no longer the dial that may attach.
+    pub(super) fn plug(&self, link: &Arc<Link>, dial: Option<&Dial>) -> bool {
+        self.change(&link.name, |one| {
+            let is_admitted = one.admitted.as_ref() == dial;
+            if is_admitted {
+                one.link = Some(link.clone());
+            }
+            is_admitted
+        })
     }
 
     /// Does nothing if a newer link has taken its place.
     pub(super) fn unplug(&self, link: &Arc<Link>) {
-        self.change(&link.name, |slot| slot.take_if(|current| Arc::ptr_eq(current, link)).is_some());
+        self.change(&link.name, |one| one.link.take_if(|current| Arc::ptr_eq(current, link)).is_some());
+    }
+
+    pub(super) fn forget(&self, name: &str) {
+        self.known.send_modify(|known| {
+            if let Some(Known { owner, .. }) = known.remove(name) {
+                self.feed.publish(Change { owner, item: FeedItem::ExecutorRemoved { name: name.to_owned() } });
+            }
+        });
+    }
+
+    /// Also returns if there is no such executor.
+    async fn until(&self, name: &str, holds: impl Fn(&Known) -> bool) {
+        let _ = self.known.subscribe().wait_for(|known| known.get(name).is_none_or(&holds)).await;
     }
 
     /// The feed is told under the lock, so that it hears of changes in their order.
-    fn change(&self, name: &str, change: impl FnOnce(&mut Option<Arc<Link>>) -> bool) {
+    fn change(&self, name: &str, change: impl FnOnce(&mut Known) -> bool) -> bool {
         self.known.send_if_modified(|known| {
             let Some(one) = known.get_mut(name) else { return false };
-            if !change(&mut one.link) {
+            if !change(one) {
                 return false;
             }
             one.last_seen_at = Some(clock::now());
             let item = FeedItem::ExecutorChanged { executor: one.describe(name) };
             self.feed.publish(Change { owner: one.owner.clone(), item });
             true
-        });
+        })
     }
 }
 

@@ -26,6 +26,7 @@ use rusqlite::Connection;
 use tokio::sync::Semaphore;
 
 pub use self::events::Span;
+pub use self::executors::{MAX_NAMES_PER_OWNER, Naming};
 pub use self::query::{Listed, Page, Sight};
 pub use self::receipts::{Claim, Receipt};
 use self::writer::{Transaction, Writer};

@@ -32,8 +32,11 @@ impl Store {
         self.read(|sql| select.one(sql, read)).await
     }
 
-    pub async fn tokens(&self, id_prefix: Option<String>, page: Page) -> Result<Listed<Token>> {
+    /// With a `member`, only the tokens of the executors that serve that owner alone.
+    pub async fn tokens(&self, member: Option<String>, id_prefix: Option<String>, page: Page) -> Result<Listed<Token>> {
         let select = select().and("(revoked_at IS NULL) = ?", Some(true)).starting_with("id", id_prefix);
+        let select =
+            select.and("owner = ? AND body ->> 'role' = 'executor' AND body ->> 'serves_everyone' IS NULL", member);
         self.read(move |sql| select.oldest_first(sql, "number", page, read)).await
     }
 

@@ -1,4 +1,5 @@
 //! Makes, lists and revokes tokens. A secret is shown once and kept nowhere.
+//! A member has a say only over the tokens of their own executors.
 
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
@@ -6,16 +7,17 @@ use axum::{Extension, Json};
 use sayso_core::api::{Caller, NewToken, Role, Token, TokenList, TokenQuery};
 use sayso_core::id::{TokenId, sha256_hex};
 
-use crate::http::access::{Allowed, ToAdminister};
+use crate::http::access::{Allowed, ToWork};
 use crate::http::error::{ApiError, Result};
 use crate::http::input::{Query, page};
 use crate::http::once::Post;
 use crate::http::tokens::owner_label;
 use crate::http::{App, Shared};
-use crate::store::Claim;
+use crate::store::{Claim, Page};
 use crate::{chance, clock};
 
 const MAX_NAME_CHARS: usize = 200;
+const MAX_TOKENS_PER_MEMBER: u32 = 1000;
 
 /// Says whose token this is.
 #[utoipa::path(get, path = "/whoami", responses((status = 200, description = "The caller.", body = Caller)))]
@@ -23,14 +25,15 @@ pub async fn whoami(Extension(caller): Extension<Caller>) -> Json<Caller> {
     Json(caller)
 }
 
-/// Lists the tokens that have not been revoked.
+/// Lists the tokens that have not been revoked: for a member, those of their own executors.
 #[utoipa::path(get, path = "/tokens", params(TokenQuery), responses((status = 200, description = "A page.", body = TokenList)))]
 pub async fn list_tokens(
     State(app): Shared,
-    _: Allowed<ToAdminister>,
+    allowed: Allowed<ToWork>,
     Query(query): Query<TokenQuery>,
 ) -> Result<Json<TokenList>> {
-    let listed = app.runtime.store.tokens(query.id_prefix, page(query.limit, query.cursor.as_deref())?).await?;
+    let page = page(query.limit, query.cursor.as_deref())?;
+    let listed = app.runtime.store.tokens(member(&allowed.caller), query.id_prefix, page).await?;
     Ok(Json(TokenList { next_cursor: listed.next_cursor(), tokens: listed.items }))
 }
 
@@ -38,13 +41,35 @@ pub async fn list_tokens(
 #[utoipa::path(post, path = "/tokens", request_body = NewToken, responses((status = 201, description = "Made.", body = Token)))]
 pub async fn create_token(
     State(app): Shared,
-    _: Allowed<ToAdminister>,
+    allowed: Allowed<ToWork>,
     Post(new, claim): Post<NewToken>,
 ) -> Result<(StatusCode, Json<Token>)> {
-    Ok((StatusCode::CREATED, Json(app.once(claim.as_ref(), create(&app, new, claim.clone())).await?)))
+    Ok((StatusCode::CREATED, Json(app.once(claim.as_ref(), create(&app, &allowed.caller, new, claim.clone())).await?)))
 }
 
-async fn create(app: &App, new: NewToken, claim: Option<Claim>) -> Result<Token> {
+/// The caller's owner, unless the caller is an admin.
+fn member(caller: &Caller) -> Option<String> {
+    (caller.role != Role::Admin).then(|| caller.owner.clone())
+}
+
+/// What a member makes is their own, and does not outlast the token that made it.
+async fn within_members_rights(app: &App, caller: &Caller, new: NewToken) -> Result<NewToken> {
+    if new.role != Some(Role::Executor) || new.owner.as_ref().is_some_and(|owner| *owner != caller.owner) {
+        let error = ApiError::forbidden("a member may make only `executor` tokens, for their own owner");
+        return Err(error.hint("ask an admin for any other"));
+    }
+    let page = Page { limit: MAX_TOKENS_PER_MEMBER - 1, after: None };
+    if app.runtime.store.tokens(member(caller), None, page).await?.next.is_some() {
+        let message = format!("a member may have {MAX_TOKENS_PER_MEMBER} tokens at most");
+        return Err(ApiError::new(StatusCode::TOO_MANY_REQUESTS, "quota", message).hint("revoke some"));
+    }
+    let expires_at = new.expires_at.into_iter().chain(caller.expires_at).min();
+    Ok(NewToken { owner: Some(caller.owner.clone()), expires_at, ..new })
+}
+
+async fn create(app: &App, caller: &Caller, new: NewToken, claim: Option<Claim>) -> Result<Token> {
+    let by_admin = caller.role == Role::Admin;
+    let new = if by_admin { new } else { within_members_rights(app, caller, new).await? };
     for (field, name) in [("owner", &new.owner), ("name", &new.name)] {
         let is_unfit = |name: &String| {
             name.trim() != name
@@ -72,15 +97,20 @@ async fn create(app: &App, new: NewToken, claim: Option<Claim>) -> Result<Token>
         created_at: now,
         expires_at: new.expires_at,
         revoked_at: None,
+        serves_everyone: by_admin && new.role == Some(Role::Executor),
     };
     app.runtime.store.add_token(token.clone(), hash, claim).await?;
     Ok(Token { token: Some(secret), ..token })
 }
 
-/// Revokes a token, and ends its streams.
+/// Revokes a token, and ends its streams or its executor's link.
 #[utoipa::path(delete, path = "/tokens/{id}", responses((status = 200, description = "Revoked.", body = Token)))]
-pub async fn revoke_token(State(app): Shared, _: Allowed<ToAdminister>, Path(id): Path<String>) -> Result<Json<Token>> {
+pub async fn revoke_token(State(app): Shared, allowed: Allowed<ToWork>, Path(id): Path<String>) -> Result<Json<Token>> {
     let id = TokenId::from(id);
+    if let Some(owner) = member(&allowed.caller) {
+        let is_theirs = |token: &Token| token.role == Role::Executor && token.serves() == Some(&owner);
+        app.runtime.store.token(&id).await?.filter(is_theirs).ok_or_else(|| ApiError::not_found("token", &id))?;
+    }
     app.runtime.store.revoke_token(id.clone(), clock::now()).await?;
     app.tokens.announce_revocation();
     app.runtime.store.token(&id).await?.map(Json).ok_or_else(|| ApiError::not_found("token", id))

@@ -121,7 +121,8 @@ CREATE TABLE executors (
     token_id     TEXT    NOT NULL UNIQUE,
     owner        TEXT,
     created_at   INTEGER NOT NULL,
-    last_seen_at INTEGER NOT NULL
+    last_seen_at INTEGER NOT NULL,
+    removed      INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 -- Workspaces that clean-up leaves alone.

@@ -5,7 +5,9 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 
-use super::folder::Folder;
+use sayso_core::id::Ids;
+
+use crate::folder::Folder;
 use crate::ledger::Memory;
 
 const HANDOVER: &str = "handover.json";
@@ -22,13 +24,19 @@ pub fn leave(folder: &Folder, memory: &Memory) -> io::Result<()> {
     folder.handle().sync_all()
 }
 
-/// Once this returns, the handover is gone from the disk for good.
-pub fn take(folder: &Folder) -> io::Result<Option<Memory>> {
+/// Gives a new incarnation if none was left. Once this returns, the handover is gone from the disk for good.
+pub fn take(folder: &Folder) -> io::Result<Memory> {
     let memory = read(folder);
     if folder.remove(SEAL)? | folder.remove(HANDOVER)? {
         folder.handle().sync_all()?;
     }
-    Ok(memory)
+    memory.map_or_else(new_incarnation, Ok)
+}
+
+fn new_incarnation() -> io::Result<Memory> {
+    let mut seed = [0; 16];
+    getrandom::fill(&mut seed).map_err(|cause| io::Error::other(format!("no randomness: {cause}")))?;
+    Ok(Memory::blank(Ids::from_seed(seed).fresh()))
 }
 
 fn read(folder: &Folder) -> Option<Memory> {
