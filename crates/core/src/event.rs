@@ -6,14 +6,14 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::api::{TurnStatus, Waiting};
-use crate::id::{Incarnation, MessageId, ToolCallId, TurnId};
+use crate::api::{Problem, TurnStatus, Waiting};
+use crate::id::{CheckpointId, Incarnation, MessageId, SessionId, SnapshotId, ToolCallId, TurnId};
 use crate::interaction::{DecidedBy, Interaction};
-use crate::message::{Block, ToolSpec, Usage};
+use crate::message::{Block, Image, Message, ToolSpec, Usage};
 use crate::policy::{ApprovalPolicy, Grant, Limits};
 use crate::protocol::Target;
 use crate::time::Timestamp;
-use crate::tool::ToolResult;
+use crate::tool::{Todo, ToolResult};
 use crate::workspace::{Isolation, SandboxLevel, Workspace};
 
 /// An event in its place in a session's log. The first has `seq` 1, and there are no gaps.
@@ -31,6 +31,14 @@ pub enum Event {
     SessionCreated {
         origin: Box<Origin>,
         options: Options,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        parent: Option<Parent>,
+    },
+    /// The conversation that a fork begins with.
+    Forked {
+        from: SessionId,
+        to_seq: u64,
+        messages: Vec<Message>,
     },
     SessionUpdated {
         options: Options,
@@ -40,6 +48,8 @@ pub enum Event {
     SessionClosed,
     TurnQueued {
         prompt: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        images: Vec<Image>,
     },
     TurnStarted,
     /// The model, system prompt and tools of every request from here on.
@@ -47,10 +57,38 @@ pub enum Event {
         model: String,
         system: String,
         tools: Vec<ToolSpec>,
+        /// Stands for all that they were made from. A turn that finds another key opens another context.
+        key: String,
+    },
+    /// The model no longer gets the long outputs of the messages before this index.
+    Trimmed {
+        before: usize,
+        window: Option<u64>,
+    },
+    CompactionRequested,
+    /// `text` takes the place of the messages before this index. `window` is what a provider's refusal has taught.
+    Compacted {
+        before: usize,
+        text: String,
+        window: Option<u64>,
+        model: String,
+        usage: Usage,
+    },
+    CompactionFailed {
+        message: String,
+    },
+    /// A message that came while the model was replying. It becomes a `UserMessage` after that reply.
+    SteerQueued {
+        message_id: MessageId,
+        text: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        images: Vec<Image>,
     },
     UserMessage {
         message_id: MessageId,
         text: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        images: Vec<Image>,
     },
     /// Words from Sayso to the model.
     Note {
@@ -74,6 +112,9 @@ pub enum Event {
         /// The file as it was when the person was asked.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         target: Option<Target>,
+        /// For the question of a running call: the executor's name for it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        key: Option<String>,
     },
     InteractionResolved {
         interaction: Box<Interaction>,
@@ -88,6 +129,42 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         input: Option<Value>,
         launch: Launch,
+    },
+    SubagentStarted {
+        tool_call_id: ToolCallId,
+        decided_by: DecidedBy,
+        child_id: SessionId,
+    },
+    /// What it spent now counts as its parent's too. The call's result follows.
+    SubagentEnded {
+        child_id: SessionId,
+        usage: Usage,
+        spent_usd: f64,
+    },
+    TodosChanged {
+        todos: Vec<Todo>,
+    },
+    BackgroundStopping,
+    BackgroundStopped,
+    Checkpoint {
+        checkpoint_id: CheckpointId,
+        label: Option<String>,
+        snapshot: SnapshotId,
+    },
+    /// No turn starts until it has ended, one way or the other.
+    Restoring {
+        restore: Restore,
+    },
+    Restored {
+        restore: Restore,
+        paths: Vec<String>,
+    },
+    RestoreFailed {
+        problem: Problem,
+    },
+    Warning {
+        code: String,
+        message: String,
     },
     ToolResult {
         tool_call_id: ToolCallId,
@@ -137,9 +214,33 @@ pub struct Options {
     pub plan_mode: bool,
     pub approval_timeout_seconds: Option<u64>,
     pub max_steps: u32,
+    #[serde(default)]
+    pub budget_usd: Option<f64>,
     pub sandbox: SandboxLevel,
     /// Variables for commands. They may be secret, so no client is ever sent them.
     pub env: BTreeMap<String, String>,
+}
+
+/// The call that a subagent's session carries out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Parent {
+    pub session_id: SessionId,
+    pub tool_call_id: ToolCallId,
+    /// 1 for the child of a session that a person made.
+    pub depth: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Restore {
+    pub checkpoint_id: CheckpointId,
+    pub to_seq: u64,
+    pub files: bool,
+    pub history: bool,
+    pub force: bool,
+    /// The name under which the executor notes what this does to the files, so that it can be undone in turn.
+    pub change_id: ToolCallId,
+    /// The calls and restores since the checkpoint.
+    pub changes: Vec<ToolCallId>,
 }
 
 /// The terms on which a call was started, kept so that it can be sent again unchanged.
@@ -152,9 +253,13 @@ pub struct Launch {
     pub limits: Limits,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Topic {
+    /// The instructions in this file.
+    Guide(String),
+    Repeating,
+    FilesRestored,
     PlanModeOn,
     PlanModeOff,
     Approval,

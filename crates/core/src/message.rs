@@ -74,6 +74,12 @@ pub struct Reply {
     pub usage: Usage,
 }
 
+impl Reply {
+    pub fn has_calls(&self) -> bool {
+        self.blocks.iter().any(|block| matches!(block, Block::Call { .. }))
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Usage {
     /// All input, cached or not.

@@ -25,6 +25,7 @@ pub const PROJECT_SETTINGS: &str = ".sayso/config.toml";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
+#[expect(clippy::large_enum_variant, reason = "each is written out as soon as it is made")]
 pub enum ToExecutor {
     /// Finds the folder `repo_path`, or without one makes an empty workspace for the session.
     Open { request: u64, session_id: SessionId, repo_path: Option<String> },

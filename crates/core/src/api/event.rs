@@ -5,13 +5,13 @@ use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
 
 use super::{Executor, Session, TurnStatus, Waiting};
-use crate::event::{Event, Record};
-use crate::id::{MessageId, SessionId, ToolCallId, TurnId};
+use crate::event::{Event, Record, Restore};
+use crate::id::{CheckpointId, MessageId, SessionId, ToolCallId, TurnId};
 use crate::interaction::{DecidedBy, Interaction};
-use crate::message::{Usage, text_of, thinking_of};
+use crate::message::{Image, Usage, text_of, thinking_of};
 use crate::policy::ApprovalPolicy;
 use crate::time::Timestamp;
-use crate::tool::Outcome;
+use crate::tool::{Outcome, Todo};
 use crate::workspace::SandboxLevel;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -32,12 +32,18 @@ pub struct SessionEvent {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum EventBody {
     SessionCreated,
+    /// The model has the conversation of another session, up to its event `to_seq`.
+    Forked {
+        from: SessionId,
+        to_seq: u64,
+    },
     SessionUpdated {
         title: Option<String>,
         model: String,
         approval_policy: ApprovalPolicy,
         plan_mode: bool,
         sandbox: SandboxLevel,
+        budget_usd: Option<f64>,
     },
     SessionClosing,
     SessionClosed,
@@ -48,9 +54,60 @@ pub enum EventBody {
     ContextOpened {
         model: String,
     },
+    /// The model no longer gets old tool output. The log keeps it.
+    ContextTrimmed,
+    CompactionRequested,
+    /// The model gets `summary` in place of the older messages. The log keeps them.
+    Compacted {
+        summary: String,
+        usage: Usage,
+    },
+    CompactionFailed {
+        message: String,
+    },
+    /// A steering message, which becomes a `user_message` once the model has finished its reply.
+    SteerQueued {
+        message_id: MessageId,
+        text: String,
+    },
+    TodosChanged {
+        todos: Vec<Todo>,
+    },
+    SubagentEnded {
+        child_session_id: SessionId,
+        usage: Usage,
+    },
+    BackgroundStopping,
+    BackgroundStopped,
+    Checkpoint {
+        checkpoint_id: CheckpointId,
+        label: Option<String>,
+    },
+    Restoring {
+        checkpoint_id: CheckpointId,
+    },
+    Restored {
+        checkpoint_id: CheckpointId,
+        to_seq: u64,
+        files: bool,
+        history: bool,
+        /// The files that were changed.
+        paths: Vec<String>,
+    },
+    RestoreFailed {
+        code: String,
+        message: String,
+    },
+    /// Something is amiss, and the session goes on without it.
+    Warning {
+        code: String,
+        message: String,
+    },
     UserMessage {
         message_id: MessageId,
         text: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        images: Vec<Attachment>,
     },
     /// Words from Sayso to the model.
     Note {
@@ -85,12 +142,17 @@ pub enum EventBody {
         /// What runs, if a person edited the input.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         input: Option<Value>,
+        /// For `subagent`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        child_session_id: Option<SessionId>,
     },
     ToolResult {
         tool_call_id: ToolCallId,
         outcome: Outcome,
         output: String,
         truncated: bool,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        images: Vec<Attachment>,
         /// Who settled a call that never started.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         decided_by: Option<DecidedBy>,
@@ -107,7 +169,7 @@ pub enum EventBody {
     TurnEnded {
         status: TurnStatus,
         usage: Usage,
-        /// Which limit, for `limit`.
+        /// Why, for `limit` and `error`.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         reason: Option<String>,
     },
@@ -138,6 +200,18 @@ pub enum EventBody {
     Unknown,
 }
 
+/// A picture, without its bytes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Attachment {
+    pub media_type: String,
+    pub bytes: u64,
+}
+
+fn attachments(images: Vec<Image>) -> Vec<Attachment> {
+    let bytes = |data: &str| data.trim_end_matches('=').len() as u64 * 3 / 4;
+    images.into_iter().map(|image| Attachment { bytes: bytes(&image.data), media_type: image.media_type }).collect()
+}
+
 impl SessionEvent {
     /// The public form of a stored event.
     pub fn stored(session_id: &SessionId, record: Record) -> Self {
@@ -156,13 +230,36 @@ impl From<Event> for EventBody {
                 approval_policy: options.approval_policy,
                 plan_mode: options.plan_mode,
                 sandbox: options.sandbox,
+                budget_usd: options.budget_usd,
             },
             Event::SessionClosing => Self::SessionClosing,
             Event::SessionClosed => Self::SessionClosed,
-            Event::TurnQueued { prompt } => Self::TurnQueued { prompt },
+            Event::TurnQueued { prompt, .. } => Self::TurnQueued { prompt },
             Event::TurnStarted => Self::TurnStarted,
             Event::ContextOpened { model, .. } => Self::ContextOpened { model },
-            Event::UserMessage { message_id, text } => Self::UserMessage { message_id, text },
+            Event::UserMessage { message_id, text, images } => {
+                Self::UserMessage { message_id, text, images: attachments(images) }
+            }
+            Event::Forked { from, to_seq, .. } => Self::Forked { from, to_seq },
+            Event::Trimmed { .. } => Self::ContextTrimmed,
+            Event::CompactionRequested => Self::CompactionRequested,
+            Event::Compacted { text, usage, .. } => Self::Compacted { summary: text, usage },
+            Event::CompactionFailed { message } => Self::CompactionFailed { message },
+            Event::SteerQueued { message_id, text, .. } => Self::SteerQueued { message_id, text },
+            Event::TodosChanged { todos } => Self::TodosChanged { todos },
+            Event::SubagentStarted { tool_call_id, decided_by, child_id } => {
+                Self::ToolStarted { tool_call_id, decided_by, input: None, child_session_id: Some(child_id) }
+            }
+            Event::SubagentEnded { child_id, usage, .. } => Self::SubagentEnded { child_session_id: child_id, usage },
+            Event::BackgroundStopping => Self::BackgroundStopping,
+            Event::BackgroundStopped => Self::BackgroundStopped,
+            Event::Checkpoint { checkpoint_id, label, .. } => Self::Checkpoint { checkpoint_id, label },
+            Event::Restoring { restore } => Self::Restoring { checkpoint_id: restore.checkpoint_id },
+            Event::Restored { restore: Restore { checkpoint_id, to_seq, files, history, .. }, paths } => {
+                Self::Restored { checkpoint_id, to_seq, files, history, paths }
+            }
+            Event::RestoreFailed { problem } => Self::RestoreFailed { code: problem.code, message: problem.message },
+            Event::Warning { code, message } => Self::Warning { code, message },
             Event::Note { text, .. } => Self::Note { text },
             Event::AssistantMessage { message_id, blocks, usage, .. } => match (text_of(&blocks), thinking_of(&blocks))
             {
@@ -173,13 +270,14 @@ impl From<Event> for EventBody {
             Event::InteractionRequested { interaction, .. } => Self::InteractionRequested { interaction },
             Event::InteractionResolved { interaction, .. } => Self::InteractionResolved { interaction },
             Event::ToolStarted { tool_call_id, decided_by, input, .. } => {
-                Self::ToolStarted { tool_call_id, decided_by, input }
+                Self::ToolStarted { tool_call_id, decided_by, input, child_session_id: None }
             }
             Event::ToolResult { tool_call_id, result, decided_by } => Self::ToolResult {
                 tool_call_id,
                 outcome: result.outcome,
                 output: result.output,
                 truncated: result.truncated,
+                images: attachments(result.images),
                 decided_by,
             },
             Event::TurnWaiting { waiting } => Self::TurnWaiting(waiting),

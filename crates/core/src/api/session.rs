@@ -7,7 +7,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::id::{SessionId, TurnId};
 use crate::interaction::{Interaction, InteractionKind, InteractionStatus};
-use crate::message::Usage;
+use crate::message::{Image, Usage};
 use crate::policy::ApprovalPolicy;
 use crate::time::Timestamp;
 use crate::workspace::{Isolation, SandboxLevel, WorkspaceKind};
@@ -26,6 +26,8 @@ pub struct Session {
     pub plan_mode: bool,
     pub approval_timeout_seconds: Option<u64>,
     pub max_steps: u32,
+    /// At this spend it asks whether to go on.
+    pub budget_usd: Option<f64>,
     pub workspace: WorkspaceKind,
     pub workspace_path: String,
     pub project: String,
@@ -97,6 +99,8 @@ pub struct NewSession {
     pub approval_timeout_seconds: Option<u64>,
     /// The most replies of the model in one turn.
     pub max_steps: Option<u32>,
+    /// At this spend, subagents included, the session asks whether to go on. Its model must have a price.
+    pub budget_usd: Option<f64>,
     pub title: Option<String>,
     /// Variables for the session's commands.
     pub env: Option<BTreeMap<String, String>>,
@@ -112,6 +116,7 @@ pub struct SessionPatch {
     pub approval_policy: Option<ApprovalPolicy>,
     pub plan_mode: Option<bool>,
     pub max_steps: Option<u32>,
+    pub budget_usd: Option<f64>,
     /// Replaces all of the session's variables.
     pub env: Option<BTreeMap<String, String>>,
 }
@@ -122,6 +127,8 @@ pub struct SessionPatch {
 pub struct SessionQuery {
     pub status: Option<SessionStatus>,
     pub parent_id: Option<SessionId>,
+    /// Leave out subagents' sessions.
+    pub top_level: Option<bool>,
     /// Text to find in the title or the workspace's path.
     pub q: Option<String>,
     pub id_prefix: Option<String>,
@@ -151,6 +158,8 @@ pub struct CloseQuery {
 #[serde(deny_unknown_fields)]
 pub struct Prompt {
     pub prompt: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
     pub delivery: Option<Delivery>,
 }
 
@@ -159,6 +168,8 @@ pub struct Prompt {
 pub enum Delivery {
     /// As a turn of its own, after those before it.
     Queue,
+    /// Into the running turn, at its next step, rejecting its pending requests. With no such turn, as `queue`.
+    Steer,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -211,6 +222,15 @@ pub struct Turn {
 pub struct TurnList {
     pub turns: Vec<Turn>,
     pub next_cursor: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct TurnQuery {
+    pub status: Option<TurnStatus>,
+    pub limit: Option<u32>,
+    pub cursor: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]

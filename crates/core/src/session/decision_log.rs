@@ -9,7 +9,8 @@ impl State {
     /// The decision in `record`, which has not been applied yet.
     pub(super) fn decision_in(&self, record: &Record) -> Option<Decision> {
         let (id, decided_by, outcome) = match &record.event {
-            Event::ToolStarted { tool_call_id, decided_by, .. } => (tool_call_id, decided_by, None),
+            Event::ToolStarted { tool_call_id, decided_by, .. }
+            | Event::SubagentStarted { tool_call_id, decided_by, .. } => (tool_call_id, decided_by, None),
             Event::ToolResult { tool_call_id, result, decided_by: Some(by) } => {
                 (tool_call_id, by, Some(result.outcome))
             }

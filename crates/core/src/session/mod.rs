@@ -4,14 +4,26 @@
 mod apply;
 mod decide;
 mod decision_log;
+mod history;
 mod provisions;
+mod room;
 mod state;
 mod system_prompt;
 mod transcript;
+mod tree;
+mod turn;
 mod wanted;
 
-pub use self::decide::{Decided, Evidence, Input, Inspected, Refusal, Surroundings, create, decide, grantable};
+pub use self::decide::{
+    ContextChange, Decided, Evidence, Input, Inspected, Refusal, Said, SubagentLimits, Surroundings, create, fork,
+    grantable,
+};
+pub use self::history::{History, Rewinds};
 pub use self::provisions::Provisions;
-pub use self::state::{Call, Life, Phase, State, Step};
+pub use self::room::{Room, Shrink};
+pub use self::state::{Life, State, Step};
+pub use self::system_prompt::Opening;
 pub use self::transcript::Transcript;
+pub use self::tree::{Tree, decide};
+pub use self::turn::{Call, Phase};
 pub use self::wanted::{Effect, deadline, wanted};

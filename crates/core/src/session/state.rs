@@ -1,34 +1,56 @@
 //! What a session's log adds up to. It holds only open work, so it stays small however long the log grows.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use serde_json::Value;
-
+use super::decide::{Refusal, Said};
+use super::history::Rewinds;
+use super::turn::{Call, Turn};
 use crate::api::{Session, SessionStatus, Waiting};
-use crate::event::{Launch, Options, Origin};
-use crate::id::{InteractionId, SessionId, ToolCallId, TurnId};
-use crate::interaction::{DecidedBy, Interaction};
+use crate::event::{Options, Origin, Parent, Restore};
+use crate::id::{SessionId, ToolCallId, TurnId};
+use crate::interaction::Interaction;
 use crate::message::Usage;
-use crate::protocol::Target;
 use crate::time::Timestamp;
-use crate::tool::{Action, Tool};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct State {
     pub session_id: SessionId,
     pub origin: Arc<Origin>,
+    pub parent: Option<Parent>,
     pub options: Arc<Options>,
     pub life: Life,
     pub seq: u64,
+    /// With that of the subagents that have ended.
     pub usage: Usage,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
+    pub context: ContextState,
+    pub rewinds: Rewinds,
+    pub restoring: Option<Arc<Restore>>,
+    /// The sum of the costs that are known.
+    pub(super) spent_usd: f64,
+    /// The first budget that it had, which is also how much more it asks for.
+    pub(super) budget_step: Option<f64>,
     pub(super) first_words: Option<String>,
     pub(super) turn: Option<Turn>,
-    pub(super) queue: Vec<(TurnId, Arc<str>)>,
-    /// The model that the open context is bound to.
-    pub(super) context_model: Option<String>,
-    pub(super) model_knows_plan_mode: bool,
+    pub(super) queue: Vec<(TurnId, Arc<Said>)>,
+    pub(super) background: Background,
+    pub(super) warned: Arc<BTreeSet<String>>,
+}
+
+/// What the model's requests are bound to, and what it has been told within them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ContextState {
+    pub key: Option<String>,
+    /// The window, if a provider has shown it to be smaller than was thought.
+    pub window: Option<u64>,
+    pub compaction_requested: bool,
+    pub(super) model: Option<String>,
+    /// The last event that changed more than the end of it.
+    pub(super) changed_at: u64,
+    pub(super) knows_plan_mode: bool,
+    pub(super) known_guides: Arc<BTreeSet<String>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,74 +60,21 @@ pub enum Life {
     Closed,
 }
 
-/// A running turn. With no open call, it is the model's move.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Turn {
-    pub id: TurnId,
-    pub replies: u32,
-    pub cut_offs_in_a_row: u32,
-    pub usage: Usage,
-    /// The calls of the last reply that have no result yet, in the model's order.
-    pub calls: Vec<Call>,
-    pub waiting: Option<Waiting>,
-    pub cancelling: Option<(DecidedBy, Timestamp)>,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Background {
+    None,
+    MayRun,
+    Stopping,
 }
 
 /// Names one request to the model, so that a late reply is never taken for a later request's.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Step {
-    pub turn_id: TurnId,
+    /// None for a compaction between turns.
+    pub turn_id: Option<TurnId>,
     /// How many replies the turn has had before it.
     pub number: u32,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Call {
-    pub id: ToolCallId,
-    pub name: String,
-    /// The model's input, until a person edits it.
-    pub input: Arc<Value>,
-    pub(super) tool: Arc<Result<Tool, String>>,
-    pub phase: Phase,
-    /// Its request, once a person has been asked.
-    pub(super) asked: Option<InteractionId>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Phase {
-    Proposed,
-    Asking {
-        interaction: Arc<Interaction>,
-        target: Option<Target>,
-    },
-    /// `target` is the file as the person saw it.
-    Approved {
-        by: DecidedBy,
-        edited: bool,
-        target: Option<Target>,
-    },
-    Started(Launch),
-}
-
-impl Call {
-    pub fn action(&self) -> Option<&Action> {
-        match &*self.tool {
-            Ok(Tool::Action(action)) => Some(action),
-            Ok(_) | Err(_) => None,
-        }
-    }
-
-    pub fn is_read(&self) -> bool {
-        self.action().is_some_and(Action::is_read)
-    }
-
-    pub fn interaction(&self) -> Option<&Interaction> {
-        if let Phase::Asking { interaction, .. } = &self.phase { Some(interaction) } else { None }
-    }
-
-    pub fn launch(&self) -> Option<&Launch> {
-        if let Phase::Started(launch) = &self.phase { Some(launch) } else { None }
-    }
+    context: u64,
 }
 
 impl State {
@@ -117,17 +86,28 @@ impl State {
         self.calls().iter().find(|call| call.id == *id)
     }
 
-    /// The calls whose time has come: a run of reads, or else one call alone. Whatever changes something waits for
-    /// all before it, so that a person is asked about the files as they will really be.
+    /// The calls whose time has come: a run of reads and subagents, or else one call alone. Whatever changes
+    /// something waits for all before it, so that a person is asked about the files as they will really be.
     pub(super) fn current_calls(&self) -> &[Call] {
-        const READS_SIDE_BY_SIDE: usize = 16;
+        const SIDE_BY_SIDE: usize = 32;
         let calls = self.calls();
-        let reads = calls.iter().take(READS_SIDE_BY_SIDE).take_while(|call| call.is_read()).count();
-        &calls[..reads.max(1).min(calls.len())]
+        let run = calls.iter().take(SIDE_BY_SIDE).take_while(|call| call.is_read() || call.goal().is_some()).count();
+        &calls[..run.max(1).min(calls.len())]
     }
 
+    /// The subagents that are at work.
+    pub fn children(&self) -> impl Iterator<Item = &SessionId> {
+        self.calls().iter().filter_map(Call::child)
+    }
+
+    /// The requests that wait for a person, those of subagents included.
     pub fn pending(&self) -> impl Iterator<Item = &Interaction> {
-        self.calls().iter().filter_map(Call::interaction)
+        let others = self.turn.iter().flat_map(|turn| &turn.requests).map(|open| &*open.interaction);
+        self.calls().iter().filter_map(Call::interaction).chain(others)
+    }
+
+    pub(super) fn own_pending(&self) -> impl Iterator<Item = &Interaction> {
+        self.pending().filter(|asked| asked.session_id == self.session_id)
     }
 
     pub fn turn_id(&self) -> Option<&TurnId> {
@@ -136,13 +116,41 @@ impl State {
 
     /// The request that the model owes a reply to, if it is the model's move.
     pub fn step(&self) -> Option<Step> {
-        let turn = self.turn.as_ref().filter(|turn| turn.calls.is_empty() && turn.cancelling.is_none())?;
-        Some(Step { turn_id: turn.id.clone(), number: turn.replies })
+        let context = self.context.changed_at;
+        match &self.turn {
+            Some(turn) => (turn.calls.is_empty() && turn.requests.is_empty() && turn.cancelling.is_none())
+                .then(|| Step { turn_id: Some(turn.id.clone()), number: turn.replies, context }),
+            None => (self.context.compaction_requested && self.life == Life::Open && self.restoring.is_none())
+                .then_some(Step { turn_id: None, number: 0, context }),
+        }
+    }
+
+    /// At a turn's start, the project and the settings are read again, and may call for another context.
+    pub fn must_check_context(&self) -> bool {
+        self.turn.as_ref().is_some_and(|turn| turn.replies == 0 && self.context.changed_at < turn.started_at)
+    }
+
+    /// How often the context has been made smaller since the model last replied.
+    pub fn shrinks_in_a_row(&self) -> u32 {
+        self.turn.as_ref().map_or(0, |turn| turn.shrinks_in_a_row)
     }
 
     /// The model of the running turn, which a change of the session's model leaves alone.
     pub fn model_in_use(&self) -> &str {
-        self.context_model.as_deref().unwrap_or(&self.options.model)
+        self.context.model.as_deref().unwrap_or(&self.options.model)
+    }
+
+    /// Only a session that a person made, and that is open, can be prompted or changed.
+    pub fn check_takes_orders(&self) -> Result<(), Refusal> {
+        match (self.life, &self.parent) {
+            (_, Some(_)) => Err(Refusal::Subagent),
+            (Life::Closing | Life::Closed, None) => Err(Refusal::Closed),
+            (Life::Open, None) => Ok(()),
+        }
+    }
+
+    pub fn depth(&self) -> u32 {
+        self.parent.as_ref().map_or(0, |parent| parent.depth)
     }
 
     pub fn waiting(&self) -> Option<&Waiting> {
@@ -164,13 +172,14 @@ impl State {
             owner: origin.owner.clone(),
             title: options.title.clone().or_else(|| self.first_words.clone()),
             status,
-            parent_id: None,
+            parent_id: self.parent.as_ref().map(|parent| parent.session_id.clone()),
             agent: "builtin".to_owned(),
             model: options.model.clone(),
             approval_policy: options.approval_policy,
             plan_mode: options.plan_mode,
             approval_timeout_seconds: options.approval_timeout_seconds,
             max_steps: options.max_steps,
+            budget_usd: options.budget_usd,
             workspace: origin.workspace.kind,
             workspace_path: origin.workspace.path.clone(),
             project: origin.workspace.project.clone(),

@@ -6,22 +6,30 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::room::{Gauge, Room, trim};
 use crate::event::{Event, Record};
 use crate::id::ToolCallId;
 use crate::message::{Block, Context, Extra, Message};
 use crate::text::head_and_tail;
-use crate::tool::{MODEL_OUTPUT_BYTES, Outcome, ToolResult};
+use crate::tool::{MODEL_OUTPUT_BYTES, Outcome, Todo, ToolResult};
 
-#[derive(Clone, Debug, Default)]
+const REWOUND: &str = "The conversation was taken back to this point, so this call has no result.";
+
+#[derive(Debug, Default)]
 pub struct Transcript {
     context: Arc<Context>,
+    gauge: Gauge,
     call_ids: HashSet<String>,
     /// The last reply's calls, until all have results: those must follow it at once, in order.
     open: Vec<OpenCall>,
-    held_notes: Vec<Message>,
+    /// What was said to the model meanwhile.
+    held: Vec<Message>,
+    /// The last turn's prompt and steering, and the list of things to do. A summary keeps both word for word.
+    prompts: Arc<Vec<String>>,
+    todos: Arc<Vec<Todo>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 struct OpenCall {
     providers_id: String,
     ours: Option<ToolCallId>,
@@ -29,24 +37,47 @@ struct OpenCall {
 }
 
 impl Transcript {
-    pub fn context(&self) -> Arc<Context> {
-        self.context.clone()
+    pub fn room(&self) -> Room {
+        Room {
+            context: self.context.clone(),
+            gauge: self.gauge,
+            prompts: self.prompts.clone(),
+            todos: self.todos.clone(),
+        }
     }
 
+    /// For another session to go on from.
+    pub fn into_messages(mut self) -> Vec<Message> {
+        self.abandon_calls();
+        Arc::unwrap_or_clone(self.context).messages
+    }
+
+    /// Only for the records that [`super::Rewinds`] keeps.
     pub fn apply(&mut self, record: &Record) {
         match &record.event {
-            Event::ContextOpened { system, tools, .. } => {
-                let context = Arc::make_mut(&mut self.context);
+            Event::ContextOpened { system, tools, .. } => self.rewrite(|context| {
                 context.system.clone_from(system);
                 context.tools.clone_from(tools);
-                self.call_ids = unbind(&mut context.messages);
+            }),
+            Event::Forked { messages, .. } => self.rewrite(|context| context.messages.clone_from(messages)),
+            Event::Trimmed { before, .. } => {
+                self.rewrite(|context| context.messages.iter_mut().take(*before).for_each(trim))
             }
-            Event::UserMessage { text, .. } => self.push(Message::User { text: text.clone(), images: Vec::new() }),
-            Event::Note { text, .. } => {
-                self.held_notes.push(Message::User { text: format!("<sayso>{text}</sayso>"), images: Vec::new() });
-                self.release();
+            Event::Compacted { before, text, .. } => self.rewrite(|context| {
+                context.messages.splice(..context.messages.len().min(*before), [from_sayso(text)]);
+            }),
+            Event::Restored { restore, .. } if restore.history => self.abandon_calls(),
+            Event::TurnStarted => self.prompts = Arc::default(),
+            Event::UserMessage { text, images, .. } => {
+                Arc::make_mut(&mut self.prompts).push(text.clone());
+                self.say(Message::User { text: text.clone(), images: images.clone() });
             }
-            Event::AssistantMessage { blocks, .. } => self.reply(record.seq, blocks.clone()),
+            Event::Note { text, .. } => self.say(from_sayso(text)),
+            Event::TodosChanged { todos } => self.todos = Arc::new(todos.clone()),
+            Event::AssistantMessage { blocks, usage, .. } => {
+                self.gauge.measure(usage.input_tokens);
+                self.reply(record.seq, blocks.clone());
+            }
             Event::ToolCall { tool_call_id, .. } => {
                 if let Some(call) = self.open.iter_mut().find(|call| call.ours.is_none()) {
                     call.ours = Some(tool_call_id.clone());
@@ -54,35 +85,30 @@ impl Transcript {
             }
             Event::ToolResult { tool_call_id, result, .. } => {
                 if let Some(call) = self.open.iter_mut().find(|call| call.ours.as_ref() == Some(tool_call_id)) {
-                    let (call_id, is_error) = (call.providers_id.clone(), result.outcome != Outcome::Ok);
-                    call.result = Some(Message::Result {
-                        call_id,
-                        output: told(result),
-                        is_error,
-                        images: result.images.clone(),
-                    });
+                    call.end(result);
                 }
                 self.release();
             }
-            Event::SessionCreated { .. }
-            | Event::SessionUpdated { .. }
-            | Event::SessionClosing
-            | Event::SessionClosed
-            | Event::TurnQueued { .. }
-            | Event::TurnStarted
-            | Event::InteractionRequested { .. }
-            | Event::InteractionResolved { .. }
-            | Event::ToolStarted { .. }
-            | Event::TurnWaiting { .. }
-            | Event::TurnResumed
-            | Event::TurnCancelling { .. }
-            | Event::Error { .. }
-            | Event::TurnEnded { .. } => {}
+            _ => {}
         }
     }
 
     fn push(&mut self, message: Message) {
+        self.gauge.add(&message);
         Arc::make_mut(&mut self.context).messages.push(message);
+    }
+
+    fn say(&mut self, message: Message) {
+        self.held.push(message);
+        self.release();
+    }
+
+    /// The only way to change more than the end.
+    fn rewrite(&mut self, change: impl FnOnce(&mut Context)) {
+        let context = Arc::make_mut(&mut self.context);
+        change(context);
+        self.call_ids = unbind(&mut context.messages);
+        self.gauge.reset(context);
     }
 
     fn reply(&mut self, seq: u64, mut blocks: Vec<Block>) {
@@ -106,21 +132,35 @@ impl Transcript {
 
     fn release(&mut self) {
         if self.open.iter().all(|call| call.result.is_some()) {
-            let results = self.open.drain(..).filter_map(|call| call.result);
-            Arc::make_mut(&mut self.context).messages.extend(results.chain(self.held_notes.drain(..)));
+            let results = std::mem::take(&mut self.open).into_iter().filter_map(|call| call.result);
+            results.chain(std::mem::take(&mut self.held)).for_each(|message| self.push(message));
         }
+    }
+
+    fn abandon_calls(&mut self) {
+        let abandoned = ToolResult::new(Outcome::Cancelled, REWOUND);
+        self.open.iter_mut().filter(|call| call.result.is_none()).for_each(|call| call.end(&abandoned));
+        self.release();
     }
 }
 
-fn told(result: &ToolResult) -> String {
-    let output = head_and_tail(&result.output, MODEL_OUTPUT_BYTES);
-    let output = if output.trim().is_empty() { "(no output)" } else { &output };
-    match result.outcome {
-        Outcome::Interrupted => {
-            format!("This call was interrupted after it had started, and may be partly done.\n{output}")
-        }
-        Outcome::Ok | Outcome::Error | Outcome::Denied | Outcome::Cancelled | Outcome::Unknown => output.to_owned(),
+impl OpenCall {
+    fn end(&mut self, result: &ToolResult) {
+        let output = head_and_tail(&result.output, MODEL_OUTPUT_BYTES);
+        let output = if output.trim().is_empty() { "(no output)" } else { &output };
+        let output = match result.outcome {
+            Outcome::Interrupted => {
+                format!("This call was interrupted after it had started, and may be partly done.\n{output}")
+            }
+            Outcome::Ok | Outcome::Error | Outcome::Denied | Outcome::Cancelled | Outcome::Unknown => output.to_owned(),
+        };
+        let (call_id, is_error) = (self.providers_id.clone(), result.outcome != Outcome::Ok);
+        self.result = Some(Message::Result { call_id, output, is_error, images: result.images.clone() });
     }
+}
+
+pub(super) fn from_sayso(text: &str) -> Message {
+    Message::User { text: format!("<sayso>{text}</sayso>"), images: Vec::new() }
 }
 
 /// Drops what only the last context's provider would accept, and gives the calls ids that any provider takes.

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::state::{Phase, State, Step};
+use super::state::{Background, State, Step};
+use super::turn::Phase;
 use crate::id::ToolCallId;
 use crate::time::Timestamp;
 
@@ -16,27 +17,43 @@ pub enum Effect {
     Inspect(ToolCallId),
     /// Send the call, or send it again, to the incarnation that it was started on.
     Run(ToolCallId),
+    /// Give a running call the answer with this key.
+    Tell(ToolCallId, String),
     Stop(ToolCallId),
+    StopBackground,
+    /// Carry out the restore with this change id.
+    Restore(ToolCallId),
 }
 
-/// Nothing, for a session that is idle or waits for a person.
+/// Nothing, for a session that is idle, or waits for a person or for its subagents.
 pub fn wanted(state: &State) -> Vec<Effect> {
-    if let Some(step) = state.step() {
-        return vec![Effect::AskModel(step)];
+    let mut effects: Vec<Effect> = state.step().map(Effect::AskModel).into_iter().collect();
+    effects.extend(state.restoring.as_ref().map(|restore| Effect::Restore(restore.change_id.clone())));
+    let is_stopping = state.background == Background::Stopping;
+    effects.extend(is_stopping.then_some(Effect::StopBackground));
+    let is_cancelling = state.turn.as_ref().is_some_and(|turn| turn.cancelling.is_some());
+    for call in if is_cancelling { state.calls() } else { state.current_calls() } {
+        let id = call.id.clone();
+        match call.phase {
+            // A new command waits, or the stop that is under way might take it too.
+            Phase::Proposed | Phase::Approved { .. } if call.action().is_some() && !is_stopping => {
+                effects.push(Effect::Inspect(id));
+            }
+            Phase::Started(_) if is_cancelling => effects.push(Effect::Stop(id)),
+            Phase::Started(_) => {
+                effects.push(Effect::Run(id.clone()));
+                effects.extend(call.answers.iter().map(|(key, _)| Effect::Tell(id.clone(), key.clone())));
+            }
+            Phase::Proposed | Phase::Approved { .. } | Phase::Asking { .. } | Phase::Delegated(_) => {}
+        }
     }
-    if state.turn.as_ref().is_some_and(|turn| turn.cancelling.is_some()) {
-        return state.calls().iter().map(|call| Effect::Stop(call.id.clone())).collect();
-    }
-    let effects = state.current_calls().iter().filter_map(|call| match call.phase {
-        Phase::Proposed | Phase::Approved { .. } => Some(Effect::Inspect(call.id.clone())),
-        Phase::Asking { .. } => None,
-        Phase::Started(_) => Some(Effect::Run(call.id.clone())),
-    });
-    effects.collect()
+    effects
 }
 
 /// When the passing of time alone would next change something.
 pub fn deadline(state: &State) -> Option<Timestamp> {
-    let cancel = state.turn.as_ref()?.cancelling.as_ref().map(|(_, since)| since.plus(CANCEL_PATIENCE));
-    state.pending().filter_map(|interaction| interaction.expires_at).chain(cancel).min()
+    let cancelling = state.turn.as_ref()?.cancelling.as_ref();
+    let awaits_stop = state.calls().iter().any(|call| call.launch().is_some());
+    let cancel = cancelling.filter(|_| awaits_stop).map(|(_, since)| since.plus(CANCEL_PATIENCE));
+    state.own_pending().filter_map(|interaction| interaction.expires_at).chain(cancel).min()
 }

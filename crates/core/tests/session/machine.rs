@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use sayso_core::event::{Event, Options, Origin, Record};
-use sayso_core::id::{Ids, ToolCallId};
+use sayso_core::id::{Ids, SessionId, ToolCallId};
 use sayso_core::interaction::{Answer, DecidedBy, InteractionKind};
 use sayso_core::message::{Block, Context, Extra, Reply, Stop, Usage};
 use sayso_core::policy::{ApprovalPolicy, Rules, paths_to_resolve};
 use sayso_core::protocol::Inspection;
-use sayso_core::session::{self, Effect, Evidence, Input, Inspected, Refusal, State, Surroundings, Transcript, wanted};
+use sayso_core::session::{
+    self, Effect, Evidence, Input, Inspected, Refusal, Said, State, SubagentLimits, Surroundings, Transcript, wanted,
+};
 use sayso_core::time::Timestamp;
 use sayso_core::tool::Outcome;
 use sayso_core::workspace::{Isolation, ResolvedPath, SandboxLevel, Workspace, WorkspaceKind};
@@ -18,6 +20,9 @@ use serde_json::{Value, json};
 pub struct Machine {
     pub state: State,
     pub log: Vec<Record>,
+    /// Its subagents, with their logs.
+    pub kin: BTreeMap<SessionId, (State, Vec<Record>)>,
+    inputs: u64,
     pub now: Timestamp,
     pub executor: Option<String>,
 }
@@ -32,6 +37,38 @@ pub fn shell() -> Block {
 
 pub fn person() -> DecidedBy {
     DecidedBy::person("local", &"local".into())
+}
+
+pub fn reply_input(state: &State, blocks: Vec<Block>, stop: Stop) -> Option<Input> {
+    let reply = Reply { blocks, stop, usage: Usage { cost_usd: Some(1.0), ..Usage::default() } };
+    Some(Input::ModelReplied { step: state.step()?, message_id: state.seq.to_string().into(), reply })
+}
+
+pub fn inspection_input(state: &State, tool_call_id: ToolCallId) -> Input {
+    let action = state.call(&tool_call_id).unwrap().action().unwrap().clone();
+    let resolve = |given: String| {
+        let real = if given.starts_with('/') { given.clone() } else { format!("/ws/{given}") };
+        ResolvedPath { given, real, hidden: false }
+    };
+    let inspection = Inspection {
+        paths: paths_to_resolve(&action).into_iter().map(resolve).collect(),
+        target: None,
+        diff: None,
+        problem: None,
+        guides: Vec::new(),
+        sandbox: SandboxLevel::Strict,
+        project_settings: None,
+    };
+    let evidence =
+        Evidence { inspection, rules: Rules::default(), project_rules: Ok(Rules::default()), grants: vec![] };
+    Input::Inspected(Box::new(Inspected { tool_call_id, action, evidence }))
+}
+
+pub fn answer_input(state: &State, approved: bool) -> Option<Input> {
+    let asked = state.pending().filter(|asked| asked.session_id == state.session_id).last()?;
+    let answers = (approved && asked.request.kind() == InteractionKind::Question).then(|| vec![vec!["a".to_owned()]]);
+    let answer = Answer { approved: Some(approved), answers, ..Answer::default() };
+    Some(Input::Answer { interaction_id: asked.interaction_id.clone(), answer, by: person() })
 }
 
 impl Machine {
@@ -55,12 +92,20 @@ impl Machine {
             plan_mode: false,
             approval_timeout_seconds,
             max_steps: 5,
+            budget_usd: Some(6.0),
             sandbox: SandboxLevel::Strict,
             env: BTreeMap::new(),
         };
         let now = Timestamp::from_millis(0);
-        let created = session::create("session".into(), origin, options, now);
-        let mut machine = Self { state: created.state, log: created.records, now, executor: Some("first".to_owned()) };
+        let created = session::create("a-session-of-twenty!".into(), origin, options, now);
+        let mut machine = Self {
+            state: created.state,
+            log: created.records,
+            kin: BTreeMap::new(),
+            inputs: 0,
+            now,
+            executor: Some("first".to_owned()),
+        };
         machine.prompt();
         machine
     }
@@ -80,21 +125,40 @@ impl Machine {
     }
 
     pub fn feed(&mut self, input: Input) -> Result<(), Refusal> {
+        self.feed_to(&self.state.session_id.clone(), input)
+    }
+
+    pub fn states(&self) -> impl Iterator<Item = &State> {
+        self.kin.values().map(|(state, _)| state).chain([&self.state])
+    }
+
+    pub fn feed_to(&mut self, session_id: &SessionId, input: Input) -> Result<(), Refusal> {
+        self.inputs += 1;
         let around = Surroundings {
             now: self.now,
-            ids: Ids::from_seed(u128::from(self.state.seq).to_le_bytes()),
+            ids: Ids::from_seed(u128::from(self.inputs).to_le_bytes()),
             executor: self.executor.clone().map(Into::into),
-            draft: None,
+            drafts: BTreeMap::new(),
             may_leave_sandbox: true,
+            subagents: SubagentLimits { max_depth: 2, max_at_once: 2, max_per_turn: 4, max_steps: 4, budget_usd: None },
         };
-        let decided = session::decide(&self.state, input, around)?;
-        self.log.extend(decided.records);
-        self.state = decided.state;
+        let tree = self.states().map(|state| (state.session_id.clone(), state.clone())).collect();
+        for part in session::decide(&tree, session_id, input, around)?.parts() {
+            let (state, log) = if part.state.parent.is_none() {
+                (&mut self.state, &mut self.log)
+            } else {
+                let (state, log) =
+                    self.kin.entry(part.state.session_id.clone()).or_insert((part.state.clone(), vec![]));
+                (state, log)
+            };
+            log.extend(part.records.clone());
+            *state = part.state.clone();
+        }
         Ok(())
     }
 
     pub fn prompt(&mut self) {
-        let _ = self.feed(Input::Prompt { text: "go".to_owned() });
+        let _ = self.feed(Input::Prompt(Said::text("go")));
     }
 
     pub fn cancel(&mut self) {
@@ -111,53 +175,20 @@ impl Machine {
         self.feed(Input::Tick).unwrap();
     }
 
-    pub fn reply_input(&self, blocks: Vec<Block>, stop: Stop) -> Option<Input> {
-        let reply = Reply { blocks, stop, usage: Usage::default() };
-        Some(Input::ModelReplied { step: self.state.step()?, message_id: self.state.seq.to_string().into(), reply })
-    }
-
     pub fn reply(&mut self, blocks: Vec<Block>, stop: Stop) {
-        self.feed(self.reply_input(blocks, stop).unwrap()).unwrap();
-    }
-
-    pub fn inspection_input(&self, tool_call_id: ToolCallId) -> Input {
-        let action = self.state.call(&tool_call_id).unwrap().action().unwrap().clone();
-        let resolve = |given: String| {
-            let real = if given.starts_with('/') { given.clone() } else { format!("/ws/{given}") };
-            ResolvedPath { given, real, hidden: false }
-        };
-        let inspection = Inspection {
-            paths: paths_to_resolve(&action).into_iter().map(resolve).collect(),
-            target: None,
-            diff: None,
-            problem: None,
-            guides: Vec::new(),
-            sandbox: SandboxLevel::Strict,
-            project_settings: None,
-        };
-        let evidence =
-            Evidence { inspection, rules: Rules::default(), project_rules: Ok(Rules::default()), grants: vec![] };
-        Input::Inspected(Box::new(Inspected { tool_call_id, action, evidence }))
+        self.feed(reply_input(&self.state, blocks, stop).unwrap()).unwrap();
     }
 
     pub fn inspect_all(&mut self) {
         for effect in wanted(&self.state) {
             if let Effect::Inspect(id) = effect {
-                self.feed(self.inspection_input(id)).unwrap();
+                self.feed(inspection_input(&self.state, id)).unwrap();
             }
         }
     }
 
-    pub fn answer_input(&self, approved: bool) -> Option<Input> {
-        let asked = self.state.pending().last()?;
-        let answers =
-            (approved && asked.request.kind() == InteractionKind::Question).then(|| vec![vec!["a".to_owned()]]);
-        let answer = Answer { approved: Some(approved), answers, ..Answer::default() };
-        Some(Input::Answer { interaction_id: asked.interaction_id.clone(), answer, by: person() })
-    }
-
     pub fn answer(&mut self, approved: bool) -> Result<(), Refusal> {
-        self.feed(self.answer_input(approved).unwrap())
+        self.feed(answer_input(&self.state, approved).unwrap())
     }
 
     pub fn outcomes(&self) -> Vec<Outcome> {
@@ -169,8 +200,12 @@ impl Machine {
     }
 
     pub fn context(&self) -> Context {
-        let mut transcript = Transcript::default();
-        self.log.iter().for_each(|record| transcript.apply(record));
-        (*transcript.context()).clone()
+        context_of(&self.log)
     }
+}
+
+pub fn context_of(log: &[Record]) -> Context {
+    let mut transcript = Transcript::default();
+    log.iter().for_each(|record| transcript.apply(record));
+    (*transcript.room().context).clone()
 }

@@ -1,28 +1,35 @@
-//! Takes every step that needs nothing from outside, until the session waits for the model, the executor or a person.
+//! Takes every step that needs nothing from outside, until the session waits for the model, the executor, a subagent
+//! or a person.
 
 use super::Commit;
 use crate::api::{TurnStatus, Waiting, WaitingFor};
 use crate::event::{Event, Topic};
 use crate::id::ToolCallId;
 use crate::interaction::{DeciderKind, Request};
-use crate::session::state::{Call, Life, Phase};
-use crate::session::wanted::{CANCEL_PATIENCE, wanted};
+use crate::session::state::Life;
+use crate::session::turn::{Call, Phase};
+use crate::session::wanted::{CANCEL_PATIENCE, Effect, wanted};
 use crate::tool::{Outcome, Tool, ToolResult};
 
+const WARN_AT_FAILURES: u32 = 3;
+const STOP_AT_FAILURES: u32 = 5;
 const CANCELLED: &str = "The user cancelled the turn at this point.";
+const REPEATING: &str =
+    "The same call has now failed three times in a row. Do something else, or say that you are stuck.";
+const NO_PLAN: &str = "A subagent cannot propose a plan. Put what you suggest in your last message.";
 const UNKNOWN: &str = "The outcome is unknown: the executor was lost after this call was sent. It may have run in \
                        full, in part or not at all, and it was not repeated. Check what happened before you try again.";
 
-impl Commit {
+impl Commit<'_> {
     pub(super) fn advance(&mut self) {
         self.give_up_lost_calls();
-        self.settle_bad_calls();
-        self.raise_request();
+        while self.settle_bad_call() || self.carry_out_own_call() || self.delegate() {}
         self.close_step();
-        if self.state.turn.is_none() {
-            if let Some((turn_id, prompt)) = self.state.queue.first().cloned() {
-                self.start_turn(turn_id, prompt.to_string());
+        if self.state.turn.is_none() && self.state.restoring.is_none() {
+            if let Some((turn_id, said)) = self.state.queue.first().cloned() {
+                self.start_turn(turn_id, (*said).clone());
             } else if self.state.life == Life::Closing {
+                self.stop_background();
                 self.emit(Event::SessionClosed);
             }
         }
@@ -45,24 +52,38 @@ impl Commit {
         }
     }
 
-    fn settle_bad_calls(&mut self) {
+    fn settle_bad_call(&mut self) -> bool {
         let fault_of = |call: &Call| match (&*call.tool, &call.phase) {
             (Err(fault), Phase::Proposed | Phase::Approved { .. }) => Some((call.id.clone(), fault.clone())),
-            (Err(_), Phase::Asking { .. } | Phase::Started(_)) | (Ok(_), _) => None,
+            _ => None,
         };
-        while let Some((id, fault)) = self.state.calls().iter().find_map(fault_of) {
-            self.settle(&id, Outcome::Error, fault, DeciderKind::System);
-        }
+        let Some((id, fault)) = self.state.calls().iter().find_map(fault_of) else { return false };
+        self.settle(&id, Outcome::Error, fault, DeciderKind::System);
+        true
     }
 
-    fn raise_request(&mut self) {
-        let Some(call) = self.state.calls().first().filter(|call| call.phase == Phase::Proposed) else { return };
-        let request = match &*call.tool {
-            Ok(Tool::AskUser(questions)) => Request::Question { questions: questions.clone() },
-            Ok(Tool::ProposePlan(plan)) => Request::PlanApproval { plan: plan.clone() },
-            Ok(_) | Err(_) => return,
+    /// The tools that need no executor. Says whether it was the time for one.
+    fn carry_out_own_call(&mut self) -> bool {
+        let Some(call) = self.state.calls().first().filter(|call| call.phase == Phase::Proposed).cloned() else {
+            return false;
         };
-        self.ask(&call.id.clone(), request, None);
+        match &*call.tool {
+            Ok(Tool::AskUser(questions)) => {
+                self.ask(Some(&call.id), Request::Question { questions: questions.clone() }, None, None)
+            }
+            Ok(Tool::ProposePlan(_)) if self.state.parent.is_some() => {
+                self.settle(&call.id, Outcome::Error, NO_PLAN, DeciderKind::System)
+            }
+            Ok(Tool::ProposePlan(plan)) => {
+                self.ask(Some(&call.id), Request::PlanApproval { plan: plan.clone() }, None, None)
+            }
+            Ok(Tool::Todo(todos)) => {
+                self.emit(Event::TodosChanged { todos: todos.clone() });
+                self.settle(&call.id, Outcome::Ok, "The list is updated.", DeciderKind::Policy);
+            }
+            Ok(Tool::Action(_) | Tool::Subagent(_)) | Err(_) => return false,
+        }
+        true
     }
 
     /// Once every call has its result, the turn ends or goes back to the model.
@@ -70,21 +91,36 @@ impl Commit {
         let Some(turn) = self.state.turn.as_ref().filter(|turn| turn.calls.is_empty()) else { return };
         let ends_step = |event: &Event| matches!(event, Event::ToolResult { .. } | Event::AssistantMessage { .. });
         let max_steps = self.state.options.max_steps;
+        let failures = turn.failing.as_ref().map_or(0, |(_, times)| *times);
         if turn.cancelling.is_some() {
+            self.deliver_steers();
             self.note(Topic::Cancelled, CANCELLED);
             self.end_turn(TurnStatus::Cancelled, None);
         } else if !self.records.iter().any(|record| ends_step(&record.event)) {
             // A request to the model is under way already.
         } else if turn.replies >= max_steps {
             self.end_turn(TurnStatus::Limit, Some(format!("the turn reached its limit of {max_steps} steps")));
+        } else if failures >= STOP_AT_FAILURES {
+            self.end_turn(TurnStatus::Limit, Some(format!("the model repeated one failing call {failures} times")));
         } else {
-            self.tell_plan_mode();
+            if failures == WARN_AT_FAILURES {
+                self.note(Topic::Repeating, REPEATING);
+            }
+            self.open_step();
+        }
+    }
+
+    /// The last things to do before a request to the model.
+    pub(super) fn open_step(&mut self) {
+        self.tell_plan_mode();
+        if self.state.step().is_some() {
+            self.mind_budget();
         }
     }
 
     fn mind_executor(&mut self) {
-        let needs_it = !self.state.calls().is_empty() && !wanted(&self.state).is_empty();
-        if needs_it && self.around.executor.is_none() {
+        let needs_it = |effect: &Effect| !matches!(effect, Effect::AskModel(_)) || self.state.must_check_context();
+        if self.around.executor.is_none() && wanted(&self.state).iter().any(needs_it) {
             let message =
                 format!("the executor `{}` is away; the turn goes on when it is back", self.state.origin.executor);
             self.wait(Some(Waiting { waiting_for: WaitingFor::Executor, code: "executor_away".to_owned(), message }));

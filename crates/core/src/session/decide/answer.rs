@@ -1,39 +1,47 @@
 //! Takes a person's answer. The first wins; one that does not fit its request changes nothing.
 
+use super::ask::Asker;
 use super::{Commit, Refusal};
 use crate::event::Topic;
 use crate::id::InteractionId;
-use crate::interaction::{Answer, DecidedBy, InteractionKind, InteractionStatus, Permission, Question, Request, Scope};
+use crate::interaction::{
+    Answer, DecidedBy, Interaction, InteractionKind, InteractionStatus, Permission, Question, Request, Scope,
+};
 use crate::policy::{self, Grant, Rule};
-use crate::session::state::Call;
+use crate::session::turn::Call;
 use crate::tool::{Outcome, Tool};
 
 const MAX_RULES: usize = 100;
 const MAX_WORDS_BYTES: usize = 32 * 1024;
 
-impl Commit {
+impl Commit<'_> {
     pub(super) fn answer(&mut self, id: &InteractionId, answer: Answer, by: DecidedBy) -> Result<(), Refusal> {
-        let asks = |call: &&Call| call.interaction().is_some_and(|asked| asked.interaction_id == *id);
-        let call = self.state.calls().iter().find(asks).cloned().ok_or(Refusal::NotPending)?;
-        let request = &call.interaction().ok_or(Refusal::NotPending)?.request;
+        let asked =
+            self.state.own_pending().find(|asked| asked.interaction_id == *id).ok_or(Refusal::NotPending)?.clone();
+        let request = &asked.request;
         check_fields(request.kind(), &answer).map_err(Refusal::BadAnswer)?;
+        let call = match self.asker(&asked) {
+            Asker::Call(call) => *call,
+            Asker::RunningCall => return self.answer_running_call(&asked, answer, &by),
+            Asker::Budget => return self.answer_budget(&asked, answer, &by),
+        };
         let feedback = answer.feedback.as_deref().map(str::trim).filter(|words| !words.is_empty());
         let words = feedback.map(|words| format!("\nThey say: {words}")).unwrap_or_default();
 
         if answer.approved == Some(false) {
-            self.reject(&call, request.kind(), answer, &words, &by);
+            self.reject(&call, &asked, answer, &words, &by);
             return Ok(());
         }
         match request {
             Request::Permission(permission) => self.approve_call(&call, permission, answer, &words, &by)?,
             Request::Question { questions } => {
                 let told = pair_up(questions, answer.answers.as_deref().unwrap_or_default())?;
-                self.resolve(&call, InteractionStatus::Answered, Some(answer), &by, Vec::new());
+                self.resolve(&asked, InteractionStatus::Answered, Some(answer), &by, Vec::new());
                 self.settle(&call.id, Outcome::Ok, format!("The user answered.\n{told}{words}"), by);
             }
             Request::PlanApproval { .. } => {
                 let policy = answer.approval_policy;
-                self.resolve(&call, InteractionStatus::Approved, Some(answer), &by, Vec::new());
+                self.resolve(&asked, InteractionStatus::Approved, Some(answer), &by, Vec::new());
                 self.change_options(|options| {
                     options.plan_mode = false;
                     options.approval_policy = policy.unwrap_or(options.approval_policy);
@@ -44,14 +52,28 @@ impl Commit {
         Ok(())
     }
 
-    fn reject(&mut self, call: &Call, kind: InteractionKind, answer: Answer, words: &str, by: &DecidedBy) {
-        let refusal = match kind {
+    /// The answer goes to the call, not to the model. An empty one leaves out a field that the asker can do without.
+    fn answer_running_call(&mut self, asked: &Interaction, answer: Answer, by: &DecidedBy) -> Result<(), Refusal> {
+        if let (Request::Question { questions }, Some(answers)) = (&asked.request, &answer.answers) {
+            check_count(questions, answers)?;
+        }
+        let stop = answer.stop == Some(true);
+        let status = if answer.answers.is_some() { InteractionStatus::Answered } else { InteractionStatus::Rejected };
+        self.resolve(asked, status, Some(answer), by, Vec::new());
+        if stop {
+            self.cancel_running_turn(by);
+        }
+        Ok(())
+    }
+
+    fn reject(&mut self, call: &Call, asked: &Interaction, answer: Answer, words: &str, by: &DecidedBy) {
+        let refusal = match asked.request.kind() {
             InteractionKind::Permission => "The user rejected this call, and it did not run.",
             InteractionKind::Question => "The user chose not to answer.",
             InteractionKind::PlanApproval => "The user rejected the plan.",
         };
         let stop = answer.stop == Some(true);
-        self.resolve(call, InteractionStatus::Rejected, Some(answer), by, Vec::new());
+        self.resolve(asked, InteractionStatus::Rejected, Some(answer), by, Vec::new());
         self.settle(&call.id, Outcome::Denied, format!("{refusal}{words}"), by.clone());
         if stop {
             self.cancel_running_turn(by);
@@ -75,7 +97,13 @@ impl Commit {
             Tool::parse(&call.name, input).map_err(|fault| Refusal::BadAnswer(format!("`input`: {fault}")))?;
         }
         let grants = self.grants(call, permission, &answer, by)?;
-        self.resolve(call, InteractionStatus::Approved, Some(answer), by, grants);
+        self.resolve(
+            call.interaction().ok_or(Refusal::NotPending)?,
+            InteractionStatus::Approved,
+            Some(answer),
+            by,
+            grants,
+        );
         let name = &call.name;
         match edit {
             Some(input) => self.note(Topic::Approval, format!("The user changed your {name} call to {input}{words}")),
@@ -108,7 +136,7 @@ impl Commit {
                 scope,
                 owner: self.state.origin.owner.clone(),
                 project: self.state.origin.workspace.project.clone(),
-                session_id: Some(self.state.session_id.clone()),
+                session_id: Some(self.state.session_id.root()),
                 interaction_id: call.interaction().map(|asked| asked.interaction_id.clone()),
                 granted_by: by.clone(),
                 created_at: self.around.now,
@@ -166,11 +194,16 @@ fn check_fields(kind: InteractionKind, answer: &Answer) -> Result<(), String> {
     Ok(())
 }
 
-fn pair_up(questions: &[Question], answers: &[Vec<String>]) -> Result<String, Refusal> {
+fn check_count(questions: &[Question], answers: &[Vec<String>]) -> Result<(), Refusal> {
     if answers.len() != questions.len() {
         let (wanted, got) = (questions.len(), answers.len());
         return Err(Refusal::BadAnswer(format!("`answers` needs one list for each question: {wanted}, not {got}")));
     }
+    Ok(())
+}
+
+fn pair_up(questions: &[Question], answers: &[Vec<String>]) -> Result<String, Refusal> {
+    check_count(questions, answers)?;
     let pairs = questions.iter().zip(answers).enumerate().map(|(index, (question, answer))| {
         if answer.iter().all(|text| text.trim().is_empty()) && !question.multi_select {
             return Err(Refusal::BadAnswer(format!("question {} has no answer", index + 1)));

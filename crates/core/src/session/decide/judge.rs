@@ -1,12 +1,13 @@
 //! Judges a call that the executor has looked at. This is the only place where a call is started.
 
 use super::Commit;
-use crate::event::{Event, Launch, Origin};
+use crate::event::{Event, Launch, Origin, Topic};
 use crate::id::ToolCallId;
 use crate::interaction::{DecidedBy, DeciderKind, InteractionStatus, Permission, Request};
+use crate::operation::knowledge::Guide;
 use crate::policy::{self, ApprovalPolicy, Grant, Rule, Rules, Situation, Verdict};
 use crate::protocol::Inspection;
-use crate::session::state::{Call, Phase};
+use crate::session::turn::{Call, Phase};
 use crate::tool::{Action, Outcome};
 
 const STALE: &str = "Nothing was done: the file changed after the user was asked, so their approval no longer fits \
@@ -50,7 +51,7 @@ impl Evidence {
     }
 }
 
-impl Commit {
+impl Commit<'_> {
     pub(super) fn judge(&mut self, inspected: Inspected) {
         let Inspected { tool_call_id, action, evidence } = inspected;
         let inspection = &evidence.inspection;
@@ -70,27 +71,37 @@ impl Commit {
         };
         match (policy::judge(&action, &inspection.paths, &situation), &call.phase) {
             (Verdict::Deny { by, reason }, _) => {
-                self.resolve(&call, InteractionStatus::Rejected, None, &by, Vec::new());
+                self.withdraw(&call, InteractionStatus::Rejected, &by);
                 self.settle(&call.id, Outcome::Denied, format!("Denied: {reason}"), by);
             }
             (_, Phase::Approved { target: seen @ Some(_), .. }) if *seen != inspection.target => {
                 self.settle(&call.id, Outcome::Error, STALE, DeciderKind::System);
             }
-            (_, Phase::Approved { by, edited, .. }) => self.start(&call, by.clone(), *edited, launch),
-            (Verdict::Allow { by, .. }, _) => {
-                self.resolve(&call, InteractionStatus::Approved, None, &by, Vec::new());
-                self.start(&call, by, false, launch);
+            (_, Phase::Approved { by, edited, .. }) => {
+                self.start(&call, by.clone(), *edited, launch, &inspection.guides)
             }
-            (Verdict::Ask { .. }, Phase::Asking { .. } | Phase::Started(_)) => {}
+            (Verdict::Allow { by, .. }, _) => {
+                self.withdraw(&call, InteractionStatus::Approved, &by);
+                self.start(&call, by, false, launch, &inspection.guides);
+            }
+            (Verdict::Ask { .. }, Phase::Asking { .. } | Phase::Started(_) | Phase::Delegated(_)) => {}
             (Verdict::Ask { reason, suggested_rules }, Phase::Proposed) => {
                 self.ask_permission(&call, &action, evidence.inspection, reason, &suggested_rules);
             }
         }
     }
 
-    fn start(&mut self, call: &Call, decided_by: DecidedBy, edited: bool, launch: Launch) {
+    fn start(&mut self, call: &Call, decided_by: DecidedBy, edited: bool, launch: Launch, guides: &[Guide]) {
         let input = edited.then(|| (*call.input).clone());
         self.emit(Event::ToolStarted { tool_call_id: call.id.clone(), decided_by, input, launch });
+        for Guide { path, text } in guides {
+            if !self.state.context.known_guides.contains(path) {
+                self.note(
+                    Topic::Guide(path.clone()),
+                    format!("{path} has instructions for the files beside and below it:\n{text}"),
+                );
+            }
+        }
     }
 
     fn ask_permission(&mut self, call: &Call, action: &Action, seen: Inspection, reason: String, suggested: &[Rule]) {
@@ -113,6 +124,6 @@ impl Commit {
             editable: !action.is_read(),
             suggested_rules: suggested.iter().map(Rule::to_string).collect(),
         };
-        self.ask(&call.id, Request::Permission(permission), seen.target);
+        self.ask(Some(&call.id), Request::Permission(permission), seen.target, None);
     }
 }

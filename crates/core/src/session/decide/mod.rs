@@ -3,95 +3,35 @@
 mod advance;
 mod answer;
 mod ask;
+mod budget;
 mod cancel;
+mod context;
+mod create;
+mod delegate;
+mod finish;
+mod input;
 mod judge;
 mod reply;
+mod restore;
 mod start_turn;
 
 use std::sync::Arc;
 
 pub use self::answer::grantable;
+pub use self::context::ContextChange;
+pub use self::create::{create, fork};
+pub(super) use self::delegate::subagent;
+pub use self::delegate::{Kin, SubagentLimits};
+pub use self::input::{Input, Refusal, Said, Surroundings};
 pub use self::judge::{Evidence, Inspected};
 use super::state::{Life, State, Step};
 use crate::api::{Decision, SessionPatch, Waiting};
-use crate::event::{Event, Options, Origin, Record, Topic};
-use crate::id::{Ids, Incarnation, InteractionId, MessageId, SessionId, ToolCallId, TurnId};
-use crate::interaction::{Answer, DecidedBy, DeciderKind};
-use crate::message::Reply;
-use crate::time::Timestamp;
+use crate::event::{Event, Options, Record, Topic};
+use crate::id::{ToolCallId, TurnId};
+use crate::interaction::DecidedBy;
 use crate::tool::{Outcome, ToolResult};
 
-const AFTER_DOUBT: &str = "This call was cancelled and did not run, because one before it may not have finished.";
-
-#[derive(Clone, Debug)]
-pub enum Input {
-    Prompt {
-        text: String,
-    },
-    Answer {
-        interaction_id: InteractionId,
-        answer: Answer,
-        by: DecidedBy,
-    },
-    /// That turn alone, or else every turn.
-    Cancel {
-        turn_id: Option<TurnId>,
-        by: DecidedBy,
-    },
-    Close {
-        by: DecidedBy,
-    },
-    Update(SessionPatch),
-    ModelReplied {
-        step: Step,
-        message_id: MessageId,
-        reply: Reply,
-    },
-    ModelFailed {
-        step: Step,
-        code: String,
-        message: String,
-    },
-    /// The request to the model stands still, or with `None` moves again.
-    ModelWaiting {
-        step: Step,
-        waiting: Option<Waiting>,
-    },
-    Inspected(Box<Inspected>),
-    Finished {
-        tool_call_id: ToolCallId,
-        result: ToolResult,
-    },
-    /// Only the surroundings have changed: time has passed, or the executor has come or gone.
-    Tick,
-}
-
-/// All that a decision takes from outside the log.
-#[derive(Debug)]
-pub struct Surroundings {
-    pub now: Timestamp,
-    pub ids: Ids,
-    /// The session's executor, if it is attached.
-    pub executor: Option<Incarnation>,
-    /// What the model has said so far of a reply that is under way. A cancel keeps it.
-    pub draft: Option<(MessageId, String)>,
-    /// Whether this session may reach past the sandbox at all.
-    pub may_leave_sandbox: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum Refusal {
-    #[error("the session is closed")]
-    Closed,
-    #[error("the request is not pending")]
-    NotPending,
-    #[error("{0}")]
-    BadAnswer(String),
-    #[error("{0}")]
-    Forbidden(String),
-    #[error("{0} prompts are queued already")]
-    QueueFull(usize),
-}
+const MAX_WARNINGS: usize = 100;
 
 /// Records to commit together, and the state once they are.
 #[derive(Clone, Debug)]
@@ -100,44 +40,70 @@ pub struct Decided {
     /// What the records add to the decision log.
     pub decisions: Vec<Decision>,
     pub state: State,
+    /// The same for the other sessions of its tree that are touched.
+    pub relatives: Vec<Decided>,
 }
 
-pub fn create(session_id: SessionId, origin: Origin, options: Options, now: Timestamp) -> Decided {
-    let event = Event::SessionCreated { origin: Box::new(origin), options };
-    let first = Record { seq: 1, at: now, turn_id: None, event };
-    let state = State::open(session_id, &first).expect("the record is a session_created");
-    Decided { records: vec![first], decisions: Vec::new(), state }
+impl Decided {
+    /// Its own part and its relatives', root first.
+    pub fn parts(&self) -> Vec<&Self> {
+        let mut parts: Vec<&Self> = self.relatives.iter().chain([self]).collect();
+        parts.sort_by_key(|part| part.state.depth());
+        parts
+    }
 }
 
-pub fn decide(state: &State, input: Input, around: Surroundings) -> Result<Decided, Refusal> {
+pub(super) fn decide_alone(state: &State, input: Input, around: &mut Surroundings) -> Result<Decided, Refusal> {
     let mut commit = Commit { state: state.clone(), records: Vec::new(), decisions: Vec::new(), around };
     commit.expire_requests();
-    match input {
-        Input::Prompt { text } => commit.prompt(text)?,
-        Input::Answer { interaction_id, answer, by } => commit.answer(&interaction_id, answer, by)?,
-        Input::Cancel { turn_id, by } => commit.cancel(turn_id.as_ref(), &by),
-        Input::Close { by } => commit.close(&by),
-        Input::Update(patch) => commit.update(patch)?,
-        Input::ModelReplied { step, message_id, reply } if commit.awaits(&step) => commit.reply(message_id, reply),
-        Input::ModelFailed { step, code, message } if commit.awaits(&step) => commit.fail(code, message),
-        Input::ModelWaiting { step, waiting } if commit.awaits(&step) => commit.wait(waiting),
-        Input::ModelReplied { .. } | Input::ModelFailed { .. } | Input::ModelWaiting { .. } | Input::Tick => {}
-        Input::Inspected(inspected) => commit.judge(*inspected),
-        Input::Finished { tool_call_id, result } => commit.finish(tool_call_id, result),
-    }
+    commit.take(input)?;
     commit.advance();
-    Ok(Decided { records: commit.records, decisions: commit.decisions, state: commit.state })
+    Ok(Decided { records: commit.records, decisions: commit.decisions, state: commit.state, relatives: Vec::new() })
 }
 
 /// A commit in the making. Each event is applied as it is emitted, so the next sees its effect.
-struct Commit {
+struct Commit<'a> {
     state: State,
     records: Vec<Record>,
     decisions: Vec<Decision>,
-    around: Surroundings,
+    around: &'a mut Surroundings,
 }
 
-impl Commit {
+impl Commit<'_> {
+    fn take(&mut self, input: Input) -> Result<(), Refusal> {
+        if input.is_an_order() {
+            self.state.check_takes_orders()?;
+        }
+        match input {
+            Input::Prompt(said) => self.prompt(said)?,
+            Input::Steer { said, by } => self.steer(said, &by)?,
+            Input::Answer { interaction_id, answer, by } => self.answer(&interaction_id, answer, by)?,
+            Input::Cancel { turn_id, by } => self.cancel(turn_id.as_ref(), &by),
+            Input::Close { by } => self.close(&by),
+            Input::Update(patch) => self.update(patch),
+            Input::Compact => self.request_compaction(),
+            Input::Checkpoint { label, snapshot } => self.checkpoint(label, snapshot),
+            Input::Restore { restore, seen_seq } => self.begin_restore(restore, seen_seq)?,
+            Input::ModelReplied { step, message_id, reply } if self.awaits(&step) => self.reply(message_id, reply),
+            Input::ModelFailed { step, code, message } if self.awaits(&step) => self.fail(code, message),
+            Input::ModelWaiting { step, waiting } if self.awaits(&step) => self.wait(waiting),
+            Input::ContextChanged { step, change } if self.awaits(&step) => self.change_context(change),
+            Input::ModelReplied { .. }
+            | Input::ModelFailed { .. }
+            | Input::ModelWaiting { .. }
+            | Input::ContextChanged { .. }
+            | Input::Tick => {}
+            Input::Inspected(inspected) => self.judge(*inspected),
+            Input::CallAsks { tool_call_id, key, questions } => self.ask_for_call(&tool_call_id, key, questions),
+            Input::Finished { tool_call_id, result } => self.finish(tool_call_id, result),
+            Input::Restored { change_id, outcome } => self.end_restore(&change_id, outcome),
+            Input::BackgroundStopped => self.background_stopped(),
+            Input::Warn { code, message } => self.warn(code, message),
+            Input::Kin(kin) => self.hear(kin),
+        }
+        Ok(())
+    }
+
     fn emit_for(&mut self, turn_id: Option<TurnId>, event: Event) {
         let record = Record { seq: self.state.seq + 1, at: self.around.now, turn_id, event };
         self.decisions.extend(self.state.decision_in(&record));
@@ -154,23 +120,18 @@ impl Commit {
         self.emit(Event::Note { topic, text: text.into() });
     }
 
+    /// Each is said once in a session.
+    fn warn(&mut self, code: String, message: String) {
+        let warned = &self.state.warned;
+        if self.state.life == Life::Open && warned.len() < MAX_WARNINGS && !warned.contains(&message) {
+            self.emit(Event::Warning { code, message });
+        }
+    }
+
     /// Gives a call its result without starting it.
     fn settle(&mut self, id: &ToolCallId, outcome: Outcome, output: impl Into<String>, by: impl Into<DecidedBy>) {
         let result = ToolResult::new(outcome, output);
         self.emit(Event::ToolResult { tool_call_id: id.clone(), result, decided_by: Some(by.into()) });
-    }
-
-    /// Gives a started call its result.
-    fn finish(&mut self, tool_call_id: ToolCallId, result: ToolResult) {
-        if self.state.call(&tool_call_id).is_none_or(|call| call.launch().is_none()) {
-            return;
-        }
-        let is_in_doubt = matches!(result.outcome, Outcome::Unknown | Outcome::Interrupted);
-        self.emit(Event::ToolResult { tool_call_id, result, decided_by: None });
-        // The calls after it were made on the belief that it would run to its end.
-        if is_in_doubt {
-            self.cancel_unstarted(AFTER_DOUBT, &DeciderKind::System.into());
-        }
     }
 
     fn awaits(&self, step: &Step) -> bool {
@@ -178,7 +139,7 @@ impl Commit {
     }
 
     fn wait(&mut self, waiting: Option<Waiting>) {
-        if self.state.waiting() != waiting.as_ref() {
+        if self.state.turn.is_some() && self.state.waiting() != waiting.as_ref() {
             self.emit(waiting.map_or(Event::TurnResumed, |waiting| Event::TurnWaiting { waiting }));
         }
     }
@@ -191,18 +152,16 @@ impl Commit {
         }
     }
 
-    fn update(&mut self, patch: SessionPatch) -> Result<(), Refusal> {
-        if self.state.life != Life::Open {
-            return Err(Refusal::Closed);
-        }
+    fn update(&mut self, patch: SessionPatch) {
         self.change_options(|options| {
             options.title = patch.title.or(options.title.take());
             options.model = patch.model.unwrap_or_else(|| options.model.clone());
             options.approval_policy = patch.approval_policy.unwrap_or(options.approval_policy);
             options.plan_mode = patch.plan_mode.unwrap_or(options.plan_mode);
             options.max_steps = patch.max_steps.unwrap_or(options.max_steps);
+            options.budget_usd = patch.budget_usd.or(options.budget_usd);
             options.env = patch.env.unwrap_or_else(|| options.env.clone());
         });
-        Ok(())
+        self.withdraw_budget_request();
     }
 }

@@ -10,7 +10,7 @@ const MAX_CUT_OFFS_IN_A_ROW: u32 = 3;
 const CUT_OFF: &str = "Your last reply hit the output limit in the middle of a tool call, so none of its calls ran. \
                        Go on in smaller pieces.";
 
-impl Commit {
+impl Commit<'_> {
     pub(super) fn reply(&mut self, message_id: MessageId, reply: Reply) {
         let Reply { mut blocks, stop, usage } = reply;
         let calls: Vec<Event> = blocks.iter().filter_map(|block| self.call_in(block)).collect();
@@ -20,8 +20,9 @@ impl Commit {
         self.wait(None);
         self.say(message_id, blocks, usage);
         let cut_offs = self.state.turn.as_ref().map_or(0, |turn| turn.cut_offs_in_a_row);
+        let is_steered = self.deliver_steers();
         match stop {
-            Stop::Done if calls.is_empty() => self.end_turn(TurnStatus::Completed, None),
+            Stop::Done if calls.is_empty() && !is_steered => self.end_turn(TurnStatus::Completed, None),
             Stop::Done => calls.into_iter().for_each(|call| self.emit(call)),
             Stop::Length if calls.is_empty() || cut_offs >= MAX_CUT_OFFS_IN_A_ROW => {
                 self.end_turn(TurnStatus::Limit, Some("the model's reply hit its output limit".to_owned()));
@@ -42,8 +43,12 @@ impl Commit {
     }
 
     pub(super) fn fail(&mut self, code: String, message: String) {
-        self.emit(Event::Error { code, message });
-        self.end_turn(TurnStatus::Error, None);
+        if self.state.turn.is_none() {
+            return self.emit(Event::CompactionFailed { message });
+        }
+        self.deliver_steers();
+        self.emit(Event::Error { code, message: message.clone() });
+        self.end_turn(TurnStatus::Error, Some(message));
     }
 
     pub(super) fn end_turn(&mut self, status: TurnStatus, reason: Option<String>) {

@@ -1,49 +1,67 @@
-//! Takes a prompt: as a turn at once, or queued behind the running one.
+//! Takes what a user says: as a turn at once, queued behind the running one, or into it.
 
-use super::{Commit, Refusal};
-use crate::event::{Event, Topic};
-use crate::id::TurnId;
-use crate::session::state::Life;
-use crate::session::system_prompt;
-use crate::tool;
+use super::{Commit, Refusal, Said};
+use crate::event::Event;
+use crate::id::{MessageId, TurnId};
+use crate::interaction::DecidedBy;
+use crate::session::turn::Phase;
+use crate::tool::Outcome;
 
 const MAX_QUEUED: usize = 100;
+const OVERTAKEN: &str = "This call did not run: the user spoke before it could start.";
 
-impl Commit {
-    pub(super) fn prompt(&mut self, text: String) -> Result<(), Refusal> {
-        if self.state.life != Life::Open {
-            return Err(Refusal::Closed);
-        }
+impl Commit<'_> {
+    pub(super) fn prompt(&mut self, said: Said) -> Result<(), Refusal> {
         if self.state.queue.len() >= MAX_QUEUED {
             return Err(Refusal::QueueFull(MAX_QUEUED));
         }
         let turn_id = self.around.ids.fresh();
-        match self.state.turn {
-            Some(_) => self.emit_for(Some(turn_id), Event::TurnQueued { prompt: text }),
-            None => self.start_turn(turn_id, text),
+        if self.state.turn.is_some() || self.state.restoring.is_some() {
+            self.emit_for(Some(turn_id), Event::TurnQueued { prompt: said.text, images: said.images });
+        } else {
+            self.start_turn(turn_id, said);
         }
         Ok(())
     }
 
-    pub(super) fn start_turn(&mut self, turn_id: TurnId, text: String) {
+    pub(super) fn start_turn(&mut self, turn_id: TurnId, said: Said) {
         self.emit_for(Some(turn_id), Event::TurnStarted);
         let message_id = self.around.ids.fresh();
-        self.emit(Event::UserMessage { message_id, text });
-        let model = self.state.options.model.clone();
-        if self.state.context_model.as_ref() != Some(&model) {
-            let system =
-                system_prompt::render(&self.state.origin.workspace, self.state.options.sandbox, self.around.now);
-            self.emit(Event::ContextOpened { model, system, tools: tool::specs(tool::Offer::default()) });
-        }
-        self.tell_plan_mode();
+        self.hear_user(message_id, said);
+        self.open_step();
     }
 
-    /// Only between two requests to the model: a note that slipped in behind one would change what its reply saw.
-    pub(super) fn tell_plan_mode(&mut self) {
-        match (self.state.model_knows_plan_mode, self.state.options.plan_mode) {
-            (false, true) => self.note(Topic::PlanModeOn, system_prompt::PLAN_MODE_ON),
-            (true, false) => self.note(Topic::PlanModeOff, system_prompt::PLAN_MODE_OFF),
-            (false, false) | (true, true) => {}
+    /// The pending requests are rejected by the tree, since some may be a subagent's.
+    pub(super) fn steer(&mut self, said: Said, by: &DecidedBy) -> Result<(), Refusal> {
+        let Some(turn) = self.state.turn.as_ref().filter(|turn| turn.cancelling.is_none()) else {
+            return self.prompt(said);
+        };
+        if turn.steers.len() >= MAX_QUEUED {
+            return Err(Refusal::QueueFull(MAX_QUEUED));
         }
+        let message_id = self.around.ids.fresh();
+        if self.state.step().is_some() {
+            self.emit(Event::SteerQueued { message_id, text: said.text, images: said.images });
+            return Ok(());
+        }
+        self.hear_user(message_id, said);
+        // One of these might ask, and the turn would wait again without the model having heard.
+        while let Some(call) = self.state.calls().iter().find(|call| call.phase == Phase::Proposed).cloned() {
+            self.settle(&call.id, Outcome::Cancelled, OVERTAKEN, by.clone());
+        }
+        Ok(())
+    }
+
+    /// Says whether there were any.
+    pub(super) fn deliver_steers(&mut self) -> bool {
+        let steers = self.state.turn.as_ref().map(|turn| turn.steers.clone()).unwrap_or_default();
+        for (message_id, said) in &steers {
+            self.hear_user(message_id.clone(), (**said).clone());
+        }
+        !steers.is_empty()
+    }
+
+    fn hear_user(&mut self, message_id: MessageId, said: Said) {
+        self.emit(Event::UserMessage { message_id, text: said.text, images: said.images });
     }
 }
