@@ -61,7 +61,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, context: &Context) -> Result {
-    let prompt = Prompt { prompt: prompt(&args.prompt)?, delivery: None };
+    let prompt = Prompt { prompt: prompt(&args.prompt)?, images: Vec::new(), delivery: None };
     let client = context.client().await?;
     // A daemon that runs keeps its last good settings, and `warn_of_daemon` reports the fault.
     let settings = Settings::load(&context.home()?).ok().filter(|_| client.server().is_on_this_machine());
@@ -144,7 +144,15 @@ async fn session(args: &Args, client: &Client, settings: Option<&Settings>) -> R
             return client.post("/sessions", &new).await;
         }
     };
-    let patch = SessionPatch { title, model, approval_policy: args.policy, plan_mode, max_steps: args.max_steps, env };
+    let patch = SessionPatch {
+        budget_usd: None,
+        title,
+        model,
+        approval_policy: args.policy,
+        plan_mode,
+        max_steps: args.max_steps,
+        env,
+    };
     client.patch(&format!("/sessions/{}", existing.session_id), &patch).await
 }
 

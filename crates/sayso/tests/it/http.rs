@@ -77,7 +77,7 @@ fn a_bad_request_is_refused_with_its_cause() {
     assert_refused(send(b"{\"prompt\": ".to_vec()), 400, "not valid JSON");
     assert_refused(send(b"{\"prompt\": \"\xff\"}".to_vec()), 400, "not valid JSON");
     assert_refused(send(vec![b'['; 100_000]), 400, "recursion limit");
-    assert_refused(send(vec![b' '; 8 * 1024 * 1024 + 1]), 413, "8388608 bytes");
+    assert_refused(send(vec![b' '; 24 * 1024 * 1024 + 1]), 413, "25165824 bytes");
     assert_refused(world.post(&prompt, json!({"prompt": "x".repeat(4 * 1024 * 1024 + 1)})), 413, "`prompt`");
     assert_refused(world.post(&prompt, json!({})), 422, "missing field `prompt`");
     assert_refused(world.post(&prompt, json!({"prompt": " \n"})), 422, "`prompt` is empty");

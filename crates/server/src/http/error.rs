@@ -149,6 +149,12 @@ impl From<Fault> for ApiError {
             Fault::Refused(Refusal::Closed) => {
                 Self::new(StatusCode::CONFLICT, "session_closed", message).hint("start a new session")
             }
+            Fault::Refused(Refusal::Subagent) => {
+                Self::new(StatusCode::CONFLICT, "subagent", message).hint("use the session at the top of its tree")
+            }
+            Fault::Refused(Refusal::Busy) => {
+                Self::new(StatusCode::CONFLICT, "in_use", message).hint("wait for it to end, or cancel it")
+            }
             Fault::Refused(Refusal::NotPending) => Self::new(StatusCode::CONFLICT, "already_resolved", message),
             Fault::Refused(Refusal::BadAnswer(_)) => Self::invalid(message),
             Fault::Refused(Refusal::Forbidden(_)) => Self::forbidden(message),

@@ -21,7 +21,7 @@ const LONGEST_NAP: Duration = Duration::from_secs(30);
 
 impl Runtime {
     pub fn start(self: &Arc<Self>) {
-        tokio::spawn(self.clone().wake_unfinished());
+        tokio::spawn(self.clone().wake_unfinished(None));
         tokio::spawn(self.clone().keep_deadlines());
         tokio::spawn(self.clone().sweep_workspaces());
         tokio::spawn(self.clone().release_forever());
@@ -33,12 +33,17 @@ impl Runtime {
         self.grant_added.notify_one();
     }
 
+    /// For when an executor comes or goes.
+    pub(super) fn wake_sessions_on(self: &Arc<Self>, executor: &str) {
+        tokio::spawn(self.clone().wake_unfinished(Some(executor.to_owned())));
+    }
+
     /// Drivers come first: one that is committing just now is not yet marked as unfinished.
-    pub(super) async fn wake_unfinished(self: Arc<Self>) {
-        let driven: Vec<SessionId> = self.drivers().keys().cloned().collect();
+    async fn wake_unfinished(self: Arc<Self>, executor: Option<String>) {
+        let driven: Vec<SessionId> = self.drivers().mailboxes.keys().cloned().collect();
         driven.iter().for_each(|session_id| self.report(session_id, Input::Tick));
         loop {
-            match self.store.unfinished_sessions().await {
+            match self.store.unfinished_sessions(executor.clone()).await {
                 Ok(sessions) => return sessions.iter().for_each(|session_id| self.report(session_id, Input::Tick)),
                 Err(fault) => tracing::error!("cannot list the unfinished sessions: {fault}"),
             }

@@ -1,23 +1,23 @@
 //! Keeps what is under way for a session equal to what its committed state wants.
 
 use std::collections::HashMap;
-use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use futures_util::FutureExt;
-use sayso_core::id::{MessageId, SessionId, ToolCallId};
-use sayso_core::message::Context;
+use sayso_core::id::{MessageId, ToolCallId};
+use sayso_core::operation::background::StopAll;
 use sayso_core::protocol::{CallRef, Start, ToExecutor};
-use sayso_core::session::{Effect, Input, State, Step, Transcript, wanted};
+use sayso_core::session::{Effect, Input, State, Transcript, wanted};
+use sayso_core::tool::Action;
 use tokio::task::AbortHandle;
 
+use super::asking::Asking;
 use super::executor::Link;
 use super::live::Channel;
 use super::{Fault, Runtime};
-use crate::chance;
-use crate::provider::Progress;
+
+const RETRY: Duration = Duration::from_secs(1);
 
 pub(super) struct Effects {
     runtime: Arc<Runtime>,
@@ -25,7 +25,6 @@ pub(super) struct Effects {
     under_way: HashMap<Effect, UnderWay>,
 }
 
-#[derive(Default)]
 struct UnderWay {
     task: Option<AbortHandle>,
     /// The link that it went over. On any other it must be sent again.
@@ -40,7 +39,9 @@ impl Drop for UnderWay {
 }
 
 impl Effects {
-    pub fn new(runtime: Arc<Runtime>, channel: Arc<Channel>) -> Self {
+    pub fn new(runtime: Arc<Runtime>, state: &State) -> Self {
+        let channel = runtime.hub.channel(&state.session_id);
+        channel.publish(state.seq, &[]);
         Self { runtime, channel, under_way: HashMap::new() }
     }
 
@@ -48,8 +49,8 @@ impl Effects {
         self.under_way.is_empty()
     }
 
-    pub fn clear(&mut self) {
-        self.under_way.clear();
+    pub fn draft(&self) -> Option<(MessageId, String)> {
+        self.channel.draft_text()
     }
 
     /// Gives the count of grants from when the inspection began.
@@ -59,7 +60,7 @@ impl Effects {
 
     pub fn reconcile(&mut self, state: &State, transcript: &Transcript) {
         let wanted = wanted(state);
-        let link = self.runtime.executors.link(crate::runtime::LOCAL);
+        let link = self.runtime.executors.link(&state.origin.executor);
         let is_current = |used: &Arc<Link>| link.as_ref().is_some_and(|link| Arc::ptr_eq(link, used));
         self.under_way.retain(|effect, begun| wanted.contains(effect) && begun.link.as_ref().is_none_or(is_current));
         if state.step().is_none() {
@@ -82,110 +83,97 @@ impl Effects {
         transcript: &Transcript,
         link: Option<&Arc<Link>>,
     ) -> Option<UnderWay> {
-        let call_ref = |id: &ToolCallId| CallRef { session_id: state.session_id.clone(), tool_call_id: id.clone() };
-        let mut begun = UnderWay::default();
-        match effect {
-            Effect::AskModel(step) => {
-                let asking = Asking {
-                    runtime: self.runtime.clone(),
-                    channel: self.channel.clone(),
-                    session_id: state.session_id.clone(),
-                    step: step.clone(),
-                    message_id: chance::ids().fresh(),
-                    is_waiting: state.waiting().is_some(),
-                };
-                let task = tokio::spawn(asking.run(state.model_in_use().to_owned(), transcript.context()));
-                begun.task = Some(task.abort_handle());
-                return Some(begun);
-            }
-            Effect::Inspect(id) => {
+        let (runtime, grants_added) = (self.runtime.clone(), self.runtime.grants_added.load(Ordering::SeqCst));
+        if let Effect::AskModel(step) = effect {
+            if state.must_check_context() {
                 link?;
-                begun.grants_added = self.runtime.grants_added.load(Ordering::SeqCst);
-                begun.task =
-                    Some(tokio::spawn(inspect(self.runtime.clone(), state.clone(), id.clone())).abort_handle());
             }
-            Effect::Run(id) => {
-                let call = state.call(id)?;
-                let launch = call.launch()?;
-                let link = link.filter(|link| link.hello.incarnation == launch.incarnation || call.is_read())?;
-                self.channel.open_output(state.turn_id()?, id);
-                link.send(ToExecutor::Start(Box::new(Start {
-                    call: call_ref(id),
-                    place: self.runtime.place(&state.origin),
-                    action: call.action()?.clone(),
-                    env: state.options.env.clone(),
-                    target: launch.target.clone(),
-                    limits: launch.limits.clone(),
-                    mcp_server: None,
-                })));
-            }
-            Effect::Stop(id) => {
-                let launch = state.call(id)?.launch()?;
-                link.filter(|link| link.hello.incarnation == launch.incarnation)?
-                    .send(ToExecutor::Cancel(call_ref(id)));
-            }
+            let asking = Asking::new(runtime, self.channel.clone(), state.clone(), step.clone());
+            return Some(UnderWay { task: spawn(asking.run(transcript.room())), link: None, grants_added });
         }
-        begun.link = link.cloned();
-        Some(begun)
+        let link = link?.clone();
+        let call_ref = |id: &ToolCallId| CallRef { session_id: state.session_id.clone(), tool_call_id: id.clone() };
+        let knows = |id| Some(state.call(id)?.launch()?.incarnation == link.hello.incarnation);
+        let send = |message| {
+            link.send(message);
+            None
+        };
+        let task = match effect {
+            Effect::AskModel(_) => return None,
+            Effect::Inspect(id) => spawn(inspect(runtime, state.clone(), id.clone())),
+            Effect::Run(id) if knows(id)? || state.call(id)?.is_read() => self.run(state, call_ref(id), &link)?,
+            Effect::Tell(id, key) if knows(id)? => {
+                let (_, answers) = state.call(id)?.answers.iter().find(|(answered, _)| answered == key)?;
+                send(ToExecutor::Answer { call: call_ref(id), key: key.clone(), answers: answers.clone() })
+            }
+            Effect::Stop(id) if knows(id)? => send(ToExecutor::Cancel(call_ref(id))),
+            Effect::Run(_) | Effect::Tell(..) | Effect::Stop(_) => return None,
+            Effect::StopBackground => spawn(stop_background(runtime, state.clone(), link.clone())),
+            Effect::Restore(_) => spawn(restore(runtime, state.clone(), link.clone())),
+        };
+        Some(UnderWay { task, link: Some(link), grants_added })
+    }
+
+    fn run(&self, state: &State, call: CallRef, link: &Arc<Link>) -> Option<Option<AbortHandle>> {
+        let open = state.call(&call.tool_call_id)?;
+        let launch = open.launch()?;
+        self.channel.open_output(&state.origin.executor, state.turn_id()?, &call.tool_call_id);
+        let mut start = Box::new(Start {
+            call,
+            place: self.runtime.place(&state.origin),
+            action: open.action()?.clone(),
+            env: state.options.env.clone(),
+            target: launch.target.clone(),
+            limits: launch.limits.clone(),
+            mcp_server: None,
+        });
+        let Action::Mcp(mcp) = &start.action else {
+            link.send(ToExecutor::Start(start));
+            return Some(None);
+        };
+        // A cancel may overtake it, and then it can no longer start.
+        let (runtime, origin, name, link) =
+            (self.runtime.clone(), state.origin.clone(), mcp.server.clone(), link.clone());
+        Some(spawn(async move {
+            start.mcp_server = persist(|| runtime.mcp_server(&origin, &name)).await;
+            link.send(ToExecutor::Start(start));
+        }))
+    }
+}
+
+fn spawn(task: impl Future<Output = ()> + Send + 'static) -> Option<AbortHandle> {
+    Some(tokio::spawn(task).abort_handle())
+}
+
+/// Tries until it works, or its effect is no longer wanted.
+pub(super) async fn persist<T, F: Future<Output = Result<T, Fault>>>(attempt: impl Fn() -> F) -> T {
+    loop {
+        match attempt().await {
+            Ok(done) => return done,
+            Err(Fault::ExecutorAway) => {}
+            Err(fault) => tracing::warn!("a turn cannot go on yet: {fault}"),
+        }
+        tokio::time::sleep(RETRY).await;
     }
 }
 
 async fn inspect(runtime: Arc<Runtime>, state: State, call: ToolCallId) {
-    loop {
-        match runtime.inspect_call(&state, &call).await {
-            Ok(inspected) => return runtime.report(&state.session_id, Input::Inspected(Box::new(inspected))),
-            Err(Fault::ExecutorAway) => {}
-            Err(fault) => tracing::warn!(session = %state.session_id, "a call cannot be judged yet: {fault}"),
-        }
-        tokio::time::sleep(Duration::from_secs(1)).await;
+    let inspected = persist(|| runtime.inspect_call(&state, &call)).await;
+    runtime.report(&state.session_id, Input::Inspected(Box::new(inspected)));
+}
+
+async fn stop_background(runtime: Arc<Runtime>, state: State, link: Arc<Link>) {
+    if !matches!(link.operate(StopAll { session_id: state.session_id.clone() }).await, Err(Fault::ExecutorAway)) {
+        runtime.report(&state.session_id, Input::BackgroundStopped);
     }
 }
 
-/// One request to the model, through all of its attempts.
-struct Asking {
-    runtime: Arc<Runtime>,
-    channel: Arc<Channel>,
-    session_id: SessionId,
-    step: Step,
-    message_id: MessageId,
-    is_waiting: bool,
-}
-
-impl Asking {
-    async fn run(mut self, model: String, context: Arc<Context>) {
-        let (runtime, step) = (self.runtime.clone(), self.step.clone());
-        let mut progress = |progress: Progress<'_>| self.on(progress);
-        let outcome =
-            AssertUnwindSafe(runtime.models.ask(&model, &context, step.number > 0, &mut progress)).catch_unwind().await;
-        // With this handle gone, the transcript grows in place instead of being copied.
-        drop(context);
-        let input = match outcome {
-            Ok(Ok(reply)) => Input::ModelReplied { step, message_id: self.message_id, reply },
-            Ok(Err(failure)) => {
-                tracing::warn!(session = %self.session_id, code = failure.code, "the turn failed: {:?}", failure.message);
-                Input::ModelFailed { step, code: failure.code, message: failure.message }
-            }
-            Err(_) => {
-                let message = "Sayso failed while it read the model's reply; the daemon's log has more".to_owned();
-                Input::ModelFailed { step, code: "internal".to_owned(), message }
-            }
-        };
-        runtime.report(&self.session_id, input);
-    }
-
-    fn on(&mut self, progress: Progress<'_>) {
-        let waiting = match progress {
-            Progress::Attempt => {
-                self.message_id = chance::ids().fresh();
-                self.channel.open_draft(&self.step.turn_id, &self.message_id);
-                None
-            }
-            Progress::Text(text) => return self.channel.extend_draft(&self.message_id, text, ""),
-            Progress::Thinking(thinking) => return self.channel.extend_draft(&self.message_id, "", thinking),
-            Progress::Waiting(waiting) => Some(waiting),
-        };
-        if std::mem::replace(&mut self.is_waiting, waiting.is_some()) || waiting.is_some() {
-            self.runtime.report(&self.session_id, Input::ModelWaiting { step: self.step.clone(), waiting });
-        }
-    }
+async fn restore(runtime: Arc<Runtime>, state: State, link: Arc<Link>) {
+    let Some(restore) = &state.restoring else { return };
+    let outcome = match link.operate(runtime.revert(&state, restore, false)).await {
+        Ok(paths) => Ok(paths),
+        Err(Fault::Executor(problem)) => Err(problem),
+        Err(_) => return,
+    };
+    runtime.report(&state.session_id, Input::Restored { change_id: restore.change_id.clone(), outcome });
 }

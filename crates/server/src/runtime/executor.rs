@@ -125,13 +125,13 @@ impl Runtime {
         for call in &link.hello.running {
             self.call_runs(name, call.clone());
         }
-        tokio::spawn(self.clone().wake_unfinished());
+        self.wake_sessions_on(&link.name);
         Some((link, outgoing))
     }
 
     pub(super) fn detach(self: &Arc<Self>, link: &Arc<Link>) {
         self.executors.unplug(link);
-        tokio::spawn(self.clone().wake_unfinished());
+        self.wake_sessions_on(&link.name);
     }
 
     pub(super) fn receive(self: &Arc<Self>, link: &Link, message: FromExecutor) {

@@ -25,7 +25,7 @@ impl Runtime {
         session_id: Option<&SessionId>,
         action: &Action,
     ) -> Result<Evidence, Fault> {
-        let link = self.executors.link(crate::runtime::LOCAL).ok_or(Fault::ExecutorAway)?;
+        let link = self.executors.link(&origin.executor).ok_or(Fault::ExecutorAway)?;
         let (inspection, grants) = tokio::join!(
             link.inspect(self.place(origin), action.clone(), paths_to_resolve(action)),
             self.store.grants_in_force(&origin.owner, &origin.workspace.project, session_id),
@@ -43,16 +43,19 @@ impl Runtime {
 
     pub(super) async fn inspect_call(&self, state: &State, id: &ToolCallId) -> Result<Inspected, Fault> {
         let action = state.call(id).and_then(|call| call.action()).ok_or(Refusal::NotPending)?;
-        let evidence = self.evidence(&state.origin, Some(&state.session_id), action).await?;
+        let evidence = self.evidence(&state.origin, Some(&state.session_id.root()), action).await?;
         Ok(Inspected { tool_call_id: id.clone(), action: action.clone(), evidence })
     }
 
-    /// Judges a session's waiting permission requests once more, for a grant or a policy that is newer than they are.
+    /// Judges the waiting permission requests of a session and its subagents once more, for a grant or a policy that is newer than they are.
     pub async fn judge_again(self: &Arc<Self>, session_id: &SessionId) -> Result<(), Fault> {
         let state = self.state(session_id).await?;
         for call in state.calls().iter().filter(|call| call.interaction().is_some() && call.action().is_some()) {
             let inspected = self.inspect_call(&state, &call.id).await?;
             self.submit(session_id, Input::Inspected(Box::new(inspected)), None).await?;
+        }
+        for child in state.children() {
+            Box::pin(self.judge_again(child)).await?;
         }
         Ok(())
     }

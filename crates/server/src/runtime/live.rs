@@ -29,6 +29,7 @@ pub struct Draft {
 /// The tail of a running call's output.
 #[derive(Debug)]
 pub struct Output {
+    executor: String,
     pub turn_id: TurnId,
     pub tool_call_id: ToolCallId,
     pub offset: u64,
@@ -122,27 +123,33 @@ impl Channel {
         self.picture.borrow().draft.as_ref().map(|draft| (draft.message_id.clone(), draft.text.clone()))
     }
 
-    pub(super) fn open_output(&self, turn_id: &TurnId, tool_call_id: &ToolCallId) {
+    pub(super) fn open_output(&self, executor: &str, turn_id: &TurnId, tool_call_id: &ToolCallId) {
         self.picture.send_if_modified(|picture| {
             if !picture.outputs.iter().any(|output| output.tool_call_id == *tool_call_id) {
                 let (turn_id, tool_call_id) = (turn_id.clone(), tool_call_id.clone());
-                picture.outputs.push(Output { turn_id, tool_call_id, offset: 0, text: String::new() });
+                picture.outputs.push(Output {
+                    executor: executor.to_owned(),
+                    turn_id,
+                    tool_call_id,
+                    offset: 0,
+                    text: String::new(),
+                });
             }
             false
         });
     }
 
-    pub(super) fn extend_output(&self, tool_call_id: &ToolCallId, offset: u64, text: &str) {
+    pub(super) fn extend_output(&self, executor: &str, tool_call_id: &ToolCallId, offset: u64, text: &str) {
         self.picture.send_if_modified(|picture| {
             let output = picture.outputs.iter_mut().find(|output| output.tool_call_id == *tool_call_id);
-            output.map(|output| output.extend(offset, text)).is_some()
+            output.filter(|output| output.executor == executor).map(|output| output.extend(offset, text)).is_some()
         });
     }
 }
 
 impl Output {
     pub fn end(&self) -> u64 {
-        self.offset + self.text.len() as u64
+        self.offset.saturating_add(self.text.len() as u64)
     }
 
     fn extend(&mut self, offset: u64, text: &str) {
@@ -153,6 +160,6 @@ impl Output {
         self.text += text;
         let excess = self.text.ceil_char_boundary(self.text.len().saturating_sub(LIVE_OUTPUT_BYTES));
         self.text.drain(..excess);
-        self.offset += excess as u64;
+        self.offset = self.offset.saturating_add(excess as u64);
     }
 }

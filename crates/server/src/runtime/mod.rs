@@ -1,6 +1,7 @@
 //! Drives sessions: commits what the core decides, then starts what it wants. A session with nothing under way has
 //! no driver, and so costs only its rows.
 
+mod asking;
 mod background;
 mod calls;
 mod driver;
@@ -8,6 +9,7 @@ mod effects;
 mod executor;
 mod inspect;
 pub mod live;
+mod loaded;
 mod local_executor;
 mod provisions;
 mod redact;
@@ -19,18 +21,22 @@ use std::collections::HashMap;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use sayso_core::event::Origin;
-use sayso_core::id::{SessionId, ToolCallId};
-use sayso_core::session::{Decided, Input, Refusal, State};
+use sayso_core::event::{Origin, Restore};
+use sayso_core::id::SessionId;
+use sayso_core::operation::snapshot::Revert;
+use sayso_core::protocol::CallRef;
+use sayso_core::session::{Decided, Input, Refusal, State, SubagentLimits};
 use tokio::sync::{Notify, mpsc, oneshot};
 
 use self::driver::Driver;
 use self::live::Hub;
+use self::loaded::Shelf;
+pub use self::loaded::transcript_at;
 pub use self::local_executor::LocalExecutor;
 pub use self::roster::{Executors, LOCAL, Turned};
 use crate::feed::Feed;
 use crate::provider::Models;
-use crate::settings::Live;
+use crate::settings::{Live, SubagentSettings};
 use crate::store::{Receipt, Store, StoreError};
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -55,11 +61,32 @@ pub type Receipting = Box<dyn Fn(&Decided) -> Receipt + Send + Sync>;
 
 enum Message {
     /// From a client, who is told how it went. It is tried once.
-    Request { input: Input, receipt: Option<Receipting>, tell: oneshot::Sender<Result<Arc<Decided>, Fault>> },
-    /// From the model, the executor or the clock. It is kept until it is committed.
-    Report(Input),
+    Request {
+        session_id: SessionId,
+        input: Input,
+        receipt: Option<Receipting>,
+        tell: oneshot::Sender<Result<Arc<Decided>, Fault>>,
+    },
+    Report(Report),
     /// The executor runs this call, which the session may have given up on.
-    StillRunning(ToolCallId),
+    StillRunning {
+        executor: String,
+        call: CallRef,
+    },
+}
+
+/// From the model, an executor or the clock. It is kept until it is committed.
+struct Report {
+    session_id: SessionId,
+    input: Input,
+    from_executor: Option<String>,
+}
+
+#[derive(Default)]
+struct Drivers {
+    /// By the root of the tree.
+    mailboxes: HashMap<SessionId, mpsc::UnboundedSender<Message>>,
+    shelf: Shelf,
 }
 
 pub struct Runtime {
@@ -68,7 +95,7 @@ pub struct Runtime {
     pub models: Models,
     pub executors: Executors,
     pub hub: Hub,
-    drivers: Mutex<HashMap<SessionId, mpsc::UnboundedSender<Message>>>,
+    drivers: Mutex<Drivers>,
     deadline_set: Notify,
     grant_added: Notify,
     /// Counts new grants, so that a driver can tell that one came while it was judging.
@@ -98,7 +125,7 @@ impl Runtime {
         receipt: Option<Receipting>,
     ) -> Result<Arc<Decided>, Fault> {
         let (tell, told) = oneshot::channel();
-        self.send(session_id, Message::Request { input, receipt, tell });
+        self.send(&session_id.root(), Message::Request { session_id: session_id.clone(), input, receipt, tell });
         told.await.map_err(|_| Fault::DriverFailed)?
     }
 
@@ -110,25 +137,54 @@ impl Runtime {
         origin.by_admin || self.settings.current().members.allow_full_access
     }
 
+    /// Tells the session's people of something that is amiss.
+    pub async fn warn(
+        self: &Arc<Self>,
+        session_id: &SessionId,
+        code: &str,
+        message: String,
+    ) -> Result<Arc<Decided>, Fault> {
+        self.submit(session_id, Input::Warn { code: code.to_owned(), message }, None).await
+    }
+
+    pub fn revert(&self, state: &State, restore: &Restore, dry_run: bool) -> Revert {
+        let Restore { change_id, changes, force, .. } = restore.clone();
+        Revert {
+            place: self.place(&state.origin),
+            session_id: state.session_id.clone(),
+            change_id,
+            changes,
+            force,
+            dry_run,
+        }
+    }
+
+    fn subagent_limits(&self) -> SubagentLimits {
+        let SubagentSettings { max_depth, max_at_once, max_per_turn, max_steps, budget_usd } =
+            self.settings.current().subagents;
+        SubagentLimits { max_depth, max_at_once, max_per_turn, max_steps, budget_usd }
+    }
+
     fn report(self: &Arc<Self>, session_id: &SessionId, input: Input) {
-        self.send(session_id, Message::Report(input));
+        let report = Report { session_id: session_id.clone(), input, from_executor: None };
+        self.send(&session_id.root(), Message::Report(report));
     }
 
     /// A driver leaves only under this lock and with an empty mailbox, so no message is lost.
-    fn send(self: &Arc<Self>, session_id: &SessionId, message: Message) {
+    fn send(self: &Arc<Self>, root: &SessionId, message: Message) {
         let mut drivers = self.drivers();
-        let unsent = match drivers.get(session_id) {
+        let unsent = match drivers.mailboxes.get(root) {
             Some(mailbox) => mailbox.send(message).err().map(|unsent| unsent.0),
             None => Some(message),
         };
         if let Some(first) = unsent {
             let (mailbox, messages) = mpsc::unbounded_channel();
-            drivers.insert(session_id.clone(), mailbox);
-            tokio::spawn(Driver::new(self.clone(), session_id.clone()).run(first, messages));
+            drivers.mailboxes.insert(root.clone(), mailbox);
+            tokio::spawn(Driver::new(self.clone(), root.clone(), drivers.shelf.take(root)).run(first, messages));
         }
     }
 
-    fn drivers(&self) -> MutexGuard<'_, HashMap<SessionId, mpsc::UnboundedSender<Message>>> {
+    fn drivers(&self) -> MutexGuard<'_, Drivers> {
         self.drivers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

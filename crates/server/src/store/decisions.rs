@@ -14,7 +14,10 @@ impl Store {
     pub async fn decisions(&self, sight: &Sight, query: DecisionQuery, page: Page) -> Result<Listed<Decision>> {
         let select = Select::new("number, body, outcome FROM decisions")
             .seen_by("owner", sight)
-            .and("session = (SELECT number FROM sessions WHERE id = ?)", query.session_id.map(|id| id.to_string()))
+            .and(
+                "session IN (SELECT number FROM sessions WHERE id = ? OR root_id = ?)",
+                query.session_id.map(|id| id.to_string()),
+            )
             .and("at >= ?", query.since.map(Timestamp::millis))
             .and("decider = ?", query.by.map(word))
             .and("person = ?", query.person)

@@ -31,6 +31,24 @@ impl Span {
 }
 
 impl Store {
+    /// Shows `visit` a whole log, a part at a time, and gives its length.
+    pub async fn read_log(&self, session_id: &SessionId, mut visit: impl FnMut(&Record)) -> Result<u64> {
+        let mut seq = 0;
+        loop {
+            let (records, more) = self.records(session_id, Span::after(seq)).await?;
+            for record in &records {
+                seq += 1;
+                if record.seq != seq {
+                    return Err(StoreError::Unreadable(format!("event {seq} is missing")));
+                }
+                visit(record);
+            }
+            if !more {
+                return Ok(seq);
+            }
+        }
+    }
+
     /// Oldest first, and whether the span holds more.
     pub async fn records(&self, session_id: &SessionId, span: Span) -> Result<(Vec<Record>, bool)> {
         let session_id = session_id.clone();

@@ -52,7 +52,7 @@ impl Store {
             .await
     }
 
-    /// The sessions that wait for a person and are covered by a new grant, and a mark for [`Self::mark_released`].
+    /// The roots that wait for a person and are covered by a new grant, and a mark for [`Self::mark_released`].
     pub async fn sessions_to_release(&self) -> Result<Option<(Vec<SessionId>, i64)>> {
         self.read(|sql| {
             let mut newest = sql.prepare_cached("SELECT max(number) FROM grants WHERE NOT released")?;
@@ -61,7 +61,8 @@ impl Store {
                            WHERE NOT g.released AND s.status = 'needs_input'
                            UNION
                            SELECT s.id FROM grants g JOIN sessions s USING (owner, project)
-                           WHERE NOT g.released AND g.only_session = '' AND s.status = 'needs_input'";
+                           WHERE NOT g.released AND g.only_session = '' AND s.status = 'needs_input'
+                           AND s.parent_id IS NULL";
             Ok(Some((sessions::ids(sql, waiting, [])?, mark)))
         })
         .await

@@ -35,7 +35,10 @@ pub fn list(sql: &Connection, sight: &Sight, query: InteractionQuery, page: Page
         .seen_by("i.owner", sight)
         .and(if narrowed { "+i.status = ?" } else { "i.status = ?" }, query.status.map(word))
         .and("i.kind = ?", query.kind.map(word))
-        .and("i.session = (SELECT number FROM sessions WHERE id = ?)", query.session_id.map(|id| id.to_string()))
+        .and(
+            "i.session IN (SELECT number FROM sessions WHERE id = ? OR root_id = ?)",
+            query.session_id.map(|id| id.to_string()),
+        )
         .starting_with("i.id", query.id_prefix)
         .oldest_first(sql, "i.number", page, read)
 }

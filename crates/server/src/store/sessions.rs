@@ -24,8 +24,26 @@ impl Store {
     }
 
     /// Those that want something done. One that waits for a person is not among them.
-    pub async fn unfinished_sessions(&self) -> Result<Vec<SessionId>> {
-        self.read(|sql| ids(sql, "SELECT id FROM sessions WHERE unfinished", [])).await
+    pub async fn unfinished_sessions(&self, executor: Option<String>) -> Result<Vec<SessionId>> {
+        self.read(|sql| {
+            ids(sql, "SELECT id FROM sessions WHERE unfinished AND executor = coalesce(?1, executor)", [executor])
+        })
+        .await
+    }
+
+    /// Subagents are left out: they close with their roots.
+    pub async fn open_sessions_on(&self, executor: &str) -> Result<Vec<SessionId>> {
+        let open = "SELECT id FROM sessions WHERE executor = ?1 AND status != 'closed' AND parent_id IS NULL";
+        let executor = executor.to_owned();
+        self.read(move |sql| ids(sql, open, [executor])).await
+    }
+
+    /// Whether any session has a turn in this workspace.
+    pub async fn is_in_use(&self, executor: &str, workspace_path: &str) -> Result<bool> {
+        let busy = "SELECT id FROM sessions WHERE workspace_path = ?1 AND executor = ?2
+                    AND +status IN ('running', 'needs_input') LIMIT 1";
+        let values = [workspace_path.to_owned(), executor.to_owned()];
+        self.read(move |sql| Ok(!ids(sql, busy, values)?.is_empty())).await
     }
 
     /// The sessions whose deadline has come, and the first deadline that has not.
@@ -44,7 +62,8 @@ pub fn list(sql: &Connection, sight: &Sight, query: SessionQuery, page: Page) ->
     Select::new("number, body FROM sessions")
         .seen_by("owner", sight)
         .and("status = ?", query.status.map(word))
-        .and("body ->> 'parent_id' = ?", query.parent_id.map(|id| id.to_string()))
+        .and("parent_id = ?", query.parent_id.map(|id| id.to_string()))
+        .and("(parent_id IS NULL) = ?", query.top_level)
         .and("instr(lower(title), lower(?)) OR instr(lower(workspace_path), lower(?))", query.q)
         .and("workspace_path = ?", query.workspace_path)
         .starting_with("id", query.id_prefix)

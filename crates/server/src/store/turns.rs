@@ -12,8 +12,8 @@ use super::writer::Transaction;
 use super::{Listed, Page, Result, Store, StoreError};
 
 impl Store {
-    pub async fn turns(&self, session_id: &SessionId, page: Page) -> Result<Listed<Turn>> {
-        let select = select(session_id);
+    pub async fn turns(&self, session_id: &SessionId, status: Option<TurnStatus>, page: Page) -> Result<Listed<Turn>> {
+        let select = select(session_id).and("t.status = ?", status.map(word));
         self.read(move |sql| select.oldest_first(sql, "t.prompt_seq", page, read)).await
     }
 
@@ -41,7 +41,7 @@ fn select(session_id: &SessionId) -> Select {
 }
 
 fn read(row: &Row<'_>) -> Result<Turn> {
-    let (Event::TurnQueued { prompt } | Event::UserMessage { text: prompt, .. }) = body(row)? else {
+    let (Event::TurnQueued { prompt, .. } | Event::UserMessage { text: prompt, .. }) = body(row)? else {
         return Err(StoreError::Unreadable("a turn has no prompt".to_owned()));
     };
     let answer = text(row, 2).ok().map(serde_json::from_str).transpose()?;
@@ -71,20 +71,23 @@ pub fn project(transaction: &Transaction<'_>, session: i64, record: &Record) -> 
             params![session, id, seq, word(status), serde_json::to_string(&Usage::default())?, at],
         )
     };
+    let spend = |usage: &Usage, answer_seq: Option<i64>| {
+        let so_far = Select::new("0, usage FROM turns").and("session = ?", Some(session));
+        let mut total: Usage =
+            so_far.and("id = ?", Some(id.to_owned())).one(transaction.sql, body)?.unwrap_or_default();
+        total += *usage;
+        transaction.execute(
+            "UPDATE turns SET usage = ?3, answer_seq = coalesce(?4, answer_seq) WHERE session = ?1 AND id = ?2",
+            params![session, id, serde_json::to_string(&total)?, answer_seq],
+        )
+    };
     match &record.event {
         Event::TurnQueued { .. } => begin(TurnStatus::Queued)?,
         Event::UserMessage { .. } => begin(TurnStatus::Running)?,
         Event::AssistantMessage { blocks, usage, .. } => {
-            let so_far = Select::new("0, usage FROM turns").and("session = ?", Some(session));
-            let mut total: Usage =
-                so_far.and("id = ?", Some(id.to_owned())).one(transaction.sql, body)?.unwrap_or_default();
-            total += *usage;
-            let answer_seq = (!text_of(blocks).trim().is_empty()).then_some(seq);
-            transaction.execute(
-                "UPDATE turns SET usage = ?3, answer_seq = coalesce(?4, answer_seq) WHERE session = ?1 AND id = ?2",
-                params![session, id, serde_json::to_string(&total)?, answer_seq],
-            )?
+            spend(usage, (!text_of(blocks).trim().is_empty()).then_some(seq))?
         }
+        Event::Compacted { usage, .. } | Event::SubagentEnded { usage, .. } => spend(usage, None)?,
         Event::TurnEnded { status, .. } => transaction.execute(
             "UPDATE turns SET status = ?3, ended_at = ?4 WHERE session = ?1 AND id = ?2",
             params![session, id, word(status), at],

@@ -91,7 +91,7 @@ impl Tour {
         let session = self.set_up(if desk.is_live() { WORD_PACE } else { Duration::ZERO }).await?;
 
         desk.show(vec![Line::default(), typed(&format!("sayso run --policy interactive \"{PROMPT}\""))]);
-        let prompt = Prompt { prompt: PROMPT.to_owned(), delivery: None };
+        let prompt = Prompt { prompt: PROMPT.to_owned(), images: Vec::new(), delivery: None };
         let Prompted { turn_id, seq, .. } =
             self.client.post(&format!("/sessions/{}/prompt", session.session_id), &prompt).await?;
         let course = Course { after: seq.saturating_sub(1), present: seq, turn: Some(turn_id), json: false };

@@ -4,7 +4,7 @@ use axum::Json;
 use axum::extract::State;
 use sayso_core::api::{InteractionList, InteractionQuery, Role, Session};
 use sayso_core::event::Event;
-use sayso_core::id::InteractionId;
+use sayso_core::id::{InteractionId, SessionId};
 use sayso_core::interaction::{Answer, Interaction, Scope};
 use sayso_core::policy::ApprovalPolicy;
 use sayso_core::session::{Decided, Input, Refusal};
@@ -58,7 +58,7 @@ pub struct Approval {
     answer: std::collections::BTreeMap<String, serde_json::Value>,
 }
 
-/// Answers one of a session's requests.
+/// Answers a request of a session or of one of its subagents.
 #[utoipa::path(post, path = "/sessions/{id}/approve", request_body = Approval, responses((status = 200, description = "This answer won.", body = Interaction)))]
 pub async fn approve(
     State(app): Shared,
@@ -66,11 +66,22 @@ pub async fn approve(
     Post(Approval { request_id, answer }, claim): Post<Approval>,
 ) -> Result<Json<Interaction>> {
     let asked = Interaction::find(&app, &allowed.sight(), request_id.as_str()).await?;
-    if asked.session_id != allowed.thing.session_id {
+    if !app.is_in_line(&asked.session_id, &allowed.thing.session_id).await? {
         return Err(ApiError::not_found("request", request_id));
     }
     let answer = from_value(answer.into_iter().collect())?;
     app.once(claim.as_ref(), give(&app, &allowed, &asked, answer, claim.as_ref())).await.map(Json)
+}
+
+impl App {
+    /// Whether a session is `ancestor` itself, or one of its subagents at any depth.
+    async fn is_in_line(&self, session_id: &SessionId, ancestor: &SessionId) -> Result<bool> {
+        let mut next = Some(session_id.clone());
+        while let Some(id) = next.take_if(|id| id != ancestor) {
+            next = self.runtime.store.session(&id).await?.and_then(|session| session.parent_id);
+        }
+        Ok(next.is_some())
+    }
 }
 
 async fn give<T: Sync>(

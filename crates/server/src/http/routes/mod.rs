@@ -1,5 +1,7 @@
 //! Every route, by whether it needs a token.
 
+mod budget;
+mod checkpoints;
 mod commands;
 mod daemon;
 mod events;
@@ -37,6 +39,9 @@ pub fn guarded() -> OpenApiRouter<Arc<App>> {
         .routes(routes!(sessions::get_session, sessions::update_session, sessions::close_session))
         .routes(routes!(turns::prompt))
         .routes(routes!(turns::cancel))
+        .routes(routes!(turns::compact))
+        .routes(routes!(checkpoints::list_checkpoints, checkpoints::create_checkpoint))
+        .routes(routes!(checkpoints::restore))
         .routes(routes!(turns::list_turns))
         .routes(routes!(turns::get_turn))
         .routes(routes!(turns::get_result))

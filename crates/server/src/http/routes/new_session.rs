@@ -50,6 +50,8 @@ async fn create(app: &App, caller: &Caller, new: NewSession, claim: Option<Claim
     })?;
     check_options(app, new.title.as_deref(), Some(&model), new.max_steps, new.env.as_ref())?;
 
+    let budget_usd = new.budget_usd.or(settings.turns.budget_usd);
+    app.check_budget(budget_usd, &model)?;
     let session_id: SessionId = chance::ids().fresh();
     let (origin, sandbox) = app.open_folder(caller, &session_id, new.repo_path, isolation).await?;
     let options = Options {
@@ -59,6 +61,7 @@ async fn create(app: &App, caller: &Caller, new: NewSession, claim: Option<Claim
         plan_mode: new.plan_mode.unwrap_or_default(),
         approval_timeout_seconds: new.approval_timeout_seconds,
         max_steps: new.max_steps.unwrap_or(settings.turns.max_steps),
+        budget_usd,
         sandbox,
         env: new.env.unwrap_or_default(),
     };

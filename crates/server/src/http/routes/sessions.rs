@@ -53,6 +53,10 @@ pub async fn update_session(
     JsonBody(patch): JsonBody<SessionPatch>,
 ) -> Result<Json<Session>> {
     check_options(&app, patch.title.as_deref(), patch.model.as_deref(), patch.max_steps, patch.env.as_ref())?;
+    app.check_budget(
+        patch.budget_usd.or(allowed.thing.budget_usd),
+        patch.model.as_ref().unwrap_or(&allowed.thing.model),
+    )?;
     let (runtime, id) = (&app.runtime, &allowed.thing.session_id);
     let changes_verdicts = patch.approval_policy.is_some() || patch.plan_mode.is_some();
     let session = runtime.submit(id, Input::Update(patch), None).await?.state.session();

@@ -110,7 +110,7 @@ pub async fn check_policy(
         (None, None) | (Some(_), Some(_)) => return Err(ApiError::invalid("give either `session_id` or `repo_path`")),
     };
     let (policy, plan_mode) = (check.approval_policy.unwrap_or(policy), check.plan_mode.unwrap_or(plan_mode));
-    let evidence = app.runtime.evidence(&origin, check.session_id.as_ref(), &action).await?;
+    let evidence = app.runtime.evidence(&origin, check.session_id.map(|id| id.root()).as_ref(), &action).await?;
     let situation = evidence.situation(&origin, policy, plan_mode, app.runtime.may_leave_sandbox(&origin));
     let (verdict, reason, decided_by, suggested) = match policy::judge(&action, &evidence.inspection.paths, &situation)
     {

@@ -5,11 +5,13 @@ use axum::extract::{Path, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use sayso_core::api::{
-    Cancel, Cancelled, PageQuery, Prompt, Prompted, Session, SessionEvent, Turn, TurnList, TurnStatus,
+    Cancel, Cancelled, Delivery, Prompt, Prompted, Session, SessionEvent, Turn, TurnList, TurnQuery, TurnStatus,
 };
 use sayso_core::event::Event;
 use sayso_core::id::TurnId;
-use sayso_core::session::{Decided, Input};
+use sayso_core::image;
+use sayso_core::message::Image;
+use sayso_core::session::{Decided, Input, Said};
 
 use crate::http::Shared;
 use crate::http::access::{Allowed, ToRead, ToWork};
@@ -19,6 +21,7 @@ use crate::http::once::{Post, receipting};
 use crate::http::stream::{SessionReader, respond};
 use crate::runtime::Fault;
 
+const MAX_IMAGES: usize = 20;
 const MAX_PROMPT_BYTES: usize = 4 * 1024 * 1024;
 
 /// Starts a turn, or queues it behind the running one.
@@ -30,7 +33,7 @@ pub async fn prompt(
     State(app): Shared,
     allowed: Allowed<ToWork, Session>,
     headers: HeaderMap,
-    Post(Prompt { prompt: text, .. }, claim): Post<Prompt>,
+    Post(Prompt { prompt: text, images, delivery }, claim): Post<Prompt>,
 ) -> Result<Response> {
     if text.trim().is_empty() {
         return Err(ApiError::invalid("`prompt` is empty"));
@@ -38,10 +41,15 @@ pub async fn prompt(
     if text.len() > MAX_PROMPT_BYTES {
         return Err(too_large("`prompt`", MAX_PROMPT_BYTES));
     }
+    check_images(&images)?;
+    let said = Said { text, images };
+    let input = match delivery {
+        Some(Delivery::Steer) => Input::Steer { said, by: allowed.person() },
+        Some(Delivery::Queue) | None => Input::Prompt(said),
+    };
     let session_id = allowed.thing.session_id;
     let submit = async {
-        let decided =
-            app.runtime.submit(&session_id, Input::Prompt { text }, receipting(claim.as_ref(), prompted)).await?;
+        let decided = app.runtime.submit(&session_id, input, receipting(claim.as_ref(), prompted)).await?;
         prompted(&decided).ok_or(Fault::DriverFailed.into())
     };
     let prompted = app.once(claim.as_ref(), submit).await?;
@@ -52,12 +60,25 @@ pub async fn prompt(
     Ok(respond(&app, allowed.caller, reader.frames()))
 }
 
+fn check_images(images: &[Image]) -> Result<()> {
+    if images.len() > MAX_IMAGES {
+        return Err(ApiError::invalid(format!("a prompt holds at most {MAX_IMAGES} images")));
+    }
+    images.iter().enumerate().try_for_each(|(index, picture)| {
+        image::check(picture).map_err(|fault| ApiError::invalid(format!("images[{index}]: {fault}")).code("bad_image"))
+    })
+}
+
 /// The prompt's own event is the first of these in its commit: an earlier turn may start in it only afterwards.
 fn prompted(decided: &Decided) -> Option<Prompted> {
-    let first =
-        decided.records.iter().find(|record| matches!(record.event, Event::TurnQueued { .. } | Event::TurnStarted))?;
+    let first = decided.records.iter().find(|record| {
+        matches!(
+            record.event,
+            Event::TurnQueued { .. } | Event::TurnStarted | Event::SteerQueued { .. } | Event::UserMessage { .. }
+        )
+    })?;
     let turn_id = first.turn_id.clone()?;
-    let status = if decided.state.turn_id() == Some(&turn_id) { TurnStatus::Running } else { TurnStatus::Queued };
+    let status = if matches!(first.event, Event::TurnQueued { .. }) { TurnStatus::Queued } else { TurnStatus::Running };
     Some(Prompted { turn_id, status, seq: first.seq })
 }
 
@@ -86,15 +107,43 @@ fn cancelled(decided: &Decided) -> Cancelled {
     Cancelled { turn_ids }
 }
 
+/// Has the conversation summarised, now or at the running turn's next step.
+///
+/// `compacted` or `compaction_failed` follows on the session's stream.
+#[utoipa::path(post, path = "/sessions/{id}/compact", request_body = Nothing, responses((status = 202, description = "Stored.", body = Session)))]
+pub async fn compact(
+    State(app): Shared,
+    allowed: Allowed<ToWork, Session>,
+    Post(Nothing {}, claim): Post<Nothing>,
+) -> Result<(StatusCode, Json<Session>)> {
+    let session = |decided: &Decided| decided.state.session();
+    let submit = async {
+        Ok(session(
+            &*app
+                .runtime
+                .submit(&allowed.thing.session_id, Input::Compact, receipting(claim.as_ref(), session))
+                .await?,
+        ))
+    };
+    Ok((StatusCode::ACCEPTED, Json(app.once(claim.as_ref(), submit).await?)))
+}
+
+#[derive(serde::Deserialize, utoipa::ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Nothing {}
+
 /// Lists a session's turns, oldest first.
-#[utoipa::path(get, path = "/sessions/{id}/turns", params(PageQuery), responses((status = 200, description = "A page.", body = TurnList)))]
+#[utoipa::path(get, path = "/sessions/{id}/turns", params(TurnQuery), responses((status = 200, description = "A page.", body = TurnList)))]
 pub async fn list_turns(
     State(app): Shared,
     allowed: Allowed<ToRead, Session>,
-    Query(query): Query<PageQuery>,
+    Query(query): Query<TurnQuery>,
 ) -> Result<Json<TurnList>> {
-    let listed =
-        app.runtime.store.turns(&allowed.thing.session_id, page(query.limit, query.cursor.as_deref())?).await?;
+    let listed = app
+        .runtime
+        .store
+        .turns(&allowed.thing.session_id, query.status, page(query.limit, query.cursor.as_deref())?)
+        .await?;
     Ok(Json(TurnList { next_cursor: listed.next_cursor(), turns: listed.items }))
 }
 

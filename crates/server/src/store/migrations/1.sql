@@ -15,6 +15,10 @@ CREATE TABLE sessions (
     number         INTEGER PRIMARY KEY AUTOINCREMENT,
     id             TEXT    NOT NULL UNIQUE,
     owner          TEXT    NOT NULL,
+    -- Both are null for a session that a person made.
+    parent_id      TEXT,
+    root_id        TEXT,
+    executor       TEXT    NOT NULL,
     project        TEXT    NOT NULL,
     workspace_path TEXT    NOT NULL,
     title          TEXT,
@@ -25,6 +29,8 @@ CREATE TABLE sessions (
     body           TEXT    NOT NULL
 ) STRICT;
 CREATE INDEX sessions_by_owner ON sessions (owner);
+CREATE INDEX sessions_by_parent ON sessions (parent_id) WHERE parent_id IS NOT NULL;
+CREATE INDEX sessions_by_root ON sessions (root_id) WHERE root_id IS NOT NULL;
 CREATE INDEX sessions_by_path ON sessions (workspace_path);
 CREATE INDEX sessions_by_status ON sessions (status);
 CREATE INDEX sessions_unfinished ON sessions (unfinished) WHERE unfinished;
