@@ -27,10 +27,6 @@ pub const PROJECT_SETTINGS: &str = ".sayso/config.toml";
 #[serde(tag = "type", rename_all = "snake_case")]
 #[expect(clippy::large_enum_variant, reason = "each is written out as soon as it is made")]
 pub enum ToExecutor {
-    /// Finds the folder `repo_path`, or without one makes an empty workspace for the session.
-    Open { request: u64, session_id: SessionId, repo_path: Option<String> },
-    /// Removes the workspace that was made for a session, if there is one. Never a person's own folder.
-    Discard { session_id: SessionId },
     /// Looks at what a call would touch, and changes nothing.
     Inspect { request: u64, place: Place, action: Action, paths: Vec<String> },
     /// Starts a call. For a known id it joins the call or hands over its result, and never starts it again.
@@ -51,10 +47,6 @@ pub enum ToExecutor {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum FromExecutor {
     Hello(Hello),
-    Opened {
-        request: u64,
-        workspace: Result<Workspace, String>,
-    },
     Inspected {
         request: u64,
         inspection: Inspection,

@@ -15,7 +15,7 @@ use crate::files::StateFolders;
 use crate::inspect::inspect;
 use crate::ledger::{Admission, Ledger, Memory};
 use crate::process::Commands;
-use crate::{background, knowledge, log, mcp, operations, snapshot, tools, workspace};
+use crate::{background, knowledge, mcp, operations, snapshot, tools, workspace};
 
 /// Messages can be large, so few wait in either direction.
 const QUEUE: usize = 4;
@@ -53,7 +53,7 @@ pub enum Ending {
 pub struct Service {
     shared: Arc<Shared>,
     daemon: Option<Daemon>,
-    /// Calls, and the removal of workspaces.
+    /// Calls and operations.
     work: JoinSet<()>,
     retiring: bool,
 }
@@ -62,6 +62,7 @@ pub struct Shared {
     pub state: StateFolders,
     pub commands: Commands,
     pub snapshots: snapshot::Snapshots,
+    pub workspaces: workspace::Workspaces,
     pub mcp: mcp::Servers,
     pub watches: knowledge::Watches,
     pub background: background::Background,
@@ -83,6 +84,7 @@ impl Service {
             state,
             commands,
             snapshots: Default::default(),
+            workspaces: Default::default(),
             mcp: Default::default(),
             watches: Default::default(),
             background: Default::default(),
@@ -171,15 +173,6 @@ impl Service {
         let (Some(message), Some(daemon)) = (message, &mut self.daemon) else { return };
         let shared = Arc::clone(&self.shared);
         match message {
-            ToExecutor::Open { request, session_id, repo_path } => {
-                daemon.requests.spawn_blocking(move || {
-                    let workspace = workspace::open(&shared.state, &session_id, repo_path.as_deref());
-                    FromExecutor::Opened { request, workspace }
-                });
-            }
-            ToExecutor::Discard { session_id } => {
-                self.work.spawn_blocking(move || workspace::discard(&shared.state, &session_id).unwrap_or_else(log));
-            }
             ToExecutor::Inspect { request, place, action, paths } => {
                 daemon.requests.spawn_blocking(move || {
                     let inspection = inspect(&shared.state, shared.commands.report().level, &place, &action, &paths);

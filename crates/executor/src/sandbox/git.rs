@@ -20,7 +20,9 @@ const MAX_POINTER_BYTES: u64 = 64 * 1024;
 
 /// `can_lock` is whether the mechanism honours locks.
 pub fn open_repository(workspace: &Workspace, can_lock: bool, layout: &mut Layout) {
-    let mut tops = Path::new(&workspace.path).ancestors().take(if workspace.is_git { usize::MAX } else { 1 });
+    // A repository above a folder that Sayso made has nothing to do with it.
+    let looks_up = workspace.is_git && !workspace.kind.is_kept();
+    let mut tops = Path::new(workspace.top()).ancestors().take(if looks_up { usize::MAX } else { 1 });
     let Some((top, entry)) = tops.find_map(|top| Some((top, top.join(".git").symlink_metadata().ok()?))) else {
         return;
     };

@@ -97,7 +97,7 @@ impl Sandbox {
         };
         let layout = async {
             match access {
-                Access::Full => Ok(Layout::open(workspace, &self.state)),
+                Access::Full => Ok(Layout::open(Path::new(place.workspace.top()), &self.state)),
                 Access::Workspace | Access::Network => self.layout(place, access, env),
             }
         };
@@ -120,7 +120,7 @@ impl Sandbox {
         if access == Access::Network {
             caches::open(place, env, has_mounts, &mut layout);
         }
-        layout.hide_state(workspace, &self.state);
+        layout.hide_state(Path::new(place.workspace.top()), &self.state);
         layout.lock(&workspace.join(".sayso"));
 
         let private = temporary::folder(&self.temporary, workspace)?;

@@ -1,60 +1,78 @@
-//! Finds, makes and removes the folders that sessions work in. It reads `.git` itself and never runs git.
+//! Finds, makes and removes the folders that sessions work in, and publishes their work. Git runs in two ways only:
+//! [`confined`] wherever an agent has been, and as [`host`] where it reads nothing that an agent can write.
 
-use std::fs::{self, DirBuilder, Permissions};
-use std::io::ErrorKind;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+mod clone;
+mod confined;
+mod copy;
+mod find;
+mod fork;
+mod host;
+mod make;
+mod publish;
+mod record;
+mod remote;
+mod remove;
+mod repository;
+mod unsaved;
+mod worktree;
 
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::time::Duration;
+
+use sayso_core::api::Problem;
 use sayso_core::id::SessionId;
-use sayso_core::workspace::{Workspace, WorkspaceKind};
+use sayso_core::operation::Operation;
+use sayso_core::operation::workspace::{Find, List, Make, Measure, Push, Remove, SetUp, Unsaved};
+use sayso_core::workspace::Workspace;
+use serde_json::Value;
+use tokio::sync::watch;
 
-use crate::files::{StateFolders, read_small, resolve};
+use self::record::Record;
+use crate::files::resolve;
+use crate::operations::{Replied, run, run_blocking, unknown};
+use crate::service::Shared;
 
-const MAX_POINTER_BYTES: usize = 8192;
+/// The time that each slow step gets: a clone, a checkout, a set-up command, a push.
+const PATIENCE: Duration = Duration::from_secs(30 * 60);
+/// How much of the end of a failed step's output is quoted.
+const QUOTED_BYTES: usize = 8000;
 
-pub fn open(state: &StateFolders, session: &SessionId, repo_path: Option<&str>) -> Result<Workspace, String> {
-    let (kind, path, project) = match repo_path {
-        Some(given) => {
-            let path = existing_folder(state, given)?;
-            let project = repository(&path);
-            (WorkspaceKind::Direct, path, project)
-        }
-        None => {
-            let path = own_folder(state, session)?;
-            let made = DirBuilder::new().recursive(true).mode(0o700).create(&path);
-            made.map_err(|cause| format!("cannot make the workspace {}: {cause}", path.display()))?;
-            (WorkspaceKind::Empty, path, None)
-        }
-    };
-    let user_home = std::env::home_dir().filter(|home| home.is_absolute()).unwrap_or_else(|| "/".into());
-    Ok(Workspace {
-        kind,
-        path: text(&path)?,
-        project: text(project.as_ref().unwrap_or(&path))?,
-        is_git: project.is_some(),
-        branch: None,
-        within: None,
-        os: std::env::consts::OS.to_owned(),
-        user_home: text(&resolve(&user_home).real)?,
-    })
+type Result<T> = std::result::Result<T, Problem>;
+
+#[derive(Default)]
+pub struct Workspaces {
+    in_use: Mutex<HashMap<SessionId, Weak<Slot>>>,
+    /// Git trips over a worktree that another git is adding or removing.
+    worktrees: tokio::sync::Mutex<()>,
 }
 
-pub fn discard(state: &StateFolders, session: &SessionId) -> Result<(), String> {
-    let folder = own_folder(state, session)?;
-    let removed = fs::remove_dir_all(&folder).or_else(|_| {
-        make_removable(&folder);
-        fs::remove_dir_all(&folder)
-    });
-    match removed {
-        Err(cause) if cause.kind() != ErrorKind::NotFound => {
-            Err(format!("cannot remove {}: {cause}", folder.display()))
-        }
-        Ok(()) | Err(_) => Ok(()),
+/// Lets the operations on one workspace take turns.
+#[derive(Default)]
+struct Slot {
+    turn: tokio::sync::Mutex<()>,
+    /// Stops a clone or a set-up command whose session will never be.
+    is_abandoned: watch::Sender<bool>,
+}
+
+pub async fn serve(shared: Arc<Shared>, name: &str, body: Value) -> Replied {
+    match name {
+        Find::NAME => run_blocking(body, move |Find { path }| find::find(&shared.state, &path)).await,
+        Make::NAME => run(body, async move |order| make::make(&shared, order).await).await,
+        SetUp::NAME => run(body, async move |order| make::set_up(&shared, order).await).await,
+        List::NAME => run_blocking(body, move |List {}| Ok(record::list(&shared.state))).await,
+        Measure::NAME => run_blocking(body, move |Measure { session_id }| remove::measure(&shared, &session_id)).await,
+        Unsaved::NAME => run(body, async move |Unsaved { session_id }| unsaved::ask(&shared, &session_id).await).await,
+        Remove::NAME => run(body, async move |order| remove::remove(&shared, order).await).await,
+        Push::NAME => run(body, async move |order| publish::publish(&shared, order).await).await,
+        _ => Err(unknown(name)),
     }
 }
 
 /// The error is written for the model.
-pub fn check_present(workspace: &Workspace) -> Result<(), String> {
+pub fn check_present(workspace: &Workspace) -> std::result::Result<(), String> {
     let path = Path::new(&workspace.path);
     if path.is_dir() && resolve(path).real == path {
         return Ok(());
@@ -65,78 +83,39 @@ pub fn check_present(workspace: &Workspace) -> Result<(), String> {
     ))
 }
 
-fn existing_folder(state: &StateFolders, given: &str) -> Result<PathBuf, String> {
-    if !Path::new(given).is_absolute() {
-        return Err(format!("`{given}` is not an absolute path; give the folder's whole path, starting with /"));
-    }
-    let path = fs::canonicalize(given).map_err(|cause| match cause.kind() {
-        ErrorKind::NotFound => format!("the folder {given} does not exist"),
-        _ => format!("cannot open the folder {given}: {cause}"),
-    })?;
-    if state.hold(&path) {
-        return Err(format!("{given} is inside Sayso's own state, which no session may reach; choose another folder"));
-    }
-    if !path.is_dir() {
-        return Err(format!("{given} is not a folder"));
-    }
-    Ok(path)
-}
-
-fn own_folder(state: &StateFolders, session: &SessionId) -> Result<PathBuf, String> {
-    let name = session.as_str();
-    if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
-        return Err(format!("{name:?} is not a session id"));
-    }
-    Ok(state.workspaces().join(name))
-}
-
-fn text(path: &Path) -> Result<String, String> {
-    let text = path.to_str().ok_or_else(|| format!("the name of {} is not UTF-8; rename it", path.display()))?;
-    Ok(text.to_owned())
-}
-
-/// The top folder of the repository that holds `path`.
-fn repository(path: &Path) -> Option<PathBuf> {
-    path.ancestors().find_map(|top| {
-        let dot_git = top.join(".git");
-        if dot_git.join("HEAD").exists() {
-            return Some(top.to_owned());
-        }
-        let git_folder = follow(&dot_git, "gitdir: ").filter(|folder| folder.join("HEAD").exists())?;
-        Some(main_repository(&git_folder, &dot_git).unwrap_or_else(|| top.to_owned()))
-    })
-}
-
-/// For a linked worktree. The repository must point back at it: grants go by project, so a planted `.git` file must
-/// not be enough to join one.
-fn main_repository(git_folder: &Path, dot_git: &Path) -> Option<PathBuf> {
-    let common = follow(&git_folder.join("commondir"), "")?;
-    if git_folder.parent()? != common.join("worktrees") || follow(&git_folder.join("gitdir"), "")? != dot_git {
-        return None;
-    }
-    if common.ends_with(".git") { common.parent().map(Path::to_owned) } else { Some(common) }
-}
-
-/// Where one of git's one-line files points.
-fn follow(file: &Path, prefix: &str) -> Option<PathBuf> {
-    let line = read_small(file, MAX_POINTER_BYTES).ok()?;
-    file.parent()?.join(line.strip_prefix(prefix)?.trim_end_matches(['\r', '\n'])).canonicalize().ok()
-}
-
-/// Some tools leave read-only folders, as Go does in its module cache.
-fn make_removable(top: &Path) {
-    let mut ahead = vec![top.to_owned()];
-    while let Some(path) = ahead.pop() {
-        if path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
-            let _ = fs::set_permissions(&path, Permissions::from_mode(0o700));
-            ahead.extend(fs::read_dir(&path).into_iter().flatten().flatten().map(|entry| entry.path()));
-        }
+impl Workspaces {
+    fn slot(&self, session_id: &SessionId) -> Arc<Slot> {
+        let mut in_use = self.in_use.lock().unwrap_or_else(PoisonError::into_inner);
+        in_use.retain(|_, slot| slot.strong_count() > 0);
+        let slot = in_use.get(session_id).and_then(Weak::upgrade).unwrap_or_default();
+        in_use.insert(session_id.clone(), Arc::downgrade(&slot));
+        slot
     }
 }
-pub async fn serve(
-    _shared: std::sync::Arc<crate::service::Shared>,
-    name: &str,
-    _body: serde_json::Value,
-) -> crate::operations::Replied {
-    Err(crate::operations::unknown(name))
+
+impl Slot {
+    async fn abandoned(&self) {
+        let _ = self.is_abandoned.subscribe().wait_for(|is_abandoned| *is_abandoned).await;
+    }
+}
+
+/// Does file work on a thread of its own, with a copy of the record.
+async fn on_thread<T: Send + 'static>(
+    shared: &Arc<Shared>,
+    record: &Record,
+    work: impl FnOnce(&Shared, &Record) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let (shared, record) = (Arc::clone(shared), record.clone());
+    tokio::task::spawn_blocking(move || work(&shared, &record)).await.map_err(cannot("finish"))?
+}
+
+/// For a fault of the machine, not of the request.
+fn cannot<E: Display>(what: impl Display) -> impl FnOnce(E) -> Problem {
+    move |cause| Problem::new("unavailable", format!("cannot {what}: {cause}"))
+}
+
+fn failed(code: &str, step: &str, output: &str) -> Problem {
+    let output = output.trim();
+    let end = &output[output.ceil_char_boundary(output.len().saturating_sub(QUOTED_BYTES))..];
+    Problem::new(code, format!("{step} failed:\n{}{end}", if end.len() < output.len() { "…" } else { "" }))
 }

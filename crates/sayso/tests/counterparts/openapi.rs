@@ -98,6 +98,18 @@ fn manage_access(world: &World, api: &mut Recorder) {
     api.call("POST", "/policy/check", check, 200);
 }
 
+fn publish_a_worktree(world: &World, api: &mut Recorder) {
+    world.bash("git init -q --bare ../remote.git; git remote add origin ../remote.git");
+    let session = api.call("POST", "/sessions", json!({"repo_path": world.ws(), "workspace": "worktree"}), 201);
+    let id = text(&session["session_id"]);
+    world.write(format!("{}/new", text(&session["workspace_path"])), "work");
+    api.call("PATCH", &format!("/workspaces/{id}"), json!({"pinned": true}), 200);
+    api.get("/workspaces");
+    api.get("/projects");
+    api.call("DELETE", &format!("/sessions/{id}"), Value::Null, 409);
+    api.call("POST", &format!("/sessions/{id}/publish"), json!({}), 200);
+}
+
 fn lend_a_machine(world: &World, api: &mut Recorder) {
     let token = world.executor_token();
     let _executor = world.lend("box", &token);
@@ -115,6 +127,7 @@ fn every_operation_does_what_the_document_says() {
 
     let session = work_through_a_session(&world, &mut api);
     manage_access(&world, &mut api);
+    publish_a_worktree(&world, &mut api);
     lend_a_machine(&world, &mut api);
     let lists = ["/sessions?limit=1", "/interactions?status=approved", "/decisions", "/executors"];
     for path in lists.into_iter().chain(["/healthz", "/readyz", "/status", "/whoami", "/openapi.json"]) {

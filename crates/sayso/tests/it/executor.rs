@@ -7,6 +7,7 @@ use std::io::Write;
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::Path;
 
+use sayso_core::operation::workspace::{Make, Remove, Source};
 use sayso_core::protocol::{FromExecutor, ToExecutor};
 use sayso_core::tool::Outcome;
 use sayso_core::workspace::WorkspaceKind;
@@ -228,9 +229,21 @@ fn a_folder_opens_as_its_real_path_with_its_repository() {
         ("planted", "planted", "planted", true),
         ("out", "out", "out", false),
     ] {
-        let found = peer.open("session", Some(&world.root().join(given))).unwrap();
+        let found = peer.find(&world.root().join(given)).unwrap();
         let under_root = |path: &str| world.root().join(path).to_str().unwrap().to_owned();
         assert_eq!((found.path, found.project, found.is_git), (under_root(path), under_root(project), is_git));
+    }
+}
+
+fn make_empty(session: &str) -> Make {
+    Make {
+        session_id: session.into(),
+        source: Source::Nothing,
+        isolation: Default::default(),
+        sandbox: Default::default(),
+        is_trusted: true,
+        env: Default::default(),
+        recipe: Default::default(),
     }
 }
 
@@ -245,10 +258,10 @@ fn a_folder_that_cannot_be_a_workspace_is_refused_with_the_reason() {
         (world.ws().join(".git/HEAD"), "not a folder"),
         (world.home().join("executor"), "Sayso's own state"),
     ] {
-        let refusal = peer.open("session", Some(&given)).unwrap_err();
+        let refusal = peer.find(&given).unwrap_err();
         assert!(refusal.contains(told), "{refusal}");
     }
-    assert!(peer.open("../escape", None).unwrap_err().contains("not a session id"));
+    assert!(peer.operate(make_empty("../escape")).unwrap_err().contains("not a session id"));
 }
 
 #[test]
@@ -256,14 +269,14 @@ fn an_empty_workspace_is_made_once_and_discarded_without_following_links() {
     let world = world();
     let executor = Executor::start(&world);
     let mut peer = executor.dial();
-    let workspace = peer.open("one", None).unwrap();
+    let workspace = peer.operate(make_empty("one")).unwrap().workspace;
     assert_eq!((workspace.kind, workspace.is_git), (WorkspaceKind::Empty, false));
     world.bash(&format!("cd {}; ln -s {} link; mkdir -p a/b; chmod 500 a", workspace.path, world.ws().display()));
-    assert_eq!(peer.open("one", None).unwrap(), workspace);
+    assert_eq!(peer.operate(make_empty("one")).unwrap().workspace, workspace);
     assert_eq!(fs::read_dir(&workspace.path).unwrap().count(), 2);
 
-    peer.send(&ToExecutor::Discard { session_id: "one".into() });
-    wait_until("the workspace to go", || !world.exists(&workspace.path));
+    peer.operate(Remove { session_id: "one".into(), purge: None, force: true }).unwrap();
+    assert!(!world.exists(&workspace.path));
     assert!(world.exists(".git/HEAD"));
 }
 

@@ -57,7 +57,7 @@ fn every_route_is_guarded_by_token_then_owner_then_role() {
         .collect();
     let fill = |template: &str| {
         let id = match template.split('/').nth(1).unwrap() {
-            "sessions" => request["session_id"].clone(),
+            "sessions" | "workspaces" => request["session_id"].clone(),
             "interactions" => request["interaction_id"].clone(),
             "grants" => owner.post("/grants", json!({"repo_path": world.ws(), "rules": ["shell(ls)"]})).ok()["grants"]
                 [0]["grant_id"]

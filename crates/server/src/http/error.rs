@@ -135,6 +135,7 @@ impl From<Fault> for ApiError {
                 let status = match problem.code.as_str() {
                     "not_found" => StatusCode::NOT_FOUND,
                     "conflict" | "unsaved_work" | "unsupported" | "no_checkpoints" => StatusCode::CONFLICT,
+                    "forbidden" => StatusCode::FORBIDDEN,
                     "too_large" => StatusCode::PAYLOAD_TOO_LARGE,
                     "quota" => StatusCode::TOO_MANY_REQUESTS,
                     "internal" | "unavailable" => StatusCode::SERVICE_UNAVAILABLE,

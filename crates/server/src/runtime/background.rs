@@ -23,7 +23,6 @@ impl Runtime {
     pub fn start(self: &Arc<Self>) {
         tokio::spawn(self.clone().wake_unfinished(None));
         tokio::spawn(self.clone().keep_deadlines());
-        tokio::spawn(self.clone().sweep_workspaces());
         tokio::spawn(self.clone().release_forever());
     }
 

@@ -5,11 +5,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use sayso_core::api::Problem;
 use sayso_core::dial::Dial;
-use sayso_core::id::{SessionId, ToolCallId};
+use sayso_core::id::ToolCallId;
 use sayso_core::operation::Operation;
 use sayso_core::protocol::{FromExecutor, Hello, Inspection, Place, ToExecutor};
 use sayso_core::tool::Action;
-use sayso_core::workspace::Workspace;
 use tokio::sync::{mpsc, oneshot};
 
 use super::{Fault, Runtime};
@@ -38,16 +37,8 @@ impl Link {
         let _ = self.outbox.send(message);
     }
 
-    /// The inner error is the executor's reason for refusing the folder.
-    pub async fn open_workspace(
-        &self,
-        session_id: SessionId,
-        repo_path: Option<String>,
-    ) -> Result<Result<Workspace, String>, Fault> {
-        match self.request(|request| ToExecutor::Open { request, session_id, repo_path }).await? {
-            FromExecutor::Opened { workspace, .. } => Ok(workspace),
-            _ => Err(Fault::ExecutorAway),
-        }
+    pub(super) async fn closed(&self) {
+        self.outbox.closed().await;
     }
 
     pub(super) async fn inspect(&self, place: Place, action: Action, paths: Vec<String>) -> Result<Inspection, Fault> {
@@ -126,6 +117,7 @@ impl Runtime {
             self.call_runs(name, call.clone());
         }
         self.wake_sessions_on(&link.name);
+        tokio::spawn(self.clone().sweep_workspaces(link.clone()));
         Some((link, outgoing))
     }
 
@@ -137,9 +129,7 @@ impl Runtime {
     pub(super) fn receive(self: &Arc<Self>, link: &Link, message: FromExecutor) {
         match message {
             FromExecutor::Hello(_) => {}
-            FromExecutor::Opened { request, .. }
-            | FromExecutor::Inspected { request, .. }
-            | FromExecutor::Operated { request, .. } => {
+            FromExecutor::Inspected { request, .. } | FromExecutor::Operated { request, .. } => {
                 if let Some(tell) = link.open().requests.remove(&request) {
                     let _ = tell.send(message);
                 }

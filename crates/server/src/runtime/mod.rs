@@ -8,6 +8,7 @@ mod driver;
 mod effects;
 mod executor;
 mod inspect;
+mod kept;
 pub mod live;
 mod loaded;
 mod local_executor;
@@ -29,6 +30,8 @@ use sayso_core::session::{Decided, Input, Refusal, State, SubagentLimits};
 use tokio::sync::{Notify, mpsc, oneshot};
 
 use self::driver::Driver;
+pub use self::executor::Link;
+pub use self::kept::{ASKED_AT_ONCE, Reservation};
 use self::live::Hub;
 use self::loaded::Shelf;
 pub use self::loaded::transcript_at;
@@ -96,6 +99,7 @@ pub struct Runtime {
     pub executors: Executors,
     pub hub: Hub,
     drivers: Mutex<Drivers>,
+    reservations: kept::Reservations,
     deadline_set: Notify,
     grant_added: Notify,
     /// Counts new grants, so that a driver can tell that one came while it was judging.
@@ -111,6 +115,7 @@ impl Runtime {
             executors: Executors::new(feed),
             hub: Hub::default(),
             drivers: Mutex::default(),
+            reservations: Default::default(),
             deadline_set: Notify::new(),
             grant_added: Notify::new(),
             grants_added: AtomicU64::new(0),

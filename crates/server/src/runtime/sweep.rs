@@ -1,7 +1,75 @@
-use std::sync::Arc;
+//! Clears an executor's workspaces when it attaches, and once a day after that: what closed sessions and crashes have
+//! left, and what has gone unused for too long. Unsaved work is never removed, unless a person has said so.
 
-use super::Runtime;
+use std::sync::Arc;
+use std::time::Duration;
+
+use sayso_core::api::{Session, SessionStatus, WorkspaceQuery};
+use sayso_core::interaction::DeciderKind;
+use sayso_core::operation::workspace::{List, Unsaved};
+use sayso_core::session::Input;
+use tokio::time::timeout;
+
+use super::executor::Link;
+use super::{Fault, Runtime};
+use crate::clock;
+use crate::store::{Leftover, Sight};
+
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 impl Runtime {
-    pub(super) async fn sweep_workspaces(self: Arc<Self>) {}
+    /// Ends with the link.
+    pub(super) async fn sweep_workspaces(self: Arc<Self>, link: Arc<Link>) {
+        loop {
+            match async { self.clear_leftovers(&link).await.and(self.close_unused(&link).await) }.await {
+                Ok(()) | Err(Fault::ExecutorAway) => {}
+                Err(fault) => tracing::warn!(executor = link.name, "cannot clean up workspaces: {fault}"),
+            }
+            if timeout(DAY, link.closed()).await.is_ok() {
+                return;
+            }
+        }
+    }
+
+    async fn clear_leftovers(&self, link: &Link) -> Result<(), Fault> {
+        let mut leftovers = self.store.leftovers(link.name.clone()).await?;
+        let mut held = link.operate(List {}).await?;
+        // In this order: a reservation lasts until its session is stored.
+        held.retain(|id| !self.reserved().contains_key(id) && leftovers.iter().all(|noted| noted.session_id != *id));
+        let unnoted = self.store.without_open_session(&held).await?.into_iter();
+        let executor = || link.name.clone();
+        leftovers.extend(unnoted.map(|id| Leftover {
+            session_id: id,
+            executor: executor(),
+            purge: None,
+            force: false,
+        }));
+        for leftover in leftovers {
+            self.release_workspace(leftover).await?;
+        }
+        Ok(())
+    }
+
+    async fn close_unused(self: &Arc<Self>, link: &Link) -> Result<(), Fault> {
+        let days = self.settings.current().workspaces.keep_days;
+        if days == 0 {
+            return Ok(());
+        }
+        let is_unused = |session: &Session| {
+            session.status == SessionStatus::Idle && clock::now().since(session.updated_at) > DAY * days
+        };
+        let query = WorkspaceQuery { executor: Some(link.name.clone()), ..WorkspaceQuery::default() };
+        let kept = self.all_workspaces(Sight::Everyone, query).await?;
+        for (Session { session_id, executor, last_seq, .. }, _) in
+            kept.into_iter().filter(|(session, is_pinned)| !is_pinned && is_unused(session))
+        {
+            let is_saved = link.operate(Unsaved { session_id: session_id.clone() }).await?.is_none();
+            if is_saved && self.state(&session_id).await.is_ok_and(|state| state.seq == last_seq) {
+                tracing::info!(%session_id, "closing it: its workspace has gone unused for {days} days");
+                self.submit(&session_id, Input::Close { by: DeciderKind::System.into() }, None).await?;
+                self.release_workspace(Leftover { session_id, executor, purge: None, force: false }).await?;
+            }
+        }
+        Ok(())
+    }
 }

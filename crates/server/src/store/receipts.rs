@@ -33,6 +33,11 @@ impl Claim {
 }
 
 impl Store {
+    /// For an effect outside the store, which must be harmless to repeat.
+    pub async fn keep_receipt(&self, receipt: Receipt) -> Result<()> {
+        self.write(|transaction| insert(transaction, Some(receipt), None)).await
+    }
+
     /// What the first request with the claim's key left behind.
     pub async fn receipt(&self, claim: &Claim) -> Result<Option<Receipt>> {
         let select = Select::new("created_at, reply, key, body_sha256 FROM receipts")

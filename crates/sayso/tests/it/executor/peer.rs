@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ExitStatus, Stdio};
 
 use rustix::process::{Pid, kill_process};
+use sayso_core::operation::Operation;
+use sayso_core::operation::workspace::Find;
 use sayso_core::protocol::{CallRef, FromExecutor, Hello, Place, Start, ToExecutor};
 use sayso_core::tool::{Tool, ToolResult};
 use sayso_core::workspace::{Isolation, SandboxSettings, Workspace};
@@ -94,18 +96,24 @@ impl Peer {
     }
 
     /// The next message must be the reply.
-    pub fn open(&mut self, session: &str, repo_path: Option<&Path>) -> Result<Workspace, String> {
-        let repo_path = repo_path.map(|path| path.to_str().unwrap().to_owned());
-        self.send(&ToExecutor::Open { request: 7, session_id: session.into(), repo_path });
+    pub fn operate<O: Operation>(&mut self, operation: O) -> Result<O::Output, String> {
+        let body = serde_json::to_value(operation).unwrap();
+        self.send(&ToExecutor::Operate { request: 7, name: O::NAME.to_owned(), body });
         match self.receive() {
-            Some(FromExecutor::Opened { request: 7, workspace }) => workspace,
-            other => panic!("expected a workspace, got {other:?}"),
+            Some(FromExecutor::Operated { request: 7, reply }) => {
+                reply.map(|output| serde_json::from_value(output).unwrap()).map_err(|problem| problem.message)
+            }
+            other => panic!("expected a reply, got {other:?}"),
         }
+    }
+
+    pub fn find(&mut self, path: &Path) -> Result<Workspace, String> {
+        self.operate(Find { path: path.to_str().unwrap().to_owned() }).map(|found| found.workspace)
     }
 
     /// Returns once all that was sent has been handled, and shows that nothing else was owed.
     pub fn sync(&mut self) {
-        self.open("session", Some(Path::new("/"))).unwrap();
+        self.find(Path::new("/")).unwrap();
     }
 
     pub fn start(&mut self, id: &str, tool: &str, input: Value) {

@@ -8,22 +8,23 @@ use axum::http::StatusCode;
 use sayso_core::api::{Caller, NewSession, Role, Session};
 use sayso_core::event::Options;
 use sayso_core::id::SessionId;
-use sayso_core::protocol::ToExecutor;
 use sayso_core::session;
-use sayso_core::workspace::{Isolation, WorkspaceKind};
+use sayso_core::workspace::Isolation;
 
 use super::sessions::check_options;
+use super::source;
 use crate::http::access::{Allowed, ToWork};
 use crate::http::error::{ApiError, Result};
 use crate::http::once::Post;
 use crate::http::{App, Shared};
-use crate::runtime::LOCAL;
 use crate::store::Claim;
 use crate::{chance, clock};
 
 const MAX_TIMEOUT_SECONDS: u64 = 366 * 24 * 60 * 60;
 
 /// Makes a session.
+///
+/// The reply comes once its workspace is ready, which a clone or a set-up command can make slow.
 #[utoipa::path(post, path = "/sessions", request_body = NewSession, responses((status = 201, description = "Made.", body = Session)))]
 pub async fn create_session(
     State(app): Shared,
@@ -42,8 +43,9 @@ async fn create(app: &App, caller: &Caller, new: NewSession, claim: Option<Claim
         let error = ApiError::forbidden("a member may not choose `isolation: none`");
         return Err(error.hint("an admin can allow it with `[members] allow_full_access`"));
     }
+    let kind = source::check(&new)?;
     check_choices(&new)?;
-    let model = new.model.or_else(|| runtime.models.default_model()).ok_or_else(|| {
+    let model = new.model.clone().or_else(|| runtime.models.default_model()).ok_or_else(|| {
         ApiError::invalid("no model is configured")
             .code("no_model")
             .hint("run `sayso login anthropic` or `sayso login openai`, set ANTHROPIC_API_KEY or OPENAI_API_KEY for the daemon, or try `sayso demo`")
@@ -53,7 +55,7 @@ async fn create(app: &App, caller: &Caller, new: NewSession, claim: Option<Claim
     let budget_usd = new.budget_usd.or(settings.turns.budget_usd);
     app.check_budget(budget_usd, &model)?;
     let session_id: SessionId = chance::ids().fresh();
-    let (origin, sandbox) = app.open_folder(caller, &session_id, new.repo_path, isolation).await?;
+    let made = app.new_workspace(caller, &session_id, &new, kind).await?;
     let options = Options {
         title: new.title,
         model,
@@ -62,25 +64,20 @@ async fn create(app: &App, caller: &Caller, new: NewSession, claim: Option<Claim
         approval_timeout_seconds: new.approval_timeout_seconds,
         max_steps: new.max_steps.unwrap_or(settings.turns.max_steps),
         budget_usd,
-        sandbox,
+        sandbox: made.sandbox,
         env: new.env.unwrap_or_default(),
     };
-    let created = session::create(session_id.clone(), origin, options, clock::now());
+    let created = session::create(session_id, made.origin.clone(), options, clock::now());
     let session = created.state.session();
-    let stored = runtime.store.append(Arc::new(created), claim.map(|claim| claim.with_reply(&session))).await;
-    stored.inspect_err(|_| runtime.executors.send(crate::runtime::LOCAL, ToExecutor::Discard { session_id }))?;
+    runtime.store.append(Arc::new(created), claim.map(|claim| claim.with_reply(&session))).await?;
+    made.tell_warnings().await;
     Ok(session)
 }
 
 fn check_choices(new: &NewSession) -> Result<()> {
-    let fault = match (new.workspace, &new.repo_path) {
-        (Some(WorkspaceKind::Direct), None) => "the workspace `direct` needs a `repo_path`".to_owned(),
-        (Some(WorkspaceKind::Empty), Some(_)) => "the workspace `empty` takes no `repo_path`".to_owned(),
+    let fault = match () {
         _ if new.agent.as_deref().is_some_and(|agent| agent != "builtin") => {
             "`agent`: the only agent is `builtin`".to_owned()
-        }
-        _ if new.executor.as_deref().is_some_and(|name| name != LOCAL) => {
-            format!("`executor`: the only executor is `{LOCAL}`")
         }
         _ if new.approval_timeout_seconds.is_some_and(|seconds| !(1..=MAX_TIMEOUT_SECONDS).contains(&seconds)) => {
             format!("`approval_timeout_seconds` must be from 1 to {MAX_TIMEOUT_SECONDS}; leave it out to wait for ever")

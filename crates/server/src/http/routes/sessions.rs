@@ -7,7 +7,7 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use sayso_core::api::{CloseQuery, Session, SessionList, SessionPatch, SessionQuery, SessionStatus};
-use sayso_core::protocol::ToExecutor;
+use sayso_core::operation::workspace::Unsaved;
 use sayso_core::session::Input;
 use sayso_core::text::first_line;
 use tokio::time::timeout;
@@ -17,12 +17,15 @@ use crate::http::error::{ApiError, Result};
 use crate::http::input::{JsonBody, Query, page};
 use crate::http::{App, Shared};
 use crate::runtime::Fault;
+use crate::store::Leftover;
 
 const MAX_TITLE_CHARS: usize = 500;
 const MAX_STEPS: u32 = 100_000;
 const MAX_ENV_BYTES: usize = 120 * 1024;
 /// Longer than a cancel waits for the executor.
 const CLOSE_PATIENCE: Duration = Duration::from_secs(30);
+const CHECK_PATIENCE: Duration = Duration::from_secs(60);
+const REMOVAL_PATIENCE: Duration = Duration::from_secs(15);
 const JUDGING_PATIENCE: Duration = Duration::from_secs(10);
 
 /// Lists sessions, newest first.
@@ -72,7 +75,8 @@ pub async fn update_session(
 
 /// Closes a session.
 ///
-/// Its turns are cancelled, and the reply comes once their commands have stopped.
+/// Its turns are cancelled, and the reply comes once their commands have stopped. A workspace that Sayso made
+/// goes with it; if that holds unsaved work, the reply is 409 `unsaved_work` and nothing is changed.
 #[utoipa::path(delete, path = "/sessions/{id}", params(CloseQuery), responses((status = 200, description = "Closed.", body = Session)))]
 pub async fn close_session(
     State(app): Shared,
@@ -80,6 +84,11 @@ pub async fn close_session(
     Query(query): Query<CloseQuery>,
 ) -> Result<Json<Session>> {
     let (runtime, id) = (&app.runtime, &allowed.thing.session_id);
+    let (purge, force) = (query.purge == Some(true), query.force == Some(true));
+    let has_workspace = id.root() == *id;
+    if has_workspace && allowed.thing.workspace.is_kept() && !force {
+        check_saved(&app, &allowed.thing, purge).await?;
+    }
     let channel = runtime.hub.channel(id);
     let mut picture = channel.subscribe();
     let close = async {
@@ -96,14 +105,34 @@ pub async fn close_session(
     let session = timeout(CLOSE_PATIENCE, close).await.map_err(|_| {
         ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "still_closing", "the session has not closed yet").retry_after(1)
     })??;
-    if query.purge == Some(true) {
+    if has_workspace {
+        let (executor, purge) = (session.executor.clone(), purge.then(|| session.workspace_path.clone()));
+        let (runtime, leftover) = (runtime.clone(), Leftover { session_id: id.clone(), executor, purge, force });
+        // A slow removal goes on after the reply.
+        let release = tokio::spawn(async move { runtime.release_workspace(leftover).await });
+        if let Ok(Ok(released)) = timeout(REMOVAL_PATIENCE, release).await {
+            released?;
+        }
+    }
+    if purge {
         runtime.store.purge(id.clone()).await?;
         channel.mark_purged();
     }
-    if query.force == Some(true) {
-        runtime.executors.send(crate::runtime::LOCAL, ToExecutor::Discard { session_id: id.clone() });
-    }
     Ok(Json(session))
+}
+
+/// With its executor away a session may close, since its workspace stays listed until it is known to be saved.
+async fn check_saved(app: &App, session: &Session, purge: bool) -> Result<()> {
+    let unsaved = app.runtime.operate(&session.executor, Unsaved { session_id: session.session_id.clone() });
+    match timeout(CHECK_PATIENCE, unsaved).await.unwrap_or(Err(Fault::ExecutorAway)) {
+        Ok(Some(work)) => {
+            let error = ApiError::new(StatusCode::CONFLICT, "unsaved_work", format!("the workspace holds {work}"));
+            Err(error.hint("keep it with `sayso apply`, `publish` or `download`, or give it up with `force`"))
+        }
+        Ok(None) => Ok(()),
+        Err(Fault::ExecutorAway) if !purge => Ok(()),
+        Err(fault) => Err(fault.into()),
+    }
 }
 
 /// Checks what can be given both when a session is made and later.

@@ -11,7 +11,6 @@ use sayso_core::interaction::Scope;
 use sayso_core::policy::{self, ApprovalPolicy, Grant, Rule, Verdict};
 use sayso_core::session::grantable;
 use sayso_core::tool::Tool;
-use sayso_core::workspace::Isolation;
 
 use crate::http::access::{Allowed, Named, ToRead, ToWork};
 use crate::http::error::{ApiError, Result};
@@ -133,5 +132,5 @@ pub async fn check_policy(
 
 /// The origin that a new session of the caller's would have in this folder.
 async fn origin_in(app: &App, allowed: &Allowed<ToWork>, repo_path: String) -> Result<Origin> {
-    Ok(app.open_folder(&allowed.caller, &chance::ids().fresh(), Some(repo_path), Isolation::default()).await?.0)
+    app.origin_in(&allowed.caller, None, repo_path).await
 }

@@ -133,9 +133,15 @@ CREATE TABLE executors (
 
 -- Workspaces that clean-up leaves alone.
 CREATE TABLE pins (
-    executor TEXT NOT NULL,
-    path     TEXT NOT NULL,
-    PRIMARY KEY (executor, path)
+    session_id TEXT PRIMARY KEY
+) STRICT;
+
+-- Workspaces that are still to be removed. `purge` is the workspace's path if its checkpoints are to go too.
+CREATE TABLE leftovers (
+    session_id TEXT    PRIMARY KEY,
+    executor   TEXT    NOT NULL,
+    purge      TEXT,
+    force      INTEGER NOT NULL
 ) STRICT;
 
 -- What an owner has agreed to of a project's own settings, by the hash of what they saw.

@@ -1,0 +1,202 @@
+//! Finds the work that exists only in a workspace. Whatever cannot be shown to exist elsewhere counts as unsaved.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::{self, BufRead, BufReader};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::sync::Arc;
+
+use rustix::fs::OFlags;
+use sayso_core::api::Problem;
+use sayso_core::id::SessionId;
+use sayso_core::text::first_line;
+use sayso_core::workspace::WorkspaceKind;
+
+use super::confined::Confined;
+use super::record::{self, History, Record};
+use super::{Result, on_thread};
+use crate::files::open_file;
+use crate::service::Shared;
+use crate::snapshot;
+
+const NAMED_AT_MOST: usize = 10;
+
+/// What git says.
+#[derive(Default)]
+struct Survey {
+    /// Commits that only the head holds, and the paths that it changes.
+    ahead: u64,
+    committed: Vec<String>,
+    /// Commits that only the workspace's other branches or its stash hold.
+    aside: u64,
+    uncommitted: Vec<String>,
+}
+
+pub async fn ask(shared: &Arc<Shared>, session_id: &SessionId) -> Result<Option<String>> {
+    let folder = record::folder(&shared.state, session_id)?;
+    Ok(match Record::load(&shared.state, session_id) {
+        Ok(Some(record)) => describe(shared, &record).await,
+        Ok(None) | Err(_) if is_empty(&folder) => None,
+        Ok(None) | Err(_) => Some("files of which the executor has lost its record".to_owned()),
+    })
+}
+
+async fn describe(shared: &Arc<Shared>, record: &Record) -> Option<String> {
+    if !record.is_ready || !record.workspace().kind.is_kept() || !record.top().exists() {
+        return None;
+    }
+    let found = match &record.history {
+        Some(history) => in_repository(shared, record, history).await,
+        None => in_folder(shared, record).await,
+    };
+    match found {
+        Ok(parts) => (!parts.is_empty()).then(|| parts.join("; ")),
+        Err(problem) => Some(format!("work that cannot be checked, since {}", problem.message)),
+    }
+}
+
+async fn in_folder(shared: &Arc<Shared>, record: &Record) -> Result<Vec<String>> {
+    if is_empty(record.top()) {
+        return Ok(Vec::new());
+    }
+    let files = on_thread(shared, record, |shared, record| {
+        let mut paths = since_start(shared, record)?;
+        paths.extend(record.inherited.iter().cloned());
+        Ok(paths.into_iter().filter(|path| !is_in_a_source(record, path)).collect::<Vec<_>>())
+    });
+    let files = files.await?;
+    Ok(Vec::from_iter((!files.is_empty()).then(|| format!("changes to {}", some_of(&files)))))
+}
+
+async fn in_repository(shared: &Arc<Shared>, record: &Record, history: &History) -> Result<Vec<String>> {
+    let survey = survey(shared, record, history).await?;
+    on_thread(shared, record, move |shared, record| {
+        let Survey { ahead, committed, aside, mut uncommitted } = survey;
+        let has_changes = !(committed.is_empty() && uncommitted.is_empty());
+        let changed = has_changes.then(|| since_start(shared, record).ok()).flatten();
+        let is_unsaved = |path: &String| {
+            let is_noted = Path::new(path).starts_with(record.subfolder()) && !record.top().join(path).is_dir();
+            let is_as_noted = is_noted && changed.as_ref().is_some_and(|changed| !changed.contains(path));
+            (!is_as_noted || record.inherited.contains(path)) && !is_in_a_source(record, path)
+        };
+        uncommitted.retain(is_unsaved);
+        let commits = aside + if committed.is_empty() || committed.iter().any(is_unsaved) { ahead } else { 0 };
+        let changes = (!uncommitted.is_empty()).then(|| format!("uncommitted changes to {}", some_of(&uncommitted)));
+        let commits = (commits > 0).then(|| match commits {
+            1 => "1 commit that exists nowhere else".to_owned(),
+            many => format!("{many} commits that exist nowhere else"),
+        });
+        Ok(changes.into_iter().chain(commits).collect())
+    })
+    .await
+}
+
+/// What a new fork holds that is work, although its own checkpoints start with it.
+pub async fn inherited(shared: &Arc<Shared>, fork: &Record, parent: &Record) -> Result<Vec<String>> {
+    if let Some(history) = &fork.history {
+        let survey = survey(shared, fork, history).await?;
+        return Ok([survey.committed, survey.uncommitted].concat());
+    }
+    if !parent.workspace().kind.is_kept() {
+        return Ok(Vec::new());
+    }
+    let changed = on_thread(shared, parent, since_start).await?;
+    Ok(changed.into_iter().chain(parent.inherited.iter().cloned()).collect())
+}
+
+async fn survey(shared: &Shared, record: &Record, history: &History) -> Result<Survey> {
+    let workspace = record.workspace();
+    let saved: Vec<&str> = history.base.iter().chain(&history.published).map(String::as_str).collect();
+    let git = Confined::new(shared, record)
+        .with("KIND", if workspace.kind == WorkspaceKind::Clone { "clone" } else { "worktree" })
+        .with("BRANCH", workspace.branch.as_deref().unwrap_or_default())
+        .with("BASE", history.base.as_deref().unwrap_or_default())
+        .with("SAVED", &saved.join(" "));
+    let printed = git.run("survey", "`git status`").await?;
+    let read = || {
+        let (lists, status) = printed.split_once("\0\0")?;
+        let mut fields = lists.split('\0');
+        let (ahead, aside) = (fields.next()?.parse().ok()?, fields.next()?.parse().ok()?);
+        let committed = fields.map(str::to_owned).collect();
+        Some(Survey { ahead, committed, aside, uncommitted: uncommitted(status, record).collect() })
+    };
+    read().ok_or_else(|| garbled(&printed))
+}
+
+/// The paths in git's status, less those that were copied in.
+pub fn uncommitted(status: &str, record: &Record) -> impl Iterator<Item = String> {
+    let paths = status.split('\0').filter_map(|entry| entry.get(3..));
+    paths.filter(|path| !record.copied.iter().any(|copied| Path::new(path).starts_with(copied))).map(str::to_owned)
+}
+
+/// The paths that differ both from the session's start and from what has been downloaded.
+fn since_start(shared: &Shared, record: &Record) -> Result<BTreeSet<String>> {
+    let paths = snapshot::unsaved(shared, &record.place, &record.session_id)?;
+    Ok(paths.iter().map(|path| record.subfolder().join(path).to_string_lossy().into_owned()).collect())
+}
+
+fn is_in_a_source(record: &Record, path: &str) -> bool {
+    let is_same = |source: &Path| is_same(&record.top().join(path), &source.join(path)).unwrap_or(false);
+    // A name that is not UTF-8 has lost bytes on its way here, and would seem to be absent everywhere.
+    !path.contains('\u{fffd}') && record.sources.iter().any(|source| source.is_dir() && is_same(source))
+}
+
+fn is_same(ours: &Path, theirs: &Path) -> io::Result<bool> {
+    let shape = |path: &Path| path.symlink_metadata().ok().map(|it| (it.file_type(), it.len(), it.mode() & 0o100));
+    match (shape(ours), shape(theirs)) {
+        (None, None) => Ok(true),
+        (Some(one), Some(other)) if one == other && one.0.is_symlink() => {
+            Ok(fs::read_link(ours)? == fs::read_link(theirs)?)
+        }
+        (Some(one), Some(other)) if one == other && one.0.is_file() => has_same_bytes(ours, theirs),
+        _ => Ok(false),
+    }
+}
+
+fn has_same_bytes(ours: &Path, theirs: &Path) -> io::Result<bool> {
+    let open = |path| open_file(path, OFlags::RDONLY).map(BufReader::new);
+    let (mut ours, mut theirs) = (open(ours)?, open(theirs)?);
+    loop {
+        let (one, other) = (ours.fill_buf()?, theirs.fill_buf()?);
+        let length = one.len().min(other.len());
+        if length == 0 || one[..length] != other[..length] {
+            return Ok(one == other);
+        }
+        ours.consume(length);
+        theirs.consume(length);
+    }
+}
+
+fn is_empty(folder: &Path) -> bool {
+    fs::read_dir(folder).map_or_else(|_| !folder.exists(), |mut entries| entries.next().is_none())
+}
+
+/// An agent can point its clone at another repository's objects, which an unconfined git would then hand out.
+pub fn check_self_contained(record: &Record, history: &History) -> Result<()> {
+    match history.repository.draws_on().iter().find(|folder| !folder.starts_with(record.top())) {
+        Some(outside) => Err(Problem::new("conflict", format!("the clone has been linked to {}", outside.display()))),
+        None => Ok(()),
+    }
+}
+
+/// Reads the commit that a confined step printed, if it printed one.
+pub fn commit_id(printed: &str) -> Result<Option<String>> {
+    match printed.trim() {
+        "" => Ok(None),
+        id if matches!(id.len(), 40 | 64) && id.bytes().all(|byte| byte.is_ascii_hexdigit()) => Ok(Some(id.to_owned())),
+        other => Err(garbled(other)),
+    }
+}
+
+fn garbled(printed: &str) -> Problem {
+    Problem::new("git_failed", format!("git answered {:?}", first_line(printed, 200)))
+}
+
+pub fn some_of(paths: &[String]) -> String {
+    let named: Vec<_> = paths.iter().take(NAMED_AT_MOST).map(|path| first_line(path, 200)).collect();
+    match paths.len() - named.len() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
+}
