@@ -64,6 +64,10 @@ pub enum FromExecutor {
     SkillsChanged {
         workspace_path: String,
     },
+    /// The number of background commands that run has changed.
+    Background {
+        running: u64,
+    },
     /// Live output. `offset` counts UTF-8 bytes, and jumps where output came too fast to pass on.
     Output {
         call: CallRef,
@@ -85,6 +89,9 @@ pub struct Hello {
     pub incarnation: Incarnation,
     pub sandbox: SandboxReport,
     pub running: Vec<CallRef>,
+    /// How many background commands run.
+    #[serde(default)]
+    pub background: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -8,6 +8,7 @@ use sayso_core::tool::Action;
 use sayso_core::workspace::{Isolation, ResolvedPath, SandboxLevel};
 
 use crate::files::{Reach, StateFolders, read_small, resolve};
+use crate::tools::apply_patch::{self, Places};
 use crate::tools::{self, Change};
 use crate::workspace;
 
@@ -21,8 +22,10 @@ pub fn inspect(
     paths: &[String],
 ) -> Inspection {
     let reach = Reach::new(state, place);
+    // Looked up once, so that a link which changes meanwhile cannot set what is judged apart from what is done.
+    let places: Places<'_> = action.paths().into_iter().map(|given| (given, reach.resolve(given))).collect();
     let look_up = |given: &String| {
-        let real = reach.resolve(given).real;
+        let real = places.get(given.as_str()).map_or_else(|| reach.resolve(given).real, |place| place.real.clone());
         ResolvedPath { given: given.clone(), real: real.to_string_lossy().into_owned(), hidden: reach.hides(&real) }
     };
     let mut inspection = Inspection {
@@ -37,17 +40,20 @@ pub fn inspect(
         },
         project_settings: project_settings(&reach),
     };
-    inspection.problem = preview(&reach, action, &mut inspection).err();
+    inspection.problem = preview(&reach, action, &places, &mut inspection).err();
     inspection
 }
 
 /// Fills in the target and the diff, as far as the call would get.
-fn preview(reach: &Reach<'_>, action: &Action, inspection: &mut Inspection) -> Result<(), String> {
+fn preview(reach: &Reach<'_>, action: &Action, places: &Places<'_>, inspection: &mut Inspection) -> Result<(), String> {
+    if let Action::ApplyPatch(input) = action {
+        return apply_patch::preview(reach, input, places, inspection);
+    }
     let Some(given) = action.path() else { return workspace::check_present(&reach.place.workspace) };
-    let resolved = reach.resolve(given);
+    let resolved = &places[given];
     let real_path = resolved.real.to_string_lossy().into_owned();
     let target = inspection.target.insert(Target { real_path, fingerprint: None });
-    tools::check_reachable(reach, given, &resolved)?;
+    tools::check_reachable(reach, given, resolved)?;
     let Some(change) = Change::of(action) else { return Ok(()) };
     let file = change.open(reach, &resolved.real)?;
     target.fingerprint = Some(file.fingerprint());

@@ -15,7 +15,7 @@ use crate::files::StateFolders;
 use crate::inspect::inspect;
 use crate::ledger::{Admission, Ledger, Memory};
 use crate::process::Commands;
-use crate::{background, knowledge, mcp, operations, snapshot, tools, workspace};
+use crate::{background, knowledge, mcp, operations, snapshot, tools, web, workspace};
 
 /// Messages can be large, so few wait in either direction.
 const QUEUE: usize = 4;
@@ -76,6 +76,8 @@ struct Daemon {
     link: Link,
     requests: JoinSet<FromExecutor>,
     replies: VecDeque<FromExecutor>,
+    /// How many background commands it has been told of.
+    background: u64,
 }
 
 impl Service {
@@ -110,7 +112,10 @@ impl Service {
         let mut stop = std::pin::pin!(stop);
         let (mut unused_since, mut patience) = (None, linger.and(Some(FIRST_PATIENCE)));
         let ending = loop {
-            let is_idle = self.work.is_empty() && self.daemon.as_ref().is_none_or(|daemon| daemon.requests.is_empty());
+            let background = self.tell_of_background();
+            let is_idle = background == 0
+                && self.work.is_empty()
+                && self.daemon.as_ref().is_none_or(|daemon| daemon.requests.is_empty());
             if is_idle && self.retiring {
                 break Ending::Retired;
             }
@@ -128,6 +133,7 @@ impl Service {
                 }
                 message = exchange(&mut self.daemon, &self.shared) => self.handle(message),
                 Some(_) = self.work.join_next() => {}
+                () = self.shared.background.changed() => {}
                 () = unused => break Ending::Unused,
                 () = &mut stop => break Ending::Stopped,
             }
@@ -136,10 +142,23 @@ impl Service {
         ending
     }
 
+    /// Gives the number of background commands that run, and tells the daemon if that is news.
+    fn tell_of_background(&mut self) -> u64 {
+        let running = self.shared.background.running();
+        if let Some(daemon) = self.daemon.as_mut().filter(|daemon| daemon.background != running) {
+            daemon.background = running;
+            daemon.replies.push_back(FromExecutor::Background { running });
+        }
+        running
+    }
+
     /// Reads nothing more: the daemon sends what is unanswered again, to the next process.
     async fn wind_up(&mut self) {
         self.shared.ledger().cancel_all();
-        let ended = async { while self.work.join_next().await.is_some() {} };
+        let ended = async {
+            self.shared.background.stop_everything().await;
+            while self.work.join_next().await.is_some() {}
+        };
         let _ = tokio::time::timeout(STOP_PATIENCE, ended).await;
         let Some(mut daemon) = self.daemon.take() else { return };
         let farewell = async {
@@ -155,6 +174,7 @@ impl Service {
 
     fn attach(&mut self, link: Link) {
         let mut ledger = self.shared.ledger();
+        let background = self.shared.background.running();
         let hello = FromExecutor::Hello(Hello {
             protocol: protocol::VERSION,
             version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -162,8 +182,9 @@ impl Service {
             incarnation: ledger.incarnation().clone(),
             sandbox: self.shared.commands.report().clone(),
             running: ledger.attach(),
+            background,
         });
-        self.daemon = Some(Daemon { link, requests: JoinSet::new(), replies: VecDeque::from([hello]) });
+        self.daemon = Some(Daemon { link, requests: JoinSet::new(), replies: VecDeque::from([hello]), background });
         drop(ledger);
         self.shared.notices().clear();
         self.shared.mcp.ask_again(&self.shared);
@@ -226,7 +247,7 @@ impl Shared {
 
 /// Moves one thing along the link, and gives the message if that thing was one from the daemon.
 async fn exchange(slot: &mut Option<Daemon>, shared: &Shared) -> Option<ToExecutor> {
-    let Some(Daemon { link, requests, replies }) = slot else { return pending().await };
+    let Some(Daemon { link, requests, replies, .. }) = slot else { return pending().await };
     replies.append(&mut shared.notices());
     let has_due = !replies.is_empty() || shared.ledger().has_due();
     let has_room = requests.len() + replies.len() < MAX_OPEN_REQUESTS;
@@ -266,9 +287,18 @@ async fn run(shared: Arc<Shared>, start: Start, cancelled: oneshot::Receiver<()>
     let cancel = async {
         let _ = cancelled.await;
     };
-    let Action::Shell(shell) = &start.action else { return tools::run(shared.state.clone(), start, cancel).await };
+    let shell = match &start.action {
+        Action::Shell(shell) => shell,
+        Action::ShellOutput(input) => return shared.background.output(&start, input, cancel).await,
+        Action::ShellStop(input) => return shared.background.stop(&start, input).await,
+        Action::WebFetch(input) => return web::fetch(&start, input, cancel).await,
+        _ => return tools::run(shared.state.clone(), start, cancel).await,
+    };
     if let Err(problem) = workspace::check_present(&start.place.workspace) {
         return ToolResult::new(Outcome::Error, problem);
+    }
+    if shell.background {
+        return background::start(&shared, &start, shell, cancel).await;
     }
     let output = |offset, text: &str| {
         shared.ledger().output(&start.call.tool_call_id, offset, text);

@@ -18,6 +18,7 @@ pub struct Executor {
     pub pid: Option<u32>,
     pub version: Option<String>,
     pub sandbox: Option<SandboxReport>,
+    /// Background commands count too.
     pub running_calls: u64,
 }
 

@@ -133,7 +133,9 @@ impl Subject {
     fn fetch(pattern: &str) -> Result<Self, String> {
         let is_name = pattern.chars().all(|c| c.is_ascii_alphanumeric() || "*.-_".contains(c));
         let address = pattern.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
-        if is_name || address.is_some_and(|address| address.parse::<std::net::Ipv6Addr>().is_ok()) {
+        if let Some(address) = address.and_then(|address| address.parse::<std::net::Ipv6Addr>().ok()) {
+            Ok(Self::Fetch(Wildcard::of_stars(&crate::web::spelling(address.into()))))
+        } else if is_name {
             Ok(Self::Fetch(Wildcard::of_stars(pattern.trim_end_matches('.'))))
         } else {
             Err("it must be a host in ASCII, with no scheme, port or path".to_owned())

@@ -3,7 +3,7 @@
 use sayso_core::interaction::DeciderKind;
 use sayso_core::policy::{self, Rules, Verdict};
 
-use crate::setting::{Setting, check, rules};
+use crate::setting::{Setting, action, check, rules};
 
 const TOOLS: [&str; 5] = ["read_file", "glob", "grep", "write_file", "edit_file"];
 
@@ -103,4 +103,27 @@ fn a_search_skips_what_is_denied_or_asked_about_unless_that_was_approved() {
     assert_eq!(skipped("."), policy::unreadable(&setting.situation()));
     check(setting.file("grep", "notes"), "ask", "ask rule");
     assert_eq!(skipped("notes"), rules(&["read(**/.env)", "read(b)"]));
+}
+
+#[test]
+fn a_patch_gets_the_strictest_verdict_on_any_of_its_paths() {
+    let judge = |setting: &Setting, rest: &str| {
+        let input = format!("*** Begin Patch\n*** Add File: src/a\n+x\n{rest}\n*** End Patch");
+        setting.judge(&action("apply_patch", serde_json::json!({"input": input})))
+    };
+    let setting = Setting::new("auto").deny(&["read(**/.env)", "write(vendor/**)"]);
+    for (rest, expected, reason) in [
+        ("*** Delete File: b", "allow", "edits inside"),
+        ("*** Delete File: vendor/b", "deny", "vendor"),
+        ("*** Update File: b\n*** Move to: vendor/b", "deny", "vendor"),
+        ("*** Update File: .env\n*** Move to: readable", "deny", ".env"),
+        ("*** Update File: b\n*** Move to: docs/out/b", "ask", "outside the workspace"),
+        ("*** Add File: hooks/pre-commit", "ask", "make git run code"),
+    ] {
+        check(judge(&setting, rest), expected, reason);
+    }
+    check(judge(&Setting::new("plan"), ""), "deny", "plan mode");
+    let asked = judge(&Setting::new("interactive"), "*** Delete File: docs/b\n*** Delete File: src/c");
+    let Verdict::Ask { suggested_rules, .. } = asked else { panic!("it did not ask") };
+    assert_eq!(suggested_rules, rules(&["write(docs/**)", "write(src/**)"]));
 }

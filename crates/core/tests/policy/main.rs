@@ -6,6 +6,7 @@ mod files;
 mod grants;
 mod import;
 mod limits;
+mod outside;
 mod rules;
 mod scripts;
 mod setting;

@@ -157,9 +157,13 @@ impl Setting {
 
     pub fn file(&self, tool: &str, path: &str) -> Verdict {
         let input = json!({"path": path, "content": "", "old_string": "a", "new_string": "b", "pattern": "x"});
-        let Ok(Tool::Action(action)) = Tool::parse(tool, &input) else { panic!("{tool} is no file tool") };
-        self.judge(&action)
+        self.judge(&action(tool, input))
     }
+}
+
+pub fn action(tool: &str, input: serde_json::Value) -> Action {
+    let Ok(Tool::Action(action)) = Tool::parse(tool, &input) else { panic!("not an action: {tool} {input}") };
+    action
 }
 
 /// `allow`, `ask` or `deny`, and the reason.

@@ -1,5 +1,6 @@
 //! How the executor reaches files: where a path really leads, what no tool may touch, and opening and replacing safely.
 
+pub mod batch;
 mod open;
 mod reach;
 mod replace;

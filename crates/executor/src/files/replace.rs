@@ -50,10 +50,14 @@ fn has_attributes(file: &File) -> bool {
     }
 }
 
+pub fn draft_name() -> io::Result<String> {
+    Ok(format!(".sayso-{:016x}", getrandom::u64().map_err(|cause| io::Error::other(cause.to_string()))?))
+}
+
 /// Whole or not at all, even through a crash.
 fn swap(real: &Path, old: &Metadata, content: &[u8]) -> io::Result<()> {
     let (folder, name) = open_parent(real, false)?;
-    let draft_name = format!(".sayso-{:016x}", getrandom::u64().map_err(|cause| io::Error::other(cause.to_string()))?);
+    let draft_name = draft_name()?;
     let mut draft = open_in(&folder, OsStr::new(&draft_name), NEW, Mode::RUSR | Mode::WUSR)?;
     let mut finish = || {
         fchown(&draft, Some(old.uid()), Some(old.gid()))?;

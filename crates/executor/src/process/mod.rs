@@ -1,4 +1,4 @@
-//! Runs commands. Each runs under a supervisor that confines it, and nothing that it starts outlives its call.
+//! Runs commands. Each runs under a supervisor that confines it, and nothing that it starts outlives it.
 
 mod environment;
 pub(crate) mod link;
@@ -18,7 +18,8 @@ use sayso_core::protocol::Place;
 use sayso_core::tool::{DEFAULT_TIMEOUT_SECONDS, Outcome, Shell, ToolResult};
 use sayso_core::workspace::SandboxReport;
 
-use self::output::remark;
+use self::output::Output;
+pub(crate) use self::output::remark;
 use self::running::{Finished, Running};
 use self::spare::Spare;
 use self::supervisor::{Ending, Job};
@@ -69,6 +70,7 @@ impl Commands {
     }
 
     /// Runs a command to its end. `output` is given its latest text and that text's offset, at a bounded rate.
+    /// For a background command it is given all of the text as it comes, and the result holds only the closing remarks.
     pub async fn run(
         &self,
         shell: &Shell,
@@ -94,18 +96,23 @@ impl Launcher {
             Ok(started) => started,
             Err(cause) => return ToolResult::new(Outcome::Error, format!("[{}]", not_started(&cause.to_string()))),
         };
-        let seconds = shell.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
+        let seconds =
+            shell.timeout_seconds.unwrap_or(if shell.background { u64::MAX } else { DEFAULT_TIMEOUT_SECONDS });
         let stop = async {
             let cancelled = tokio::time::timeout(Duration::from_secs(seconds), cancel).await;
             cancelled.map_or(Stop::Timeout(seconds), |()| Stop::Cancel)
         };
-        let Finished { output, ending, stopped } = running.finish(stop, output).await;
+        let gathered = if shell.background { Output::streamed() } else { Output::default() };
+        let Finished { output, ending, stopped } = running.finish(gathered, stop, output).await;
         let ran = !matches!(ending, Some(Ending::NotStarted(_)));
         let (outcome, last_words) = conclude(ending, stopped);
         let mut result = output.into_result(outcome);
         let reach = self.sandbox.reach(place, shell.access);
         let hint = sandbox::hint(reach, &result.output).filter(|_| ran && outcome == Outcome::Error);
         let warnings = network.as_ref().map(|lease| lease.warnings().join(" ")).filter(|text| !text.is_empty());
+        if shell.background {
+            result.output = String::new();
+        }
         for text in [warnings.as_deref(), hint, last_words.as_deref()].into_iter().flatten() {
             remark(&mut result, text);
         }

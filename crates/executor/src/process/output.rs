@@ -18,9 +18,19 @@ pub struct Output {
     split: Vec<u8>,
     /// The length of all the text so far, kept or not.
     total: u64,
+    is_streamed: bool,
 }
 
 impl Output {
+    /// For output that is kept elsewhere: all of it is shown, and only its very end is stored.
+    pub fn streamed() -> Self {
+        Self { is_streamed: true, ..Self::default() }
+    }
+
+    pub fn is_streamed(&self) -> bool {
+        self.is_streamed
+    }
+
     /// Takes bytes that may be split anywhere. What is not UTF-8 becomes U+FFFD.
     pub fn push(&mut self, bytes: &[u8]) {
         let mut joined = std::mem::take(&mut self.split);
@@ -40,6 +50,18 @@ impl Output {
     }
 
     fn push_text(&mut self, text: &str) {
+        self.unshown.push_str(text);
+        if self.is_streamed {
+            self.tail.push_str(text);
+            keep_last(&mut self.tail, LIVE_BYTES);
+        } else {
+            self.store(text);
+            keep_last(&mut self.unshown, LIVE_BYTES);
+        }
+        self.total += text.len() as u64;
+    }
+
+    fn store(&mut self, text: &str) {
         let room = if self.total == self.head.len() as u64 { HALF - self.head.len() } else { 0 };
         let (first, rest) = text.split_at(text.floor_char_boundary(room));
         self.head.push_str(first);
@@ -47,9 +69,6 @@ impl Output {
         if self.tail.len() > 2 * HALF {
             keep_last(&mut self.tail, HALF);
         }
-        self.unshown.push_str(text);
-        keep_last(&mut self.unshown, LIVE_BYTES);
-        self.total += text.len() as u64;
     }
 
     pub fn has_unshown(&self) -> bool {

@@ -52,14 +52,18 @@ impl Running {
 
     pub async fn finish<Reason>(
         mut self,
+        mut output: Output,
         stop: impl Future<Output = Reason>,
         mut live: impl FnMut(u64, &str),
     ) -> Finished<Reason> {
         let mut stop = pin!(stop);
-        let (mut output, mut stopped, mut open) = (Output::default(), None, true);
+        let (mut stopped, mut open) = (None, true);
         let (mut next_live, mut give_up) = (Instant::now(), Instant::now());
         let mut buffer = vec![0; READ_BYTES];
         let ending = loop {
+            if output.is_streamed() {
+                output.show(&mut live);
+            }
             tokio::select! {
                 ending = self.link.receive() => break ending,
                 read = self.pipe.read(&mut buffer), if open => match read {

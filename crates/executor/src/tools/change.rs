@@ -1,26 +1,22 @@
 //! What writing and editing share: the file as it is, its fingerprint, the diff that a person sees, and the write.
 //! The preview and the real thing take the same steps, so what was approved is what happens.
 
+use std::collections::BTreeSet;
 use std::fs::File;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustix::fs::OFlags;
 use sayso_core::id::sha256_hex;
 use sayso_core::tool::{Action, EditFile, Outcome, ToolResult, WriteFile};
-use similar::TextDiff;
 
-use super::{Call, cannot, edit_file, open_regular, write_file};
+use super::{Call, cannot, diff, edit_file, open_regular, write_file};
 use crate::files::{self, Reach};
 
 /// The largest file that is written or edited.
 pub const MAX_FILE_BYTES: usize = 64 * 1024 * 1024;
-const MAX_DIFF_BYTES: usize = 256 * 1024;
-/// After this long the diff is still right, but no longer the shortest.
-const DIFF_TIME: Duration = Duration::from_millis(500);
 
 /// Two sessions that change one file take turns, so that the second sees that its fingerprint is stale.
 static TURNS: [Mutex<()>; 64] = [const { Mutex::new(()) }; 64];
@@ -66,9 +62,7 @@ impl<'a> Change<'a> {
     }
 
     pub(super) fn run(self, call: &Call<'_>) -> Result<ToolResult, String> {
-        let mut hasher = DefaultHasher::new();
-        call.real.hash(&mut hasher);
-        let _turn = TURNS[hasher.finish() as usize % TURNS.len()].lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = take_turns([call.real.as_path()]);
         let file = self.open_for(&call.reach, &call.real, OFlags::RDWR)?;
         let name = &file.name;
         let judged = call.start.target.as_ref().and_then(|target| target.fingerprint.as_ref());
@@ -87,17 +81,16 @@ impl<'a> Change<'a> {
     }
 
     fn open_for(self, reach: &Reach<'_>, real: &Path, access: OFlags) -> Result<Original, String> {
-        let name = reach.show(real);
         let (Self::Write(WriteFile { path, .. }) | Self::Edit(EditFile { path, .. })) = self;
-        if path.ends_with('/') {
-            return Err(format!("{path} names a folder. Give the path of a file."));
-        }
-        match open_regular(reach, real, access).and_then(load) {
-            Ok(found) => Ok(Original { name, found: Some(found) }),
-            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(Original { name, found: None }),
-            Err(cause) => Err(cannot("write", &name, &cause)),
-        }
+        Original::open(reach, path, real, access)
     }
+}
+
+/// Always in one order, so that two patches cannot wait for each other.
+pub fn take_turns<'a>(reals: impl IntoIterator<Item = &'a Path>) -> Vec<MutexGuard<'static, ()>> {
+    let turn_of = |real| BuildHasherDefault::<DefaultHasher>::new().hash_one(real) as usize % TURNS.len();
+    let turns: BTreeSet<usize> = reals.into_iter().map(turn_of).collect();
+    turns.into_iter().map(|turn| TURNS[turn].lock().unwrap_or_else(PoisonError::into_inner)).collect()
 }
 
 fn load(file: File) -> io::Result<(File, Vec<u8>)> {
@@ -109,6 +102,22 @@ fn load(file: File) -> io::Result<(File, Vec<u8>)> {
 }
 
 impl Original {
+    pub(super) fn open(reach: &Reach<'_>, path: &str, real: &Path, access: OFlags) -> Result<Self, String> {
+        let name = reach.show(real);
+        if path.ends_with('/') {
+            return Err(format!("{path} names a folder. Give the path of a file."));
+        }
+        match open_regular(reach, real, access).and_then(load) {
+            Ok(found) => Ok(Self { name, found: Some(found) }),
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(Self { name, found: None }),
+            Err(cause) => Err(cannot("write", &name, &cause)),
+        }
+    }
+
+    pub(super) fn into_content(self) -> Option<Vec<u8>> {
+        self.found.map(|(_, content)| content)
+    }
+
     fn content(&self) -> Option<&[u8]> {
         self.found.as_ref().map(|(_, content)| content.as_slice())
     }
@@ -118,21 +127,7 @@ impl Original {
     }
 
     pub fn diff(&self, new: &[u8]) -> String {
-        // A line break in a name must not pass for a line of the diff.
-        let name = self.name.replace('\n', "\\n").replace('\r', "\\r");
-        let label = |side| if name.starts_with('/') { name.clone() } else { format!("{side}/{name}") };
-        let old_label = if self.found.is_some() { label("a") } else { "/dev/null".to_owned() };
-        let (old, new) = (String::from_utf8_lossy(self.content().unwrap_or_default()), String::from_utf8_lossy(new));
-        // Split here, since the library would also end a line at a lone CR and leave the rest of it unmarked.
-        let [old, new] = [&old, &new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-        let lines = TextDiff::configure().timeout(DIFF_TIME).newline_terminated(true).diff_slices(&old, &new);
-        let mut diff = lines.unified_diff().header(&old_label, &label("b")).to_string();
-        if diff.len() > MAX_DIFF_BYTES {
-            let kept = diff.floor_char_boundary(MAX_DIFF_BYTES);
-            let gap = sayso_core::text::gap((diff.len() - kept) as u64);
-            diff.replace_range(kept.., &gap);
-        }
-        diff
+        diff::of_file(self.content().map(|old| (&*self.name, old)), Some((&self.name, new)))
     }
 }
 
@@ -161,7 +156,7 @@ mod tests {
     fn a_huge_diff_is_cut_and_says_so() {
         let input = json!({"path": "f", "content": "line\n".repeat(100_000)});
         let diff = Scratch::new().inspect("write_file", input).diff.unwrap();
-        assert!(diff.len() < MAX_DIFF_BYTES + 100 && diff.ends_with("bytes left out ...]\n"));
+        assert!(diff.len() < diff::MAX_DIFF_BYTES + 100 && diff.ends_with("bytes left out ...]\n"));
     }
 
     #[test]

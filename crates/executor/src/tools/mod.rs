@@ -1,7 +1,9 @@
 //! Runs the file tools, each on a thread of its own. Whatever was judged is checked again first.
 //! A tool's failure is a sentence for the model.
 
+pub mod apply_patch;
 mod change;
+mod diff;
 mod edit_file;
 mod glob;
 mod grep;
@@ -74,6 +76,9 @@ pub fn crashed(panic: &JoinError) -> ToolResult {
 fn run_here(state: &StateFolders, start: &Start, stop: &AtomicBool) -> ToolResult {
     let run = || {
         let reach = Reach::new(state, &start.place);
+        if let Action::ApplyPatch(input) = &start.action {
+            return apply_patch::run(&reach, start, input);
+        }
         let given = start.action.path().unwrap_or_default();
         let resolved = reach.resolve(given);
         check_reachable(&reach, given, &resolved)?;

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 
 use rustix::fs::OFlags;
+use sayso_core::image;
 use sayso_core::tool::{Outcome, ReadFile, ToolResult};
 
 use super::{BOM, Call, PAGE_BYTES, cannot, count, glob, open_regular};
@@ -33,6 +34,9 @@ pub fn run(call: &Call<'_>, input: &ReadFile) -> Result<ToolResult, String> {
             return Err(io::Error::other("it is in UTF-16. Convert it with a command such as `iconv -f UTF-16`"));
         }
         if start[..start.len().min(SNIFF_BYTES)].contains(&0) {
+            if image::media_type(start).is_some() {
+                return picture(&name, reader);
+            }
             let told = format!("it is a binary file of {size} bytes. Look at it with a command such as `file` or `od`");
             return Err(io::Error::other(told));
         }
@@ -44,6 +48,14 @@ pub fn run(call: &Call<'_>, input: &ReadFile) -> Result<ToolResult, String> {
         page(&mut reader, first, input.limit.filter(|limit| *limit > 0).unwrap_or(u64::MAX), size)
     };
     read().map_err(|cause| cannot("read", &name, &cause))
+}
+
+fn picture(name: &str, reader: impl Read) -> io::Result<ToolResult> {
+    let mut bytes = Vec::new();
+    reader.take(image::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    let image = image::from_bytes(&bytes).map_err(io::Error::other)?;
+    let told = format!("[{name} is an image: {}, {} bytes.]", image.media_type, bytes.len());
+    Ok(ToolResult { images: vec![image], ..ToolResult::new(Outcome::Ok, told) })
 }
 
 fn skip_to(call: &Call<'_>, reader: &mut BufReader<File>, first: u64) -> io::Result<()> {
@@ -160,6 +172,18 @@ mod tests {
         scratch.write("f", format!("{}\nnext\n", "€".repeat(100_000)));
         let result = scratch.run("read_file", json!({"path": "f"}));
         assert!(result.truncated && result.output.ends_with("€[... this line is cut at 8192 bytes ...]\n2\tnext\n"));
+    }
+
+    #[test]
+    fn a_picture_is_known_by_its_bytes_and_not_by_its_name() {
+        let scratch = Scratch::new();
+        let gif = b"GIF89a\x01\0\x01\0\0\0\0,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;";
+        scratch.write("dot.png", gif);
+        assert_eq!(scratch.run("read_file", json!({"path": "dot.png"})).images[0].media_type, "image/gif");
+        scratch.write("huge", [&gif[..], &vec![0; 4 << 20]].concat());
+        scratch.fails("read_file", json!({"path": "huge"}), "limit of 3932160 bytes");
+        scratch.write("notes.gif", "GIF89a is a format");
+        assert_eq!(scratch.ok("read_file", json!({"path": "notes.gif"})), "1\tGIF89a is a format\n");
     }
 
     #[test]

@@ -53,7 +53,7 @@ impl Scratch {
 
     pub fn inspect(&self, tool: &str, input: Value) -> Inspection {
         let action = action(tool, &input);
-        let paths = Vec::from_iter(action.path().map(str::to_owned));
+        let paths = sayso_core::policy::paths_to_resolve(&action);
         crate::inspect::inspect(&self.state, SandboxLevel::Strict, &self.place, &action, &paths)
     }
 

@@ -166,7 +166,7 @@ impl Daemon {
             serde_json::from_str(&line).ok()
         };
         match timeout(STOP_TIMEOUT, greeting).await {
-            Ok(Some(FromExecutor::Hello(hello))) => Ok(hello.running.len()),
+            Ok(Some(FromExecutor::Hello(hello))) => Ok(hello.running.len() + hello.background as usize),
             _ if self.home.executor_pid().is_none() => Ok(0),
             _ => Err(Failure::failed("the executor does not say whether calls are running")
                 .advise("`sayso stop --force` ends it regardless")),

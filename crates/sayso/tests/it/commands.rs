@@ -20,7 +20,7 @@ fn world_at_each_level() -> impl Iterator<Item = World> {
 }
 
 /// Commands have process ids of their own, so they are found by their working directory.
-fn processes_in_workspace(world: &World) -> usize {
+pub fn processes_in_workspace(world: &World) -> usize {
     let processes = fs::read_dir("/proc").unwrap().flatten();
     processes.filter(|process| fs::read_link(process.path().join("cwd")).is_ok_and(|cwd| cwd == world.ws())).count()
 }

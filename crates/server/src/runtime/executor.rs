@@ -27,6 +27,7 @@ struct Open {
     requests_made: u64,
     requests: HashMap<u64, oneshot::Sender<FromExecutor>>,
     calls: HashSet<ToolCallId>,
+    background: u64,
 }
 
 impl Link {
@@ -82,7 +83,8 @@ impl Link {
     }
 
     pub(super) fn running_calls(&self) -> usize {
-        self.open().calls.len()
+        let open = self.open();
+        open.calls.len().saturating_add(open.background as usize)
     }
 
     fn open(&self) -> MutexGuard<'_, Open> {
@@ -104,11 +106,12 @@ impl Runtime {
     ) -> Option<(Arc<Link>, mpsc::UnboundedReceiver<ToExecutor>)> {
         let (outbox, outgoing) = mpsc::unbounded_channel();
         let calls = hello.running.iter().map(|call| call.tool_call_id.clone()).collect();
+        let background = hello.background;
         let link = Arc::new(Link {
             name: name.to_owned(),
             hello,
             outbox,
-            open: Mutex::new(Open { calls, ..Open::default() }),
+            open: Mutex::new(Open { calls, background, ..Open::default() }),
         });
         if !self.executors.plug(&link, dial) {
             return None;
@@ -134,6 +137,7 @@ impl Runtime {
                     let _ = tell.send(message);
                 }
             }
+            FromExecutor::Background { running } => link.open().background = running,
             FromExecutor::SkillsChanged { workspace_path } => self.skills_changed(&link.name, workspace_path),
             FromExecutor::Question { call, key, questions } => self.call_asks(&link.name, call, key, questions),
             FromExecutor::Output { call, offset, text } => self.call_printed(&link.name, &call, offset, text),

@@ -7,7 +7,7 @@ const SHORTEST_SECRET: usize = 16;
 
 impl Runtime {
     /// The mask is as long as the key, so offsets stay true.
-    pub(super) fn redact(&self, text: &mut String) {
+    pub fn redact(&self, text: &mut String) {
         if text.len() < SHORTEST_SECRET {
             return;
         }

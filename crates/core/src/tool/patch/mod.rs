@@ -1,5 +1,10 @@
 //! Reads the patch format that OpenAI's models are trained on. It has no line numbers: a hunk is found by its text.
 
+mod apply;
+#[cfg(test)]
+mod tests;
+
+pub use self::apply::apply;
 use crate::text::first_line;
 
 const BEGIN: &str = "*** Begin Patch";
