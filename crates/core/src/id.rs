@@ -76,6 +76,8 @@ id_types! {
     TokenId,
     CheckpointId,
     SnapshotId,
+    /// Names one upload or download between a daemon and an executor.
+    TransferId,
     /// Names an executor's memory of the calls that it was sent. It changes whenever that memory is lost.
     Incarnation,
 }

@@ -23,6 +23,8 @@ mod workspace;
 
 use self::logging::log;
 
+pub use self::snapshot::archive;
+
 /// Runs one of the program's internal subcommands and exits, if the command line names one. Call it first in `main`.
 pub fn run_if_internal() {
     let mut arguments = std::env::args_os().skip(1);

@@ -204,7 +204,7 @@ impl Call {
         let bytes =
             if self.start_line.starts_with("HEAD ") { Vec::new() } else { Body::new(reader, &headers).into_bytes()? };
         let json = serde_json::from_slice(&bytes).unwrap_or_default();
-        Ok(Response { status, headers, json, text: String::from_utf8_lossy(&bytes).into_owned() })
+        Ok(Response { status, headers, json, text: String::from_utf8_lossy(&bytes).into_owned(), bytes })
     }
 
     /// Asks for an event stream, which must be granted.
@@ -243,6 +243,7 @@ pub struct Response {
     /// Null if the body is not JSON.
     pub json: Value,
     pub text: String,
+    pub bytes: Vec<u8>,
 }
 
 impl Response {

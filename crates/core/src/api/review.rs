@@ -29,7 +29,7 @@ pub struct Diff {
     pub snapshot_id: SnapshotId,
     pub start_snapshot_id: SnapshotId,
     pub files: Vec<FileDiff>,
-    /// What could not be compared: files that are too large, unreadable, or neither a file nor a symlink.
+    /// What could not be compared: files that are too large or unreadable.
     pub excluded_files: Vec<String>,
 }
 
@@ -86,7 +86,7 @@ pub struct Manifest {
     /// New files too.
     pub changed_files: Vec<String>,
     pub deleted_files: Vec<String>,
-    /// What the archive leaves out: whatever git ignores (a folder ends in `/`), and files that are too large,
+    /// What the archive leaves out: whatever git ignores (a folder by its own name), and files that are too large,
     /// unreadable, or neither a file nor a symlink.
     pub excluded_files: Vec<String>,
     /// Each changed or deleted file, at the start and now.

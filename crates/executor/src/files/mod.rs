@@ -6,7 +6,7 @@ mod reach;
 mod replace;
 mod resolve;
 
-pub use self::open::{open_file, read_small};
+pub use self::open::{open_file, open_in, open_parent, read_small};
 pub use self::reach::{Reach, StateFolders};
 pub use self::replace::{create, replace};
 pub use self::resolve::{Resolved, resolve};

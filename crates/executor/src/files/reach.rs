@@ -38,6 +38,10 @@ impl StateFolders {
         &self.hidden
     }
 
+    pub fn executor(&self) -> &Path {
+        &self.executor
+    }
+
     pub fn workspaces(&self) -> &Path {
         &self.workspaces
     }

@@ -30,6 +30,7 @@ use self::layout::{Layout, View};
 pub(crate) use self::linux::holder;
 use self::network::{Lease, Networks};
 pub(crate) use self::report::choose;
+pub(crate) use self::secrets::real_paths as secrets;
 pub(crate) use self::walls::{Mechanism, Walls};
 
 /// The machine's `/dev` is covered, but a command gets these from the sandbox or from bash.
@@ -50,6 +51,13 @@ pub fn covers(place: &Place, real: &Path) -> bool {
             let (_, _, layout) = last.get_or_insert_with(|| (place.clone(), Instant::now(), Layout::of(place)));
             layout.view(real) == &View::Hidden
         })
+}
+
+/// The paths that [`covers`] goes by.
+pub fn covered(place: &Place) -> Vec<PathBuf> {
+    let layout = (place.isolation == Isolation::Sandbox).then(|| Layout::of(place));
+    let entries = layout.iter().flat_map(Layout::entries);
+    entries.filter(|(_, view)| **view == View::Hidden).map(|(path, _)| path.to_owned()).collect()
 }
 
 pub(crate) struct Sandbox {

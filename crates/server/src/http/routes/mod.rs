@@ -17,6 +17,7 @@ mod source;
 mod tokens;
 mod trust;
 mod turns;
+mod upload;
 mod usage;
 mod workspaces;
 

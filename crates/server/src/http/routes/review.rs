@@ -1,9 +1,136 @@
+//! Shows and hands over a session's files. The executor makes each reply, and the daemon passes it on in chunks.
+
 use std::sync::Arc;
 
+use axum::body::{Body, Bytes};
+use axum::extract::State;
+use axum::http::header;
+use axum::response::{IntoResponse, Response};
+use futures_util::{StreamExt, stream};
+use sayso_core::api::{Diff, FileQuery, Manifest, Session, SnapshotQuery};
+use sayso_core::id::{SnapshotId, TransferId};
+use sayso_core::operation::snapshot::{CloseDownload, OpenDownload, ReadDownload, Subject};
+use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
-use crate::http::App;
+use super::upload;
+use crate::chance;
+use crate::http::access::{Allowed, ToRead};
+use crate::http::error::Result;
+use crate::http::input::Query;
+use crate::http::{App, Shared};
+use crate::runtime::{Fault, Runtime};
 
 pub fn routes() -> OpenApiRouter<Arc<App>> {
     OpenApiRouter::new()
+        .routes(routes!(get_diff))
+        .routes(routes!(get_patch))
+        .routes(routes!(get_file))
+        .routes(routes!(get_manifest))
+        .routes(routes!(get_archive, upload::put_archive))
+        .routes(routes!(get_workspace))
+}
+
+/// Any bytes.
+#[derive(ToSchema)]
+#[schema(value_type = String, format = Binary)]
+pub struct RawBytes(#[expect(dead_code, reason = "it only describes a body")] Vec<u8>);
+
+type Reader = Allowed<ToRead, Session>;
+
+/// Lists what has changed since the session's start.
+#[utoipa::path(get, path = "/sessions/{id}/workspace/diff", params(SnapshotQuery), responses((status = 200, description = "The changes.", body = Diff)))]
+async fn get_diff(State(app): Shared, allowed: Reader, Query(query): Query<SnapshotQuery>) -> Result<Response> {
+    download(&app, &allowed.thing, query.snapshot_id, Subject::Diff).await
+}
+
+/// Gives the changes since the session's start as a patch for `git apply`.
+#[utoipa::path(get, path = "/sessions/{id}/workspace/patch", params(SnapshotQuery), responses((status = 200, description = "The patch. It is empty if nothing has changed.", body = String, content_type = "text/plain")))]
+async fn get_patch(State(app): Shared, allowed: Reader, Query(query): Query<SnapshotQuery>) -> Result<Response> {
+    download(&app, &allowed.thing, query.snapshot_id, Subject::Patch).await
+}
+
+/// Gives one file of a snapshot.
+#[utoipa::path(get, path = "/sessions/{id}/workspace/file", params(FileQuery), responses((status = 200, description = "Its content, or a symlink's target.", body = inline(RawBytes), content_type = "application/octet-stream")))]
+async fn get_file(State(app): Shared, allowed: Reader, Query(query): Query<FileQuery>) -> Result<Response> {
+    download(&app, &allowed.thing, query.snapshot_id, Subject::File(query.path)).await
+}
+
+/// Describes the archive of the session's files.
+///
+/// Pass its `snapshot_id` to the archive route to get exactly what it describes.
+#[utoipa::path(get, path = "/sessions/{id}/workspace/archive/manifest", params(SnapshotQuery), responses((status = 200, description = "The manifest.", body = Manifest)))]
+async fn get_manifest(State(app): Shared, allowed: Reader, Query(query): Query<SnapshotQuery>) -> Result<Response> {
+    download(&app, &allowed.thing, query.snapshot_id, Subject::Manifest).await
+}
+
+/// Streams the session's files.
+///
+/// A failure on the way breaks the connection.
+#[utoipa::path(get, path = "/sessions/{id}/workspace/archive", params(SnapshotQuery), responses((status = 200, description = "A `.tar.gz` with no top folder.", body = inline(RawBytes), content_type = "application/gzip")))]
+async fn get_archive(State(app): Shared, allowed: Reader, Query(query): Query<SnapshotQuery>) -> Result<Response> {
+    download(&app, &allowed.thing, query.snapshot_id, Subject::Archive).await
+}
+
+/// Is the same as the archive route.
+#[utoipa::path(get, path = "/sessions/{id}/workspace", params(SnapshotQuery), responses((status = 200, description = "A `.tar.gz` with no top folder.", body = inline(RawBytes), content_type = "application/gzip")))]
+async fn get_workspace(app: Shared, allowed: Reader, query: Query<SnapshotQuery>) -> Result<Response> {
+    get_archive(app, allowed, query).await
+}
+
+async fn download(app: &App, session: &Session, snapshot_id: Option<SnapshotId>, subject: Subject) -> Result<Response> {
+    let (runtime, session_id) = (Arc::clone(&app.runtime), session.session_id.root());
+    // A browser must never take a workspace's file for a page of the daemon's.
+    let (media_type, disposition) = match subject {
+        Subject::Diff | Subject::Manifest => ("application/json", "inline".to_owned()),
+        Subject::Patch => ("text/plain; charset=utf-8", "inline".to_owned()),
+        Subject::Archive => ("application/gzip", format!("attachment; filename=\"{}.tar.gz\"", session_id.short())),
+        Subject::File(_) => ("application/octet-stream", "attachment".to_owned()),
+    };
+    let place = runtime.place(&runtime.state(&session_id).await?.origin);
+    let mut download = Download { runtime, executor: session.executor.clone(), id: chance::ids().fresh(), chunks: 0 };
+    let open = OpenDownload { place, session_id, transfer_id: download.id.clone(), snapshot_id, subject };
+    download.runtime.operate(&download.executor, open).await?;
+    // What fails before the first byte still gets its status.
+    let body = match download.next().await? {
+        Some(first) => {
+            let rest = stream::try_unfold(download, |mut download| async move {
+                let next = download.next().await.inspect_err(|fault| tracing::warn!("a download broke off: {fault}"));
+                next.map(|chunk| Some((chunk?, download)))
+            });
+            Body::from_stream(stream::iter([Ok(first)]).chain(rest))
+        }
+        None => Body::empty(),
+    };
+    let headers = [
+        (header::CONTENT_TYPE, media_type),
+        (header::CONTENT_DISPOSITION, &disposition),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    ];
+    Ok((headers, body).into_response())
+}
+
+struct Download {
+    runtime: Arc<Runtime>,
+    executor: String,
+    id: TransferId,
+    chunks: u64,
+}
+
+impl Download {
+    async fn next(&mut self) -> std::result::Result<Option<Bytes>, Fault> {
+        let read = ReadDownload { transfer_id: self.id.clone(), number: self.chunks };
+        let bytes = self.runtime.operate(&self.executor, read).await?.bytes().map_err(Fault::Executor)?;
+        self.chunks += 1;
+        Ok((!bytes.is_empty()).then(|| bytes.into()))
+    }
+}
+
+impl Drop for Download {
+    fn drop(&mut self) {
+        let (runtime, executor) = (Arc::clone(&self.runtime), self.executor.clone());
+        let close = CloseDownload { transfer_id: self.id.clone() };
+        tokio::spawn(async move { drop(runtime.operate(&executor, close).await) });
+    }
 }
