@@ -77,7 +77,8 @@ fn prepare(site: &Site, store: &mut Store, request: &Revert) -> Result<Vec<Edit>
         } else if !is_untouched && !is_a_folders {
             conflicts.insert(path.to_vec());
         }
-        if !matches!(step.before.kind, Kind::Ignored | Kind::Skipped) {
+        // Even force destroys nothing of which there is no copy.
+        if !matches!(step.before.kind, Kind::Ignored | Kind::Skipped) && now.kind != Kind::Skipped {
             wanted.insert(path, step.before);
         }
     }
