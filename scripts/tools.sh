@@ -3,7 +3,7 @@
 # Source it from the repository's root. It needs python3 and micromamba, and does nothing twice.
 
 tools=${SAYSO_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/sayso-test-tools}
-conda_packages=(llama.cpp=9222='cpu_*' nginx=1.31.1 shellcheck=0.11.0)
+conda_packages=(llama.cpp=9222='cpu_*' nginx=1.31.1 ripgrep=15.2.0 shellcheck=0.11.0)
 
 # once NAME RECIPE: runs install_NAME into an empty folder, unless that has finished before with the same recipe.
 once() {
@@ -31,7 +31,7 @@ install_conda() {
   fi
   mkdir -p "$1/bin"
   micromamba create --yes --quiet --prefix "$1/env" --channel conda-forge "${conda_packages[@]}"
-  ln -s "$1"/env/{bin/llama-server,bin/shellcheck,sbin/nginx} "$1/bin"
+  ln -s "$1"/env/{bin/llama-server,bin/rg,bin/shellcheck,sbin/nginx} "$1/bin"
 }
 
 install_model() {

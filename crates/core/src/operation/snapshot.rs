@@ -22,8 +22,8 @@ super::operations! {
 /// About the most that a transfer has on the link at once, so that other messages get their turn.
 pub const CHUNK_BYTES: usize = 256 * 1024;
 
-/// Notes the files as they are at a session's start, which its diff and manifest compare with. It succeeds even if
-/// they cannot be noted: the session's calls and its diff then say why.
+/// Notes the files as they are at a session's start, which its diff and manifest compare with. If it fails, the
+/// session can work all the same.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Begin {
     pub place: Place,

@@ -64,8 +64,7 @@ pub async fn serve(shared: Arc<Shared>, name: &str, body: Value) -> Replied {
     match name {
         Begin::NAME => {
             run_blocking(body, move |Begin { place, session_id }| {
-                begin(&site(&shared, &place), &session_id.root());
-                Ok(())
+                Ok(begin(&site(&shared, &place), &session_id.root())?)
             })
             .await
         }
@@ -118,19 +117,19 @@ fn site<'a>(shared: &'a Shared, place: &'a Place) -> Site<'a> {
     Site::new(&shared.snapshots, &shared.state, place)
 }
 
-/// A session works without a start too: its calls and its diff then say what is wrong. An `empty` workspace with
-/// nothing in it needs no record.
-fn begin(site: &Site, session: &SessionId) {
-    if site.place.workspace.kind != WorkspaceKind::Empty || !is_bare(site) {
-        let _ = site.with(|store| site.begin(store, session));
+/// An `empty` workspace with nothing in it needs no record.
+fn begin(site: &Site, session: &SessionId) -> fault::Result<()> {
+    if site.place.workspace.kind == WorkspaceKind::Empty && is_bare(site) {
+        return Ok(());
     }
+    site.with(|store| site.begin(store, session))
 }
 
 fn is_bare(site: &Site) -> bool {
     site.root.read_dir().is_ok_and(|mut entries| entries.next().is_none())
 }
 
-/// Makes `into` hold exactly those files, and leaves its `.git` alone. It blocks.
+/// Makes `into` hold exactly those files, and leaves its `.git` and its submodules' alone. It blocks.
 pub fn materialize(shared: &Shared, from: &Place, files: &AsOf, into: &Path) -> Result<(), Problem> {
     Ok(revert::materialize(&site(shared, from), files, into)?)
 }

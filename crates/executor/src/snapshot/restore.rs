@@ -11,7 +11,7 @@ use rustix::fs::{AtFlags, Mode, OFlags, mkdirat, renameat, symlinkat, unlinkat};
 use rustix::io::Errno;
 
 use super::fault::{Fault, Result};
-use super::node::{Edit, Kind, Node, on_disk};
+use super::node::{Edit, Kind, Node, is_git_folder, on_disk};
 use super::store::Store;
 use crate::files::{open_file, open_in, open_parent};
 
@@ -57,9 +57,13 @@ fn remove(real: &Path, edit: &Edit) -> io::Result<()> {
     }
 }
 
-fn make_folder(real: &Path) -> io::Result<()> {
+/// What is there already is checked when its mode is set.
+pub fn make_folder(real: &Path) -> io::Result<()> {
     let (folder, name) = open_parent(real, true)?;
-    Ok(mkdirat(folder, name, Mode::RWXU)?)
+    match mkdirat(folder, name, Mode::RWXU) {
+        Ok(()) | Err(Errno::EXIST) => Ok(()),
+        Err(cause) => Err(cause.into()),
+    }
 }
 
 /// It keeps what a folder inherits beyond the nine bits, such as its group's.
@@ -71,7 +75,7 @@ pub fn set_folder_mode(real: &Path, mode: u16) -> io::Result<()> {
 
 fn write(real: &Path, node: &Node, mut content: impl Read) -> io::Result<()> {
     let (folder, name) = open_parent(real, true)?;
-    let discard = || drop(unlinkat(&folder, DRAFT, AtFlags::empty()));
+    let discard = || unlinkat(&folder, DRAFT, AtFlags::empty()).unwrap_or_default();
     let mut finish = || {
         if node.kind == Kind::Link {
             let mut target = Vec::new();
@@ -113,12 +117,20 @@ fn flush_file_system(_: &File) -> io::Result<()> {
     Ok(())
 }
 
-pub fn remove_all(path: &Path) -> io::Result<()> {
-    if !path.symlink_metadata()?.is_dir() {
-        return fs::remove_file(path);
+/// Removes all but each `.git` and the folders on the way to one. Gives whether nothing is left.
+pub fn clear(folder: &Path) -> io::Result<bool> {
+    let mut is_empty = true;
+    for entry in folder.read_dir()? {
+        let entry = entry?;
+        if is_git_folder(entry.file_name().as_encoded_bytes()) {
+            is_empty = false;
+        } else if !entry.file_type()?.is_dir() {
+            fs::remove_file(entry.path())?;
+        } else if clear(&entry.path())? {
+            fs::remove_dir(entry.path())?;
+        } else {
+            is_empty = false;
+        }
     }
-    fs::remove_dir_all(path).or_else(|_| {
-        crate::workspace::make_removable(path);
-        fs::remove_dir_all(path)
-    })
+    Ok(is_empty)
 }

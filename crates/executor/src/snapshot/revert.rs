@@ -9,7 +9,7 @@ use sayso_core::operation::snapshot::{AsOf, Revert};
 
 use super::fault::{Fault, Result, name_some};
 use super::limits::CHANGE_DAYS;
-use super::node::{Edit, Kind, Node, ancestors, is_git_folder, join, on_disk};
+use super::node::{Edit, Kind, Node, ancestors, join, on_disk};
 use super::plan::plan;
 use super::restore;
 use super::site::Site;
@@ -162,12 +162,7 @@ pub fn materialize(site: &Site, files: &AsOf, into: &Path) -> Result<()> {
         let edits: Vec<_> =
             wanted.map(|(path, node)| Edit { path: path.clone(), before: Node::ABSENT, after: *node }).collect();
         std::fs::create_dir_all(into)?;
-        for entry in into.read_dir()? {
-            let entry = entry?;
-            if !is_git_folder(entry.file_name().as_bytes()) {
-                restore::remove_all(&entry.path())?;
-            }
-        }
+        restore::clear(into)?;
         restore::apply(store, &into.canonicalize()?, &edits)
     })
 }

@@ -52,8 +52,7 @@ impl<'a> Site<'a> {
         hidden.extend_from_slice(self.state.hidden());
         hidden.retain(|path| path.starts_with(self.root));
         let uploaded = Tracked::new(store.fact(UPLOADED)?.unwrap_or_default());
-        let heed_parents = workspace.kind == WorkspaceKind::Direct && workspace.is_git;
-        let ground = Ground { root: self.root, heed_parents, hidden, uploaded };
+        let ground = Ground { root: self.root, heed_parents: workspace.is_git, hidden, uploaded };
         let tree = scan::capture(store, &ground, &self.reach());
         store.too_large = match &tree {
             Err(Fault::Refused(problem)) => Some((problem.clone(), Instant::now() + began.elapsed() * REST_FACTOR)),

@@ -16,11 +16,12 @@ use super::archive::{Source, unpack_from};
 use super::fault::{Fault, Result};
 use super::limits::{GIB, MAX_TOTAL_BYTES};
 use super::node::on_disk;
-use super::restore::{flush, remove_all};
+use super::restore::flush;
 use super::site::{Site, UPLOADED};
 use super::store::Store;
 use super::store::marks::Role;
 use crate::files::StateFolders;
+use crate::workspace::remove_folder;
 
 /// Leaves room for the archive's own headers.
 const MAX_ARCHIVE_BYTES: u64 = MAX_TOTAL_BYTES + GIB;
@@ -51,13 +52,13 @@ fn remove_stale(beside: &Path) {
     for other in beside.parent().and_then(|all| all.read_dir().ok()).into_iter().flatten().flatten() {
         let grown = other.path().join(SPOOL).metadata().or_else(|_| other.metadata()).and_then(|it| it.modified());
         if grown.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > STALE)) {
-            let _ = remove_all(&other.path());
+            let _ = remove_folder(&other.path());
         }
     }
 }
 
 pub fn discard(state: &StateFolders, id: &TransferId) {
-    let _ = remove_all(&staging(state, id));
+    let _ = remove_folder(&staging(state, id));
 }
 
 pub fn finish(site: &Site, request: &FinishUpload) -> Result<Uploaded> {

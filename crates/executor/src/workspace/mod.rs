@@ -31,6 +31,7 @@ use serde_json::Value;
 use tokio::sync::watch;
 
 use self::record::Record;
+pub use self::remove::remove_folder;
 use crate::files::resolve;
 use crate::operations::{Replied, run, run_blocking, unknown};
 use crate::service::Shared;

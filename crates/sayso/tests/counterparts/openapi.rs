@@ -110,6 +110,25 @@ fn publish_a_worktree(world: &World, api: &mut Recorder) {
     api.call("POST", &format!("/sessions/{id}/publish"), json!({}), 200);
 }
 
+fn move_files(world: &World, api: &mut Recorder) {
+    let workspace = world.create_session(json!({})).path("/workspace");
+    world.bash("echo a > a.txt; tar czf ../out/archive a.txt");
+    let mut raw = |method: &str, rest: &str, body: Vec<u8>| {
+        let path = format!("{workspace}{rest}");
+        let reply = world.call(method, &path).body(body).send();
+        assert_eq!(reply.status, 200, "{}", reply.text);
+        let media_type = reply.headers.get("content-type").unwrap().split(';').next();
+        let body = if media_type == Some("application/json") { reply.json } else { json!(reply.text) };
+        api.exchanges.push(
+            json!({"method": method, "path": path, "sent": null, "status": 200, "media_type": media_type, "bodies": [body]}),
+        );
+    };
+    raw("PUT", "/archive", std::fs::read(world.out().join("archive")).unwrap());
+    for rest in ["", "/archive", "/archive/manifest", "/diff", "/patch", "/file?path=a.txt"] {
+        raw("GET", rest, Vec::new());
+    }
+}
+
 fn lend_a_machine(world: &World, api: &mut Recorder) {
     let token = world.executor_token();
     let _executor = world.lend("box", &token);
@@ -128,6 +147,7 @@ fn every_operation_does_what_the_document_says() {
     let session = work_through_a_session(&world, &mut api);
     manage_access(&world, &mut api);
     publish_a_worktree(&world, &mut api);
+    move_files(&world, &mut api);
     lend_a_machine(&world, &mut api);
     let lists = ["/sessions?limit=1", "/interactions?status=approved", "/decisions", "/executors"];
     for path in lists.into_iter().chain(["/healthz", "/readyz", "/status", "/whoami", "/openapi.json"]) {

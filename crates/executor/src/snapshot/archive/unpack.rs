@@ -9,7 +9,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
-use rustix::fs::{Mode, OFlags, mkdirat, symlinkat};
+use rustix::fs::{Mode, OFlags, symlinkat};
 use rustix::io::Errno;
 use sayso_core::api::Problem;
 use tar::{Entry, EntryType};
@@ -19,7 +19,7 @@ use crate::files::{open_file, open_in, open_parent};
 use crate::snapshot::fault::{Fault, Result, name};
 use crate::snapshot::limits::{GIB, MAX_DEPTH, MAX_ENTRIES, MAX_FILE_BYTES, MAX_TOTAL_BYTES};
 use crate::snapshot::node::{ancestors, is_git_folder, on_disk};
-use crate::snapshot::restore::set_folder_mode;
+use crate::snapshot::restore::{make_folder, set_folder_mode};
 
 /// The library holds an entry's long names and attributes in memory.
 const MAX_HEADER_BYTES: u64 = 1024 * 1024;
@@ -131,10 +131,7 @@ impl Unpacking<'_> {
     /// Its owner can always fill and move it.
     fn make_folder(&self, path: &[u8], mode: u16) -> Result<()> {
         let real = on_disk(self.into, path);
-        let made = open_parent(&real, true).and_then(|(folder, name)| match mkdirat(folder, name, Mode::RWXU) {
-            Ok(()) | Err(Errno::EXIST) => set_folder_mode(&real, mode | 0o700),
-            Err(cause) => Err(cause.into()),
-        });
+        let made = make_folder(&real).and_then(|()| set_folder_mode(&real, mode | 0o700));
         made.map_err(|cause| unwritable(path, cause))
     }
 
