@@ -61,6 +61,15 @@ impl Failure {
         self.hint(hint.to_owned())
     }
 
+    /// Gives the hint only to a failure with this code.
+    pub fn hint_for(self, code: &str, hint: String) -> Self {
+        if self.code() == code { self.hint(hint) } else { self }
+    }
+
+    pub fn code(&self) -> &str {
+        self.reply.as_ref().map_or("", |reply| &reply.error.code)
+    }
+
     pub fn message(&self) -> &str {
         self.reply.as_ref().map_or("", |reply| &reply.error.message)
     }
@@ -85,6 +94,12 @@ impl Failure {
 impl From<io::Error> for Failure {
     fn from(cause: io::Error) -> Self {
         Self::failed(cause.to_string())
+    }
+}
+
+impl From<Problem> for Failure {
+    fn from(problem: Problem) -> Self {
+        Self::new(Exit::Failed, &problem.code, problem.message).hint(problem.hint)
     }
 }
 

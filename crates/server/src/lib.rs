@@ -11,4 +11,5 @@ mod serve;
 pub mod settings;
 mod store;
 
+pub use self::runtime::LOCAL;
 pub use self::serve::{ServeError, ServeOptions, serve};

@@ -133,6 +133,7 @@ pub struct SessionQuery {
     pub q: Option<String>,
     pub id_prefix: Option<String>,
     pub workspace_path: Option<String>,
+    pub project: Option<String>,
     pub limit: Option<u32>,
     pub cursor: Option<String>,
 }

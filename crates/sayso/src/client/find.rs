@@ -29,17 +29,7 @@ impl Client {
     async fn latest_session(&self, folder: &Path, fits: fn(&Session) -> bool) -> Result<Session> {
         let depth = folder.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
         for candidate in folder.ancestors().take(depth + 1) {
-            let query = SessionQuery {
-                workspace_path: Some(candidate.to_string_lossy().into_owned()),
-                ..SessionQuery::default()
-            };
-            let mut found = None;
-            let look = |sessions: Vec<Session>| {
-                found = sessions.into_iter().find(|session| session.parent_id.is_none() && fits(session));
-                Ok(found.is_none())
-            };
-            self.each_page("/sessions", &query, look).await?;
-            if let Some(session) = found {
+            if let Some(session) = self.sessions_of(candidate, 1, fits).await?.pop() {
                 return Ok(session);
             }
         }
@@ -47,6 +37,56 @@ impl Client {
             Failure::new(Exit::Failed, "not_found", format!("there is no session in {}", words::path(folder)));
         Err(failure
             .hint(format!("name one of `{0} sessions`, or start one with `{0} run PROMPT`", self.server.program())))
+    }
+
+    /// The newest that work in a folder, in a copy of it, or that were started from it. No subagent's is among them.
+    pub async fn sessions_of(
+        &self,
+        folder: &Path,
+        most: usize,
+        fits: impl Fn(&Session) -> bool,
+    ) -> Result<Vec<Session>> {
+        let (path, starts) = (folder.to_string_lossy().into_owned(), self.starts());
+        let every = SessionQuery { top_level: Some(true), ..SessionQuery::default() };
+        let within = SessionQuery { workspace_path: Some(path.clone()), ..every.clone() };
+        let mut found = self.first_sessions(&within, most, &fits).await?;
+        // A copy that was started here is found by that, under the folder that it was started from.
+        let is_others_copy = |session: &Session| {
+            session.workspace.is_kept() && starts.iter().all(|start| start.session_id != session.session_id)
+        };
+        let copies = SessionQuery { project: Some(path), ..every };
+        found.extend(self.first_sessions(&copies, most, |session| fits(session) && is_others_copy(session)).await?);
+
+        let enough = found.len().saturating_add(most);
+        for start in starts.iter().filter(|start| start.folder == folder) {
+            match self.get::<Session>(&format!("/sessions/{}", start.session_id)).await {
+                Ok(session) => found.extend(Some(session).filter(&fits)),
+                Err(failure) if failure.code() == "not_found" => {}
+                Err(failure) => return Err(failure),
+            }
+            if found.len() == enough {
+                break;
+            }
+        }
+        found.sort_by(|left, right| (right.created_at, &right.session_id).cmp(&(left.created_at, &left.session_id)));
+        found.dedup_by(|left, right| left.session_id == right.session_id);
+        found.truncate(most);
+        Ok(found)
+    }
+
+    async fn first_sessions(
+        &self,
+        query: &SessionQuery,
+        most: usize,
+        fits: impl Fn(&Session) -> bool,
+    ) -> Result<Vec<Session>> {
+        let mut found = Vec::new();
+        let take = |page: Vec<Session>| {
+            found.extend(page.into_iter().filter(&fits));
+            Ok(found.len() < most)
+        };
+        self.each_page("/sessions", query, take).await?;
+        Ok(found)
     }
 
     pub async fn interaction(&self, prefix: &str) -> Result<Interaction> {
@@ -62,23 +102,11 @@ impl Client {
         prefix: &str,
         lister: &str,
     ) -> Result<T> {
-        let prefix = prefix.trim().to_ascii_lowercase();
-        if prefix.is_empty() {
-            return Err(Failure::usage(format!("the {noun}'s id is empty")));
-        }
-        let mut found: Vec<Value> = self.list(path, &[("id_prefix", &prefix)], CANDIDATES_SHOWN).await?;
-        match found.as_mut_slice() {
-            [] => {
-                Err(Failure::new(Exit::Failed, "not_found", format!("no {noun} has an id that starts with `{prefix}`"))
-                    .hint(format!("`{} {lister}` lists them", self.server.program())))
-            }
-            [only] => serde_json::from_value(only.take()).map_err(unintelligible),
-            several => {
-                let ids: Vec<&str> = several.iter().filter_map(|item| item[id_field].as_str()).collect();
-                Err(Failure::usage(format!("several {noun}s have an id that starts with `{prefix}`"))
-                    .hint(format!("give more of it: {}", ids.join(", "))))
-            }
-        }
+        let query = [("id_prefix", normal(noun, prefix)?)];
+        let found: Vec<Value> = self.list(path, &query, CANDIDATES_SHOWN).await?;
+        let lister = format!("{} {lister}", self.server.program());
+        let only = only_match(noun, prefix, found, |item| item[id_field].as_str().unwrap_or_default(), &lister)?;
+        serde_json::from_value(only).map_err(unintelligible)
     }
 
     /// The `seq` just before the session's latest turn started. A stream from there holds that whole turn.
@@ -95,4 +123,24 @@ impl Client {
             }
         }
     }
+}
+
+/// The one item whose id starts with `prefix`. `lister` is the command that shows them all.
+pub fn only_match<T>(noun: &str, prefix: &str, mut items: Vec<T>, id: impl Fn(&T) -> &str, lister: &str) -> Result<T> {
+    let prefix = normal(noun, prefix)?;
+    items.retain(|item| id(item).starts_with(&prefix));
+    if items.len() > 1 {
+        let ids: Vec<&str> = items.iter().take(CANDIDATES_SHOWN).map(id).collect();
+        return Err(Failure::usage(format!("several {noun}s have an id that starts with `{prefix}`"))
+            .hint(format!("give more of it: {}", ids.join(", "))));
+    }
+    items.pop().ok_or_else(|| {
+        Failure::new(Exit::Failed, "not_found", format!("no {noun} has an id that starts with `{prefix}`"))
+            .hint(format!("`{lister}` lists them"))
+    })
+}
+
+fn normal(noun: &str, prefix: &str) -> Result<String> {
+    let prefix = prefix.trim().to_ascii_lowercase();
+    if prefix.is_empty() { Err(Failure::usage(format!("the {noun}'s id is empty"))) } else { Ok(prefix) }
 }

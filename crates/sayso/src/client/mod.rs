@@ -5,7 +5,9 @@ pub mod environment;
 mod find;
 pub mod remotes;
 pub mod server;
+pub mod starts;
 pub mod stream;
+pub mod transfer;
 
 use std::error::Error;
 use std::sync::Arc;
@@ -14,11 +16,14 @@ use std::time::Duration;
 
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use sayso_core::api::ErrorReply;
+use sayso_server::LOCAL;
+use sayso_server::home::Home;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
+pub use self::find::only_match;
 use self::server::Server;
 use crate::failure::{Exit, Failure, Result};
 
@@ -33,6 +38,7 @@ const SILENCE_TIMEOUT: Duration = Duration::from_secs(50);
 pub struct Client {
     http: reqwest::Client,
     server: Arc<Server>,
+    home: Home,
     /// A server that never answered is more likely misnamed than restarting, and is not waited for.
     has_answered: Arc<AtomicBool>,
 }
@@ -53,13 +59,30 @@ impl Client {
     }
 
     pub fn new(server: Server) -> Result<Self> {
+        let home = match &server {
+            Server::Local { daemon, .. } => daemon.home().clone(),
+            Server::Remote { .. } => Home::from_env()?,
+        };
+        let has_answered = Arc::new(AtomicBool::new(matches!(server, Server::Local { .. })));
+        Ok(Self { http: Self::http(&server, Some(SILENCE_TIMEOUT))?, server: Arc::new(server), home, has_answered })
+    }
+
+    /// For work that may take minutes before it answers, such as a clone. TCP's own probes find a dead link.
+    pub fn patient(&self) -> Result<Self> {
+        Ok(Self { http: Self::http(&self.server, None)?, ..self.clone() })
+    }
+
+    fn http(server: &Server, silence: Option<Duration>) -> Result<reqwest::Client> {
         #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds with a C compiler alone")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let mut http = reqwest::Client::builder()
             .user_agent(concat!("sayso/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)
-            .read_timeout(SILENCE_TIMEOUT);
+            .tcp_keepalive(SILENCE_TIMEOUT);
+        if let Some(silence) = silence {
+            http = http.read_timeout(silence);
+        }
         if server.is_on_this_machine() {
             http = http.no_proxy();
         }
@@ -67,14 +90,23 @@ impl Client {
             // Loading the system's certificates takes longer than most commands do.
             http = http.tls_certs_only([]);
         }
-        let http =
-            http.build().map_err(|fault| Failure::failed(format!("cannot set up HTTP: {}", root_cause(&fault))))?;
-        let has_answered = Arc::new(AtomicBool::new(matches!(server, Server::Local { .. })));
-        Ok(Self { http, server: Arc::new(server), has_answered })
+        http.build().map_err(|fault| Failure::failed(format!("cannot set up HTTP: {}", root_cause(&fault))))
     }
 
     pub fn server(&self) -> &Server {
         &self.server
+    }
+
+    /// Another address on this machine may be a tunnel, or a daemon in a container.
+    pub fn is_own_daemon(&self) -> bool {
+        let Server::Remote { url, .. } = &*self.server else { return true };
+        let own = self.home.daemon().and_then(|daemon| reqwest::Url::parse(&daemon.url).ok());
+        own.is_some_and(|own| own == *url || self.server.is_on_this_machine() && own.port() == url.port())
+    }
+
+    /// Whether a path here means the same to that executor.
+    pub fn shares_disk(&self, executor: Option<&str>) -> bool {
+        executor.is_none_or(|name| name == LOCAL) && self.is_own_daemon()
     }
 
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
@@ -90,6 +122,20 @@ impl Client {
         getrandom::fill(&mut random).map_err(|cause| Failure::failed(format!("cannot get random bytes: {cause}")))?;
         let key = format!("{:032x}", u128::from_le_bytes(random));
         self.call(Method::POST, path, |request| request.header("Idempotency-Key", &key).json(body)).await
+    }
+
+    /// A POST with no body, for what does no harm if it is done twice.
+    pub async fn trigger<T: DeserializeOwned>(&self, path: &str, query: &impl Serialize) -> Result<T> {
+        self.call(Method::POST, path, |request| request.query(query)).await
+    }
+
+    pub async fn put<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        query: &impl Serialize,
+        body: &impl Serialize,
+    ) -> Result<T> {
+        self.call(Method::PUT, path, |request| request.query(query).json(body)).await
     }
 
     pub async fn patch<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
@@ -139,15 +185,18 @@ impl Client {
         shape: impl Fn(RequestBuilder) -> RequestBuilder,
     ) -> Result<T> {
         let shape = |request: RequestBuilder| shape(request.header("Accept", "application/json"));
+        let attempt =
+            || async { self.send(method.clone(), path, shape).await?.bytes().await.map_err(|fault| self.away(&fault)) };
+        let body = self.persist(attempt).await?;
+        serde_json::from_slice(if body.is_empty() { b"null" } else { &body }).map_err(unintelligible)
+    }
+
+    /// Tries again while the server is away, for a while.
+    async fn persist<T, Attempt: Future<Output = Result<T, Fault>>>(&self, attempt: impl Fn() -> Attempt) -> Result<T> {
         let mut deadline = None;
         loop {
-            let body = match self.send(method.clone(), path, shape).await {
-                Ok(response) => response.bytes().await.map_err(|fault| self.away(&fault)),
-                Err(fault) => Err(fault),
-            };
-            match body {
-                Ok(body) if body.is_empty() => return serde_json::from_value(Value::Null).map_err(unintelligible),
-                Ok(body) => return serde_json::from_slice(&body).map_err(unintelligible),
+            match attempt().await {
+                Ok(done) => return Ok(done),
                 Err(Fault::Away(_)) if Instant::now() < *deadline.get_or_insert(Instant::now() + PATIENCE) => {
                     sleep(RETRY_DELAY).await;
                     self.server.revive().await?;
@@ -211,6 +260,15 @@ impl Client {
         let failure = failure.hint(self.server.how_to_reach());
         if self.has_answered.load(Ordering::Relaxed) { Fault::Away(failure) } else { Fault::Refused(failure) }
     }
+}
+
+/// A name as one part of a URL's path.
+pub fn segment(name: &str) -> Result<String> {
+    if matches!(name, "" | "." | "..") {
+        return Err(Failure::usage(format!("`{name}` is not a name")));
+    }
+    let spell = |byte: u8| if byte.is_ascii_alphanumeric() { char::from(byte).into() } else { format!("%{byte:02X}") };
+    Ok(name.bytes().map(spell).collect())
 }
 
 fn root_cause(fault: &(dyn Error + 'static)) -> String {

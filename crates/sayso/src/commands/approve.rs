@@ -1,8 +1,9 @@
 //! `sayso approve`: says yes to a request, or shows the oldest and asks.
 
 use sayso_core::api::{EventBody, Session};
-use sayso_core::interaction::{Answer, Interaction, InteractionKind, InteractionStatus, Scope};
+use sayso_core::interaction::{Answer, Interaction, InteractionKind, InteractionStatus, Request, Scope};
 use sayso_core::policy::ApprovalPolicy;
+use serde_json::json;
 
 use super::{Context, attach, inbox, values};
 use crate::client::Client;
@@ -28,6 +29,12 @@ pub struct Args {
     /// For a plan: the policy to go on under
     #[arg(long, requires = "id", value_parser = values::policy())]
     policy: Option<ApprovalPolicy>,
+    /// For a session at its budget: go on up to this many dollars in all
+    #[arg(long, value_name = "USD", requires = "id", value_parser = values::dollars)]
+    budget: Option<f64>,
+    /// Approve a change that is too long to be shown whole
+    #[arg(long, requires = "id")]
+    unseen: bool,
 }
 
 pub async fn run(args: Args, context: &Context) -> Result {
@@ -43,9 +50,26 @@ pub async fn run(args: Args, context: &Context) -> Result {
         return Err(Failure::usage("that request is a question")
             .hint(request::how_to_answer(&interaction, &client.server().program())));
     }
-    let Args { scope, rules, message: feedback, policy: approval_policy, .. } = args;
-    let answer = Answer { approved: Some(true), scope, rules, feedback, approval_policy, ..Answer::default() };
+    check_fits(&args, &interaction, &client.server().program())?;
+    let Args { scope, rules, message: feedback, policy: approval_policy, budget, .. } = args;
+    let input = budget.map(|budget| json!({"budget_usd": budget}));
+    let answer = Answer { approved: Some(true), scope, rules, feedback, approval_policy, input, ..Answer::default() };
     resolve(&client, &interaction, &answer, context).await
+}
+
+fn check_fits(args: &Args, interaction: &Interaction, program: &str) -> Result {
+    let asked = if let Request::Permission(asked) = &interaction.request { Some(asked) } else { None };
+    if args.budget.is_some() && asked.is_none_or(|asked| asked.tool != request::BUDGET) {
+        return Err(Failure::usage("that request is not about a budget").advise("leave --budget out"));
+    }
+    match asked.and_then(request::unseen_bytes) {
+        Some(bytes) if !args.unseen && interaction.status == InteractionStatus::Pending => {
+            let (size, id) = (words::size(bytes), interaction.interaction_id.short());
+            Err(Failure::usage(format!("that change is too long for its diff, which leaves out the last {size}"))
+                .hint(format!("`{program} inbox {id} --json` has the whole call; add --unseen to approve all of it")))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Sends an answer, and prints what it was an answer to.
@@ -101,7 +125,7 @@ pub async fn ask(client: &Client, interaction: &Interaction, context: &Context) 
             .map(|title| Line::of(Tone::Accent, "> ").then(Line::prose(Tone::Plain, title)).cut(desk.width()))
             .collect(),
     );
-    desk.add(interaction);
+    desk.add(interaction, None);
     desk.ask_next();
     while desk.first_waiting().is_some() {
         tokio::select! {

@@ -1,6 +1,7 @@
 //! `sayso attach`: shows a session's latest turn and follows until the session is idle. Leaving never cancels.
 
 use sayso_core::api::Session;
+use sayso_server::LOCAL;
 
 use super::Context;
 use crate::failure::Result;
@@ -30,6 +31,9 @@ pub fn heading(session: &Session) -> Vec<Line> {
     let mode = if session.plan_mode { " · plan mode" } else { "" };
     let (id, policy, folder) =
         (session.session_id.short(), words::name(session.approval_policy), words::path(&session.workspace_path));
-    let heading = Line::of(Tone::Dim, format!("Session {id} · {} · {policy}{mode} · {folder}", session.model));
+    let budget = session.budget_usd.map(|budget| format!(" · budget {}", words::dollars(budget))).unwrap_or_default();
+    let executor = if session.executor == LOCAL { String::new() } else { format!("{}:", session.executor) };
+    let heading =
+        Line::of(Tone::Dim, format!("Session {id} · {} · {policy}{mode}{budget} · {executor}{folder}", session.model));
     heading.behind(&Line::default(), &Line::blank(2), output::size_of(std::io::stderr()).0)
 }

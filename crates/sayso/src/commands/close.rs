@@ -1,9 +1,10 @@
-//! `sayso close`: ends a session for good.
+//! `sayso close`: ends a session for good, and removes a workspace that Sayso made for it.
 
 use sayso_core::api::{CloseQuery, Session};
 
 use super::Context;
-use crate::failure::Result;
+use crate::client::Client;
+use crate::failure::{Failure, Result};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -12,18 +13,37 @@ pub struct Args {
     /// Erase its history too
     #[arg(long)]
     purge: bool,
-    /// With --purge: also remove the files of a workspace that Sayso made
+    /// Even if its worktree, clone or upload holds unsaved work, which is then lost
     #[arg(long)]
     force: bool,
 }
 
 pub async fn run(args: Args, context: &Context) -> Result {
-    let client = context.client().await?;
-    let id = client.session(args.session.as_deref()).await?.session_id;
-    let query = CloseQuery { purge: args.purge.then_some(true), force: args.force.then_some(true) };
-    let closed: Session = client.delete(&format!("/sessions/{id}"), &query).await?;
-    context.say(
-        &closed,
-        format!("Closed session {}{}.", id.short(), if args.purge { " and erased its history" } else { "" }),
-    )
+    let client = context.client().await?.patient()?;
+    let session = client.session(args.session.as_deref()).await?;
+    let closed = close(&client, &session, args.purge, args.force).await?;
+    let erased = if args.purge { " and erased its history" } else { "" };
+    context.say(&closed, format!("Closed session {}{erased}.", session.session_id.short()))
+}
+
+pub async fn remove_workspace(prefix: &str, force: bool, context: &Context) -> Result {
+    let client = context.client().await?.patient()?;
+    let session = client.session(Some(prefix)).await?;
+    let id = session.session_id.short();
+    if !session.workspace.is_kept() || session.parent_id.is_some() {
+        return Err(Failure::usage(format!("Sayso made no workspace for session {id}"))
+            .hint(format!("`{} workspaces` lists those that it made", client.server().program())));
+    }
+    let closed = close(&client, &session, false, force).await?;
+    context.say(&closed, format!("Removed the workspace of session {id}, and closed the session."))
+}
+
+async fn close(client: &Client, session: &Session, purge: bool, force: bool) -> Result<Session> {
+    let query = CloseQuery { purge: purge.then_some(true), force: force.then_some(true) };
+    let (program, id) = (client.server().program(), session.session_id.short());
+    client.delete(&format!("/sessions/{}", session.session_id), &query).await.map_err(|failure| {
+        let hint =
+            format!("`{program} diff {id}` shows it; keep it with `apply` or `publish`, or add --force to drop it");
+        failure.hint_for("unsaved_work", hint)
+    })
 }

@@ -10,7 +10,7 @@ use super::{Context, values};
 use crate::failure::Result;
 use crate::terminal::line::{Line, Tone};
 use crate::terminal::table::table;
-use crate::terminal::{output, transcript, words};
+use crate::terminal::{call, output, words};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -79,6 +79,6 @@ fn row(decision: &Decision) -> [Line; 5] {
         Line::of(Tone::Accent, decision.session_id.short()),
         result,
         Line::plain(words::decider(&decision.decided_by)),
-        Line::plain(transcript::summary(&decision.tool, &decision.input)),
+        Line::plain(call::summary(&decision.tool, &decision.input)),
     ]
 }

@@ -4,15 +4,18 @@ use std::os::unix::fs::MetadataExt;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use sayso_core::api::{Caller, Executor, ExecutorList, ExecutorStatus, KeySource, Role, Status};
+use sayso_core::api::{
+    Caller, Executor, ExecutorList, ExecutorStatus, KeySource, McpServerList, Role, SkillList, Status,
+};
 use sayso_core::text::first_line;
 use sayso_core::workspace::SandboxLevel;
+use sayso_server::LOCAL;
 use sayso_server::home::Home;
 use sayso_server::settings::Settings;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Context, status};
+use super::{Context, mcp, skills, status};
 use crate::client::server::Server;
 use crate::client::{Client, environment};
 use crate::failure::{Exit, Failure, Result};
@@ -53,6 +56,8 @@ pub async fn run(context: &Context) -> Result {
             ),
             Err(failure) => Check::failed("settings", failure),
         });
+        let warnings = settings.iter().flat_map(|settings| &settings.warnings);
+        checks.extend(warnings.map(|warning| Check::new("settings", Health::Warning, warning)));
         checks.extend([privacy(&home), program("bash", Health::Error), program("git", Health::Warning)]);
     }
     let exit = if settings.is_ok() { Exit::Failed } else { Exit::Usage };
@@ -113,7 +118,24 @@ async fn ask_server(server: Server, settings: &Settings, checks: &mut Vec<Check>
             .push(Check::new("executor", Health::Error, "there is none").hint("run the daemon without --no-executor"));
     }
     checks.extend(executors.iter().flat_map(executor));
+    let said: Vec<String> = checks.iter().map(|check| check.message.clone()).collect();
+    checks.extend(extensions(&client).await.into_iter().filter(|check| !said.contains(&check.message)));
     Ok(())
+}
+
+/// The MCP servers and the skills of this folder. No server is started.
+async fn extensions(client: &Client) -> Vec<Check> {
+    let Some(query) = skills::Subject::here(client).await else { return Vec::new() };
+    let mut checks = Vec::new();
+    if let Ok(McpServerList { servers, warnings }) = client.query("/mcp/servers", &query).await {
+        checks.extend(warnings.iter().map(|warning| Check::new("mcp", Health::Warning, warning)));
+        let health = |server| if mcp::is_usable(server) { Health::Ok } else { Health::Warning };
+        checks.extend(servers.iter().map(|server| Check::new("mcp", health(server), mcp::described(server))));
+    }
+    if let Ok(SkillList { warnings, .. }) = client.query("/skills", &query).await {
+        checks.extend(warnings.iter().map(|warning| Check::new("skills", Health::Warning, warning)));
+    }
+    checks
 }
 
 fn models(status: &Status, settings: &Settings) -> Vec<Check> {
@@ -141,7 +163,7 @@ async fn executors(client: &Client) -> Result<Vec<Executor>> {
     let deadline = tokio::time::Instant::now() + EXECUTOR_PATIENCE;
     loop {
         let ExecutorList { executors, .. } = client.get("/executors").await?;
-        if executors.iter().all(|executor| executor.status == ExecutorStatus::Online)
+        if executors.iter().all(|executor| executor.status == ExecutorStatus::Online || executor.name != LOCAL)
             || tokio::time::Instant::now() > deadline
         {
             return Ok(executors);
@@ -152,6 +174,10 @@ async fn executors(client: &Client) -> Result<Vec<Executor>> {
 
 fn executor(executor: &Executor) -> Vec<Check> {
     let Some(sandbox) = executor.sandbox.clone().filter(|_| executor.status == ExecutorStatus::Online) else {
+        if executor.name != LOCAL {
+            let hint = format!("run `sayso executor` on that machine, or `sayso executors remove {}`", executor.name);
+            return vec![Check::new("executor", Health::Warning, status::executor(executor)).hint(hint)];
+        }
         let hint = "see executor/log in Sayso's home, and check that the daemon runs without --no-executor";
         return vec![Check::new("executor", Health::Error, status::executor(executor)).hint(hint)];
     };

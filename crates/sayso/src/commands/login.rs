@@ -3,12 +3,16 @@
 use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};
 
+use sayso_core::api::Status;
 use sayso_server::provider::keys;
 use sayso_server::settings::Settings;
 use serde_json::json;
 
 use super::{Context, values};
+use crate::client::Client;
+use crate::client::daemon::Daemon;
 use crate::client::environment::variable;
+use crate::client::server::Server;
 use crate::failure::{Failure, Result};
 use crate::terminal::{output, typed, words};
 
@@ -16,7 +20,7 @@ use crate::terminal::{output, typed, words};
 pub struct Args {
     /// `anthropic`, `openai`, or a name under [providers] in the settings
     provider: String,
-    /// The server that the key is for [default: the provider's BASE_URL variable]
+    /// The server that the key is for [default: the one in force, in this shell or else in the daemon]
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
     /// Remove the stored key
@@ -53,7 +57,10 @@ pub async fn run(Args { provider, base_url, remove }: Args, context: &Context) -
     if set_url.is_some() && base_url.is_some() {
         output::warn(&format!("the settings give {provider} a base_url, which comes before --base-url"));
     }
-    let base_url = base_url.or_else(|| variable(keys::base_url_variable(&provider)?));
+    let base_url = match base_url.or(set_url.cloned()).or_else(|| variable(keys::base_url_variable(&provider)?)) {
+        None => daemons_url(&daemon, &provider).await?.or_else(|| keys::usual_base_url(&provider).map(str::to_owned)),
+        given => given,
+    };
     home.create()?;
     keys::store(home, &provider, &key, base_url.as_deref()).map_err(|cause| match cause.kind() {
         io::ErrorKind::InvalidInput => Failure::usage(cause.to_string()),
@@ -65,6 +72,15 @@ pub async fn run(Args { provider, base_url, remove }: Args, context: &Context) -
     let place = host.map(|host| format!(" at {host}")).unwrap_or_default();
     let json = json!({"provider": provider, "key_fingerprint": keys::fingerprint(&key)});
     context.say(&json, format!("Stored the key for {provider}{place}. It takes effect at once."))
+}
+
+/// `None` if no daemon runs. None is started, since it would only have this shell's environment.
+async fn daemons_url(daemon: &Daemon, name: &str) -> Result<Option<String>> {
+    if daemon.home().daemon().is_none() {
+        return Ok(None);
+    }
+    let status: Status = Client::new(Server::Local { daemon: daemon.clone(), token: None })?.get("/status").await?;
+    Ok(status.providers.into_iter().find(|provider| provider.name == name).map(|provider| provider.base_url))
 }
 
 /// From a pipe, or typed without echo, or else from the variable. Never from an argument, which others can see.

@@ -1,30 +1,47 @@
 //! The command line: one file for each command, which holds its arguments and what it does.
 
 mod answer;
+mod apply;
 mod approve;
 mod attach;
+mod background;
 mod cancel;
+mod checkpoint;
 mod close;
+mod compact;
 mod completions;
 mod decisions;
 mod demo;
 mod deny;
+mod destination;
+mod diff;
 mod doctor;
+mod download;
 mod executor;
+mod executors;
+mod fork;
 mod grants;
 mod inbox;
 mod log;
 mod login;
+mod mcp;
 mod policy;
+mod publish;
+mod queue;
 mod remote;
 mod restart;
 mod run;
 mod serve;
 mod sessions;
+mod skills;
 mod status;
+mod steer;
 mod stop;
 mod token;
+mod undo;
+mod usage;
 mod values;
+mod workspaces;
 
 use std::process::ExitCode;
 
@@ -44,6 +61,7 @@ Start here:
   sayso demo                         a tour that needs no key
   sayso run \"fix the failing test\"   a turn in this folder
   sayso inbox                        what waits for you
+  sayso run --worktree \"try this\"    the same beside your work; then `diff`, `apply` or `undo`
 
 An id may be cut short. Where a session is left out, it is this folder's latest.";
 
@@ -71,6 +89,14 @@ enum Command {
     Attach(attach::Args),
     /// Print what a session has said and done
     Log(log::Args),
+    /// Tell the running turn something, at its next step
+    Steer(steer::Args),
+    /// List or withdraw the prompts that wait for their turn
+    Queue(queue::Args),
+    /// List or stop a session's background commands
+    Background(background::Args),
+    /// Summarise a session's older messages for the model
+    Compact(compact::Args),
     /// Cancel a session's running and queued turns
     Cancel(cancel::Args),
     /// Close a session for good
@@ -83,6 +109,32 @@ enum Command {
     Deny(deny::Args),
     /// Answer a question
     Answer(answer::Args),
+    /// Show what a session has changed; in a pipe, as a patch
+    Diff(diff::Args),
+    /// Merge a session's changes into this folder
+    Apply(apply::Args),
+    /// Fetch a session's files, never over an edit of yours
+    Download(download::Args),
+    /// Commit a session's work and push it as a branch
+    Publish(publish::Args),
+    /// Take back a session's last turn
+    Undo(undo::Args),
+    /// Mark a point that a session can go back to
+    Checkpoint(checkpoint::Args),
+    /// List a session's checkpoints, oldest first
+    Checkpoints(checkpoint::ListArgs),
+    /// Branch a session, with its own copy of the files
+    Fork(fork::Args),
+    /// List, pin and remove worktrees, clones and uploads
+    Workspaces(workspaces::Args),
+    /// List or remove the machines that sessions work on
+    Executors(executors::Args),
+    /// Show tokens and dollars by day, model and owner
+    Usage(usage::Args),
+    /// List the skills that an agent finds here
+    Skills(skills::Subject),
+    /// List, trust and check MCP servers
+    Mcp(mcp::Args),
     /// Explain, import and trust rules
     #[command(subcommand)]
     Policy(policy::Command),
@@ -149,6 +201,23 @@ fn dispatch(command: Option<Command>, context: &Context) -> Result {
         Command::Approve(args) => block_on(approve::run(args, context)),
         Command::Deny(args) => block_on(deny::run(args, context)),
         Command::Answer(args) => block_on(answer::run(args, context)),
+        Command::Steer(args) => block_on(steer::run(args, context)),
+        Command::Queue(args) => block_on(queue::run(args, context)),
+        Command::Background(args) => block_on(background::run(args, context)),
+        Command::Compact(args) => block_on(compact::run(args, context)),
+        Command::Diff(args) => block_on(diff::run(args, context)),
+        Command::Apply(args) => block_on(apply::run(args, context)),
+        Command::Download(args) => block_on(download::run(args, context)),
+        Command::Publish(args) => block_on(publish::run(args, context)),
+        Command::Undo(args) => block_on(undo::run(args, context)),
+        Command::Checkpoint(args) => block_on(checkpoint::run(args, context)),
+        Command::Checkpoints(args) => block_on(checkpoint::list(args, context)),
+        Command::Fork(args) => block_on(fork::run(args, context)),
+        Command::Workspaces(args) => block_on(workspaces::run(args, context)),
+        Command::Executors(args) => block_on(executors::run(args, context)),
+        Command::Usage(args) => block_on(usage::run(args, context)),
+        Command::Skills(args) => block_on(skills::run(args, context)),
+        Command::Mcp(args) => block_on(mcp::run(args, context)),
         Command::Policy(command) => block_on(policy::run(command, context)),
         Command::Grants(args) => block_on(grants::run(args, context)),
         Command::Decisions(args) => block_on(decisions::run(args, context)),

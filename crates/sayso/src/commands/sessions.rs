@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use sayso_core::api::{Session, SessionQuery, SessionStatus};
+use sayso_core::workspace::WorkspaceKind;
 use serde_json::json;
 
 use super::{Context, values};
@@ -21,6 +22,9 @@ pub struct Args {
     /// Only those of this folder
     #[arg(long)]
     here: bool,
+    /// The subagents of this session, which are otherwise left out
+    #[arg(long, value_name = "ID", conflicts_with = "here")]
+    parent: Option<String>,
     /// All of them, not just the newest 50
     #[arg(long, short)]
     all: bool,
@@ -30,10 +34,20 @@ const NEWEST: usize = 50;
 
 pub async fn run(args: Args, context: &Context) -> Result {
     let client = context.client().await?;
-    let workspace_path = args.here.then(|| values::folder(None, &client)).transpose()?;
-    let query = SessionQuery { status: args.status, q: args.text, workspace_path, ..SessionQuery::default() };
-    let mut sessions: Vec<Session> =
-        client.list("/sessions", &query, if args.all { usize::MAX } else { NEWEST + 1 }).await?;
+    let most = if args.all { usize::MAX } else { NEWEST + 1 };
+    let mut sessions: Vec<Session> = match &args.parent {
+        None if args.here => {
+            client.sessions_of(&std::env::current_dir()?, most, |session| args.admits(session)).await?
+        }
+        parent => {
+            let mut query = SessionQuery { status: args.status, q: args.text, ..SessionQuery::default() };
+            match parent {
+                Some(prefix) => query.parent_id = Some(client.session(Some(prefix)).await?.session_id),
+                None => query.top_level = Some(true),
+            }
+            client.list("/sessions", &query, most).await?
+        }
+    };
     let is_cut = !args.all && sessions.len() > NEWEST;
     sessions.truncate(sessions.len() - usize::from(is_cut));
 
@@ -45,6 +59,14 @@ pub async fn run(args: Args, context: &Context) -> Result {
         output::note(&format!("these are the newest {NEWEST}; --all lists the rest too"));
     }
     Ok(())
+}
+
+impl Args {
+    fn admits(&self, session: &Session) -> bool {
+        let names = format!("{}\n{}", session.title.as_deref().unwrap_or_default(), session.workspace_path);
+        self.status.is_none_or(|status| status == session.status)
+            && self.text.as_ref().is_none_or(|text| names.to_lowercase().contains(&text.to_lowercase()))
+    }
 }
 
 fn row(session: &Session) -> [Line; 5] {
@@ -64,8 +86,16 @@ fn row(session: &Session) -> [Line; 5] {
     ]
 }
 
-/// The last part of its path, which is what tells projects apart.
+/// The last part of its path, which is what tells projects apart. A folder that Sayso made goes by its project.
 pub fn folder(session: &Session) -> Line {
-    let path = Path::new(&session.workspace_path);
-    Line::plain(path.file_name().unwrap_or(path.as_os_str()).to_string_lossy())
+    let name = |path: &str| Line::plain(Path::new(path).file_name().map_or(path.into(), |name| name.to_string_lossy()));
+    match session.workspace {
+        WorkspaceKind::Direct => name(&session.workspace_path),
+        WorkspaceKind::Empty => Line::of(Tone::Dim, format!("(on {})", session.executor)),
+        kind => name(&session.project).and(Tone::Dim, format!(" ({})", words::name(kind))),
+    }
+}
+
+pub fn is_busy(session: &Session) -> bool {
+    matches!(session.status, SessionStatus::Running | SessionStatus::NeedsInput)
 }

@@ -1,9 +1,12 @@
 //! `sayso status`: what runs. It starts nothing.
 
-use sayso_core::api::{Caller, Executor, ExecutorStatus, Health, KeySource, Provider, Role, Status};
+use sayso_core::api::{
+    Caller, Executor, ExecutorStatus, Health, KeySource, McpServerList, McpServerStatus, Provider, Role, Status,
+};
+use sayso_server::settings::Settings;
 use serde_json::json;
 
-use super::Context;
+use super::{Context, mcp, skills};
 use crate::client::Client;
 use crate::client::server::Server;
 use crate::failure::Result;
@@ -30,11 +33,22 @@ pub async fn run(context: &Context) -> Result {
             vec![("Daemon", Line::plain(format!("{}, version {}", address.url, health.version)))],
         )
     };
+    let settings = if client.is_own_daemon() { Settings::load(&context.home()?).ok() } else { None };
+    let warnings = settings.map(|settings| settings.warnings).unwrap_or_default();
+    let servers = mcp_servers(&client).await.unwrap_or_default();
+    rows.extend(warnings.iter().map(|warning| ("Settings", Line::of(Tone::Warn, warning))));
+    rows.extend(servers.iter().map(|server| ("MCP", Line::plain(mcp::described(server)))));
+    (json["settings_warnings"], json["mcp_servers"]) = (json!(warnings), json!(servers));
     if !matches!(client.server(), Server::Local { token: None, .. }) {
         rows.push(("You", Line::plain(format!("{} ({})", caller.owner, words::name(caller.role)))));
     }
     (json["running"], json["url"], json["caller"]) = (json!(true), json!(address.url), json!(caller));
     context.print(&json, |width| laid_out(rows, width))
+}
+
+async fn mcp_servers(client: &Client) -> Option<Vec<McpServerStatus>> {
+    let list: McpServerList = client.query("/mcp/servers", &skills::Subject::here(client).await?).await.ok()?;
+    Some(list.servers)
 }
 
 fn described(status: &Status, url: &str) -> Vec<(&'static str, Line)> {

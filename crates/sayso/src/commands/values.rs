@@ -40,6 +40,11 @@ pub fn duration(text: &str) -> Result<Duration, String> {
         .ok_or_else(|| "give a duration such as 90s, 15m, 2h or 30d".to_owned())
 }
 
+pub fn dollars(text: &str) -> Result<f64, String> {
+    let amount = text.trim_start_matches('$').parse::<f64>().ok().filter(|amount| amount.is_finite() && *amount > 0.0);
+    amount.ok_or_else(|| "give an amount in dollars above 0, such as 5 or 0.50".to_owned())
+}
+
 pub fn past(text: &str) -> Result<Timestamp, String> {
     let ago = |span: Duration| {
         i64::try_from(span.as_millis()).map_or(0, |millis| words::now().millis().saturating_sub(millis))
@@ -60,8 +65,12 @@ fn moment(text: &str) -> Result<Timestamp, String> {
 
 /// The folder that `--repo` names, or else this one. Only its server can look up a path on another machine.
 pub fn folder(given: Option<&Path>, client: &Client) -> Result<String> {
+    folder_on(given, client.shares_disk(None))
+}
+
+pub fn folder_on(given: Option<&Path>, is_this_machine: bool) -> Result<String> {
     let path: PathBuf = match given {
-        Some(path) if path.is_absolute() && !client.server().is_on_this_machine() => path.to_owned(),
+        Some(path) if path.is_absolute() && !is_this_machine => path.to_owned(),
         _ => {
             let path = given.unwrap_or(Path::new("."));
             path.canonicalize()
@@ -86,7 +95,7 @@ pub fn rough_text(source: impl Read, name: &str, most_mib: u64) -> Result<String
         .map_err(|cause| unreadable(name, &cause))
 }
 
-fn bytes(source: impl Read, name: &str, most_mib: u64) -> Result<Vec<u8>> {
+pub fn bytes(source: impl Read, name: &str, most_mib: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     source.take((most_mib << 20) + 1).read_to_end(&mut bytes).map_err(|cause| unreadable(name, &cause.to_string()))?;
     if bytes.len() as u64 > most_mib << 20 {

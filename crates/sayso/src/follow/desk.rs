@@ -1,10 +1,10 @@
 //! Where a person sits: it shows progress, puts waiting requests to them one at a time, and sends their answers.
 //! A key counts only if it was typed after the choices appeared.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
 
-use sayso_core::id::InteractionId;
+use sayso_core::id::{InteractionId, SessionId};
 use sayso_core::interaction::{Answer, Interaction};
 use tokio::time::{Instant, sleep_until};
 
@@ -30,6 +30,8 @@ pub struct Desk {
     keyboard: Option<Keyboard>,
     signals: Signals,
     waiting: VecDeque<Interaction>,
+    /// What each subagent that has asked was told to do.
+    goals: HashMap<SessionId, String>,
     open: Option<Open>,
     /// The request that was put to the person last, which need not be shown again when it ends.
     last_shown: Option<InteractionId>,
@@ -71,6 +73,7 @@ impl Desk {
             screen: Screen::new(),
             keyboard: Keyboard::open(),
             waiting: VecDeque::new(),
+            goals: HashMap::new(),
             open: None,
             last_shown: None,
             held: Vec::new(),
@@ -123,7 +126,9 @@ impl Desk {
         self.draw(held);
     }
 
-    pub fn add(&mut self, interaction: Interaction) {
+    /// `goal` is that of the subagent that asks.
+    pub fn add(&mut self, interaction: Interaction, goal: Option<String>) {
+        self.goals.extend(goal.map(|goal| (interaction.session_id.clone(), goal)));
         self.waiting.push_back(interaction);
     }
 
@@ -133,7 +138,10 @@ impl Desk {
             return;
         };
         self.last_shown = Some(interaction.interaction_id.clone());
-        let (dialog, lines) = Dialog::open(interaction, self.width());
+        let (dialog, mut lines) = Dialog::open(interaction, self.width());
+        if let Some(goal) = self.goals.get(&dialog.interaction.session_id) {
+            lines.extend(request::detail("Its goal", Line::prose(Tone::Plain, goal), self.width()));
+        }
         let is_taller_than_screen = lines.len() + dialog.footer(self.width()).rows.len() > self.screen.height();
         self.open = Some(Open { dialog, appears_at: Some(Instant::now() + STILLNESS), is_taller_than_screen });
         self.draw(lines);
@@ -265,7 +273,9 @@ impl Desk {
             return Footer::default();
         }
         let mut footer = open.dialog.footer(self.width());
+        let more = format!("  {} more will be asked after this.", self.waiting.len());
         let warnings = [
+            (!self.waiting.is_empty(), more.as_str()),
             (self.progress.is_offline, "  The daemon is away. The request is kept. Reconnecting."),
             (open.is_taller_than_screen, "  This is taller than the screen: scroll up to read all of it."),
         ];

@@ -31,6 +31,8 @@ pub struct Follower {
     last_words: Vec<Line>,
     answer: Option<String>,
     prints_answer: bool,
+    /// Whether the turn's own prompt has come, so that any further message is steering.
+    has_prompt: bool,
     error: Option<Failure>,
     last_status: Option<TurnStatus>,
     standstill: Option<Waiting>,
@@ -71,6 +73,7 @@ impl Follower {
             course,
             transcript: Transcript::new(false),
             last_words: Vec::new(),
+            has_prompt: false,
             answer: None,
             error: None,
             last_status: None,
@@ -246,7 +249,10 @@ impl Follower {
             EventBody::TurnStarted => (self.answer, self.error, self.last_status) = (None, None, None),
             EventBody::AssistantMessage { text, .. } => self.answer = Some(text),
             EventBody::ToolStarted { .. } | EventBody::ToolResult { .. } => self.busy_since = Instant::now(),
-            EventBody::InteractionRequested { interaction } => self.desk.add(*interaction),
+            EventBody::InteractionRequested { interaction } => {
+                let goal = self.transcript.goal_of(&interaction.session_id);
+                self.desk.add(*interaction, goal);
+            }
             EventBody::InteractionResolved { interaction } => self.desk.settle(&interaction, false),
             EventBody::TurnWaiting(waiting) => self.standstill = Some(waiting),
             EventBody::TurnResumed => self.standstill = None,
@@ -286,7 +292,10 @@ impl Follower {
         let mut lines = match &event.body {
             _ if self.course.json => return,
             // The person has just typed the one, and the other is reported as the command's own error.
-            EventBody::UserMessage { .. } | EventBody::Error { .. } if is_awaited_turn => return,
+            EventBody::UserMessage { .. } if is_awaited_turn && !std::mem::replace(&mut self.has_prompt, true) => {
+                return;
+            }
+            EventBody::Error { .. } if is_awaited_turn => return,
             _ => self.transcript.take(event, self.desk.width()),
         };
         let holds_words = !self.desk.is_live() && self.prints_answer;
@@ -312,7 +321,7 @@ impl Follower {
             _ if self.is_offline => "Reconnecting".to_owned(),
             _ if self.is_cancelling => "Cancelling".to_owned(),
             Some(waiting) => format!("Waiting for the {}", words::name(waiting.waiting_for)),
-            None => self.transcript.activity().to_owned(),
+            None => self.transcript.activity(),
         };
         let keys = match (&self.course.turn, self.desk.can_ask()) {
             (Some(_), true) if !self.is_cancelling => "Ctrl-C cancels, Ctrl-D detaches",

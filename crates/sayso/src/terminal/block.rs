@@ -15,16 +15,24 @@ pub fn quoted(text: &str, tone: Tone, width: usize) -> Vec<Line> {
 pub fn diff(text: &str, width: usize) -> Vec<Line> {
     // The file's name is said elsewhere. Only lines before the first hunk can be its header.
     let hunks = text.starts_with("--- ").then(|| text.find("\n@@")).flatten().map_or(text, |at| &text[at + 1..]);
-    in_gutter(hunks, width, |line| {
-        let (sign, code) = line.split_at_checked(1).unwrap_or(("", line));
-        let tone = match sign {
-            "+" => Tone::Good,
-            "-" => Tone::Bad,
-            "@" | "\\" => Tone::Dim,
-            _ => Tone::Plain,
-        };
-        Line::of(tone, sign).and(tone, code)
-    })
+    patch(hunks, width)
+}
+
+/// A diff with its headers, for one that may be of several files.
+pub fn patch(text: &str, width: usize) -> Vec<Line> {
+    in_gutter(text, width, diff_line)
+}
+
+pub fn diff_line(line: &str) -> Line {
+    let (sign, code) = line.split_at_checked(1).unwrap_or(("", line));
+    let tone = match sign {
+        "+" => Tone::Good,
+        "-" => Tone::Bad,
+        "@" | "\\" => Tone::Dim,
+        "*" => Tone::Strong,
+        _ => Tone::Plain,
+    };
+    Line::of(tone, sign).and(tone, code)
 }
 
 /// Markdown for a person to judge, such as a plan.

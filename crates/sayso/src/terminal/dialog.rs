@@ -2,7 +2,7 @@
 
 use sayso_core::interaction::{Answer, Interaction, InteractionKind, Permission, Question, Request, Scope};
 use sayso_core::policy::ApprovalPolicy;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::field::Field;
 use super::keys::Key;
@@ -19,6 +19,7 @@ enum Step {
     Choose,
     Explain(Field),
     EditCommand(Field),
+    EditBudget(Field),
     /// Back from the person's editor with this text.
     Confirm(String),
     Ask {
@@ -53,7 +54,9 @@ impl Dialog {
     /// Whether keys edit text now, so that Ctrl-D does not mean "leave".
     pub fn holds_text(&self) -> bool {
         match &self.step {
-            Step::Explain(field) | Step::EditCommand(field) | Step::Ask { field, .. } => !field.text().is_empty(),
+            Step::Explain(field) | Step::EditCommand(field) | Step::EditBudget(field) | Step::Ask { field, .. } => {
+                !field.text().is_empty()
+            }
             Step::Choose | Step::Confirm(_) => false,
         }
     }
@@ -64,8 +67,12 @@ impl Dialog {
             Step::Confirm(_) => menu(&[('y', "yes, as edited"), ('e', "edit again"), ('b', "back")], width),
             Step::Explain(field) => field.footer("Tell the agent why, or just press Enter. Esc goes back.", width),
             Step::EditCommand(field) => field.footer("Enter runs the command as edited. Esc goes back.", width),
+            Step::EditBudget(field) => field.footer("Type the whole budget, in dollars. Esc goes back.", width),
             Step::Ask { answers, field } => {
                 let help = match &self.questions()[answers.len()] {
+                    question if request::is_optional(question) => {
+                        "Type your answer, or just Enter to leave it out. Esc declines."
+                    }
                     question if question.options.is_empty() => "Type your answer. Esc declines.",
                     question if question.multi_select => {
                         "Type options, with commas between, or your own answer. Esc declines."
@@ -79,7 +86,15 @@ impl Dialog {
     }
 
     fn choices(&self) -> Vec<(char, &'static str)> {
-        let mut choices = vec![('y', "yes")];
+        let mut choices = match self.permission() {
+            Some(asked) if asked.tool == request::BUDGET => {
+                return vec![('y', "yes"), ('e', "another amount"), ('x', "stop the turn")];
+            }
+            Some(asked) if request::unseen_bytes(asked).is_some() => {
+                vec![('y', "yes, with what is not shown"), ('v', "view all")]
+            }
+            _ => vec![('y', "yes")],
+        };
         if let Some(permission) = self.permission() {
             if !permission.suggested_rules.is_empty() {
                 choices.extend([('s', "this session"), ('a', "always")]);
@@ -98,7 +113,7 @@ impl Dialog {
             (_, key) => key,
         };
         match (&mut self.step, key) {
-            (Step::Choose, Key::Char(letter)) => return self.choose(letter),
+            (Step::Choose, Key::Char(letter)) => return self.choose(letter, width),
             (Step::Ask { .. }, Key::Escape) => self.step = Step::Explain(Field::default()),
             (Step::Explain(_), Key::Escape) if self.interaction.request.kind() == InteractionKind::Question => {
                 return Reaction::Show(self.start_over(width));
@@ -114,13 +129,22 @@ impl Dialog {
                 let command = field.text();
                 return self.approve_edited(command);
             }
+            (Step::EditBudget(field), Key::Enter) => {
+                let amount = field.text().trim().trim_start_matches('$').parse::<f64>();
+                if let Some(budget) = amount.ok().filter(|budget| budget.is_finite()) {
+                    return reply(true, Answer { input: Some(json!({"budget_usd": budget})), ..Answer::default() });
+                }
+            }
             (Step::Confirm(text), Key::Char('y')) => {
                 let text = text.clone();
                 return self.approve_edited(text);
             }
             (Step::Confirm(text), Key::Char('e')) => return Reaction::Edit(text.clone()),
             (Step::Ask { .. }, Key::Enter) => return self.take_answer(width),
-            (Step::Explain(field) | Step::EditCommand(field) | Step::Ask { field, .. }, key) => field.press(key),
+            (
+                Step::Explain(field) | Step::EditCommand(field) | Step::EditBudget(field) | Step::Ask { field, .. },
+                key,
+            ) => field.press(key),
             (Step::Choose | Step::Confirm(_), _) => {}
         }
         Reaction::Nothing
@@ -140,7 +164,7 @@ impl Dialog {
         lines
     }
 
-    fn choose(&mut self, letter: char) -> Reaction {
+    fn choose(&mut self, letter: char, width: usize) -> Reaction {
         let scoped = |scope| reply(true, Answer { scope: Some(scope), ..Answer::default() });
         let under = |policy| reply(true, Answer { approval_policy: Some(policy), ..Answer::default() });
         match letter {
@@ -152,6 +176,12 @@ impl Dialog {
             'i' => return under(ApprovalPolicy::Interactive),
             'x' => return reply(false, Answer { stop: Some(true), ..Answer::default() }),
             'n' => self.step = Step::Explain(Field::default()),
+            'v' => {
+                return Reaction::Show(self.permission().map(|asked| request::uncut(asked, width)).unwrap_or_default());
+            }
+            _ if self.permission().is_some_and(|asked| asked.tool == request::BUDGET) => {
+                self.step = Step::EditBudget(Field::default());
+            }
             _ => match self.permission().and_then(editable_field) {
                 Some(("command", command)) if !command.contains('\n') => {
                     self.step = Step::EditCommand(Field::holding(command))
@@ -180,10 +210,10 @@ impl Dialog {
         else {
             return Reaction::Nothing;
         };
-        if field.text().trim().is_empty() {
+        let answer = interpret(&questions[answers.len()], &field.text());
+        if answer.is_empty() && !request::is_optional(&questions[answers.len()]) {
             return Reaction::Nothing;
         }
-        let answer = interpret(&questions[answers.len()], &field.text());
         if answers.len() + 1 == questions.len() {
             let answers = answers.iter().cloned().chain([answer]).collect();
             return Reaction::Answer(Box::new(Answer { answers: Some(answers), ..Answer::default() }));
@@ -206,6 +236,9 @@ impl Dialog {
 
 /// What typed text means: the options that it names by label or number, or else itself.
 pub fn interpret(question: &Question, text: &str) -> Vec<String> {
+    if text.trim().is_empty() {
+        return Vec::new();
+    }
     let several =
         || question.multi_select.then(|| text.split(',').map(|part| option(question, part)).collect()).flatten();
     option(question, text).map(|label| vec![label]).or_else(several).unwrap_or_else(|| vec![text.trim().to_owned()])
@@ -242,8 +275,6 @@ fn menu(choices: &[(char, &str)], width: usize) -> Footer {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     fn answer_to(kind: &str, request: Value, typed: &str) -> Option<Value> {
@@ -281,6 +312,20 @@ mod tests {
         ] {
             assert_eq!(answer_to("permission", command(&["shell(ls *)"]), typed), Some(answer), "{typed:?}");
         }
+    }
+
+    #[test]
+    fn a_budget_is_raised_as_offered_or_to_another_amount() {
+        let budget = json!({"tool": "budget", "input": {"budget_usd": 2}, "summary": "", "reason": "", "editable": true, "suggested_rules": []});
+        assert_eq!(answer_to("permission", budget.clone(), "sany"), Some(json!({"approved": true})));
+        let raised = answer_to("permission", budget, "einf\n\x1be$7.5\n");
+        assert_eq!(raised, Some(json!({"approved": true, "input": {"budget_usd": 7.5}})));
+    }
+
+    #[test]
+    fn only_an_optional_question_takes_an_empty_answer() {
+        let questions = json!({"questions": [{"question": "Name"}, {"question": "Age (optional)"}]});
+        assert_eq!(answer_to("question", questions, "\nAda\n\n"), Some(json!({"answers": [["Ada"], []]})));
     }
 
     #[test]

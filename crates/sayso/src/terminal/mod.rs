@@ -2,12 +2,15 @@
 //! that a terminal would obey or hide.
 
 pub mod block;
+pub mod call;
 pub mod dialog;
 pub mod field;
 pub mod hidden;
 pub mod keyboard;
 pub mod keys;
 pub mod line;
+pub mod meter;
+pub mod notice;
 pub mod output;
 pub mod request;
 pub mod screen;

@@ -10,6 +10,8 @@ use super::{block, words};
 /// The model's reason is not what is approved, and may not crowd out what is.
 const REASON_CHARS: usize = 300;
 const SUMMARY_CHARS: usize = 200;
+/// The `tool` of the request that a session makes at its budget.
+pub const BUDGET: &str = "budget";
 
 /// One line for a list.
 pub fn summary(interaction: &Interaction) -> Line {
@@ -54,6 +56,9 @@ pub fn opening(interaction: &Interaction, width: usize) -> Vec<Line> {
     let heading =
         Line::of(Tone::Strong, heading).and(Tone::Dim, format!("  request {}", interaction.interaction_id.short()));
     let mut lines = heading.hanging(&Line::of(Tone::Warn, "? "), width);
+    if interaction.session_id.root() != interaction.session_id {
+        lines.extend(detail("Asked by", Line::plain(format!("subagent {}", interaction.session_id.short())), width));
+    }
     lines.extend(body);
     if let (Some(end), InteractionStatus::Pending) = (interaction.expires_at, interaction.status) {
         lines.extend(detail("Expires", Line::plain(format!("in {}", words::span(end.since(words::now())))), width));
@@ -74,6 +79,11 @@ pub fn question(questions: &[Question], index: usize, width: usize) -> Vec<Line>
     lines
 }
 
+/// A running call, such as that of an MCP server, may have fields that can be left out.
+pub fn is_optional(question: &Question) -> bool {
+    question.question.contains("(optional)")
+}
+
 /// Options that are numbers themselves get no numbers, or "2" could mean two things.
 pub fn is_numbered(question: &Question) -> bool {
     question.options.iter().all(|option| option.label.trim().parse::<usize>().is_err())
@@ -87,7 +97,30 @@ fn permission(asked: &Permission, width: usize) -> (String, Vec<Line>) {
             if let Some(reason) = shell.reason.filter(|reason| !reason.trim().is_empty()) {
                 lines.extend(detail("Model says", Line::prose(Tone::Plain, &first_line(&reason, REASON_CHARS)), width));
             }
-            ("Run this command?".to_owned(), lines)
+            (format!("Run this command{}?", if shell.background { " in the background" } else { "" }), lines)
+        }
+        _ if asked.tool == BUDGET => (format!("{}?", asked.summary), Vec::new()),
+        Ok(Tool::Action(Action::ApplyPatch(patch))) => {
+            let mut lines =
+                block::patch(asked.diff.as_ref().filter(|diff| !diff.is_empty()).unwrap_or(&patch.input), width);
+            let action = Action::ApplyPatch(patch);
+            // A patch that reaches outside the workspace is asked about for that file.
+            let outside =
+                asked.real_path.as_deref().filter(|real| !action.paths().iter().any(|path| real.ends_with(path)));
+            lines.extend(
+                action.paths().into_iter().chain(outside).flat_map(|path| detail("Path", Line::plain(path), width)),
+            );
+            (format!("Patch {}?", words::count(action.paths().len(), "file")), lines)
+        }
+        Ok(Tool::Action(Action::WebFetch(fetch))) => {
+            let address = fetch.address().ok();
+            let mut lines = block::quoted(address.as_ref().map_or(&fetch.url, |url| url.as_str()), Tone::Strong, width);
+            let host = address.as_ref().and_then(|url| url.host_str());
+            lines.extend(host.iter().flat_map(|host| detail("Host", Line::of(Tone::Warn, host), width)));
+            ("Fetch this page?".to_owned(), lines)
+        }
+        Ok(Tool::Action(action)) if action.path().is_none() => {
+            (format!("{}?", action.summary("")), input(asked, width))
         }
         Ok(Tool::Action(action)) => {
             let path = action.path().unwrap_or_default();
@@ -101,8 +134,28 @@ fn permission(asked: &Permission, width: usize) -> (String, Vec<Line>) {
         }
         _ => (format!("Use {}?", asked.tool), input(asked, width)),
     };
+    if let Some(bytes) = unseen_bytes(asked) {
+        let warning = format!("the last {} of this change, which a yes approves too", words::size(bytes));
+        lines.extend(detail("NOT SHOWN", Line::of(Tone::Bad, warning), width));
+    }
     lines.extend(detail("Why ask", Line::plain(&asked.reason), width));
     (heading, lines)
+}
+
+/// How much was cut off a diff that was too long. A file's own text cannot pass for the mark, as its lines have a sign.
+pub fn unseen_bytes(asked: &Permission) -> Option<u64> {
+    let cut = |line: &str| line.strip_prefix("[... ")?.strip_suffix(" bytes left out ...]")?.parse().ok();
+    asked.diff.as_deref()?.split('\n').filter_map(cut).reduce(u64::saturating_add)
+}
+
+/// The call itself, which is never cut, with each text on its own lines.
+pub fn uncut(asked: &Permission, width: usize) -> Vec<Line> {
+    let fields = asked.input.as_object().into_iter().flatten();
+    let shown = fields.flat_map(|(name, value)| {
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        [detail(name, Line::default(), width), block::quoted(&text, Tone::Plain, width)].concat()
+    });
+    shown.collect()
 }
 
 /// The rules that an answer would store or, once it is given, what it stored and what it changed.
@@ -117,7 +170,11 @@ fn consequences(interaction: &Interaction, asked: &Permission, width: usize) -> 
     };
     let mut lines: Vec<Line> =
         rules.iter().flat_map(|rule| detail(label, Line::of(Tone::Accent, rule), width)).collect();
-    if let Some(edited) = &answer.input {
+    if let Some(budget) =
+        answer.input.as_ref().and_then(|edited| edited["budget_usd"].as_f64()).filter(|_| asked.tool == BUDGET)
+    {
+        lines.extend(detail("As edited", Line::plain(words::dollars(budget)), width));
+    } else if let Some(edited) = &answer.input {
         lines.extend(detail("As edited", Line::default(), width));
         lines.extend(block::quoted(
             &edited["command"].as_str().map_or_else(|| format!("{edited:#}"), str::to_owned),

@@ -1,22 +1,18 @@
 //! Turns a session's events into lines: what was said, what was done, and how each turn ended. Requests are shown by
 //! whoever can ask about them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use sayso_core::api::{EventBody, SessionEvent, TurnStatus};
-use sayso_core::id::{MessageId, ToolCallId};
-use sayso_core::interaction::{DecidedBy, DeciderKind};
+use sayso_core::id::{MessageId, SessionId, ToolCallId};
 use sayso_core::message::Usage;
-use sayso_core::text::first_line;
 use sayso_core::time::Timestamp;
-use sayso_core::tool::{Action, Outcome, Tool};
-use serde_json::Value;
 
+use super::call::{Call, OUTPUT_LINES};
 use super::line::{Line, Tone};
+use super::notice::{self, marked};
 use super::{block, words};
 
-const OUTPUT_LINES: usize = 6;
-const DIFF_LINES: usize = 24;
 const PROMPT_LINES: usize = 12;
 const LIVE_OUTPUT_BYTES: usize = 4096;
 /// A line of a reply that is longer than this waits for its end, since it is wrapped anew at every delta.
@@ -28,18 +24,11 @@ pub struct Transcript {
     is_full: bool,
     calls: BTreeMap<ToolCallId, Call>,
     draft: Option<Draft>,
+    /// Steering messages that have been shown, and that the model has yet to get.
+    steering: BTreeSet<MessageId>,
     turn_started: Option<Timestamp>,
     /// Whether the last thing shown was the model's words, which blank lines set apart.
     follows_words: bool,
-}
-
-struct Call {
-    tool: String,
-    input: Value,
-    /// Whether a person was shown the call as it runs.
-    was_asked: bool,
-    has_started: bool,
-    live_output: String,
 }
 
 struct Draft {
@@ -65,20 +54,30 @@ impl Transcript {
                 return self.words(message_id, 0, text, true, width);
             }
             EventBody::MessageDiscarded { .. } => self.break_off(width),
-            EventBody::UserMessage { text, .. } => self.prompt(text, width),
-            EventBody::ToolStarted { tool_call_id, input, .. } => self.started(tool_call_id, input.as_ref(), width),
-            EventBody::ToolResult { tool_call_id, outcome, output, decided_by, .. } => {
-                self.finished(tool_call_id, *outcome, output, decided_by.as_ref(), width)
+            EventBody::UserMessage { message_id, .. } if self.steering.remove(message_id) => Vec::new(),
+            EventBody::UserMessage { text, images, .. } => {
+                self.prompt(text, width).into_iter().chain(notice::images(images)).collect()
             }
-            EventBody::TurnWaiting(waiting) => marked(Tone::Warn, "! ", &waiting.message, width),
-            EventBody::Error { message, .. } => marked(Tone::Bad, "✗ ", message, width),
+            EventBody::SteerQueued { message_id, text } => {
+                self.steering.insert(message_id.clone());
+                self.prompt(text, width)
+            }
+            EventBody::ToolStarted { tool_call_id, input, child_session_id, .. } => {
+                let call = self.calls.get_mut(tool_call_id);
+                call.map(|call| call.start(input.as_ref(), child_session_id.as_ref(), self.is_full, width))
+                    .unwrap_or_default()
+            }
+            EventBody::ToolResult { tool_call_id, outcome, output, images, decided_by, .. } => {
+                let call = self.calls.remove(tool_call_id);
+                let lines = call.map(|call| call.finish(*outcome, output, decided_by.as_ref(), self.is_full, width));
+                lines.into_iter().flatten().chain(notice::images(images)).collect()
+            }
             EventBody::TurnEnded { status, usage, reason } => {
                 self.ended(*status, usage, reason.as_deref(), event.at, width)
             }
-            EventBody::SessionClosed => marked(Tone::Dim, "■ ", "The session is closed.", width),
-            _ => {
+            body => {
                 self.remember(event);
-                Vec::new()
+                notice::of(body, self.is_full, width).unwrap_or_default()
             }
         };
         if lines.is_empty() { lines } else { self.set_apart().into_iter().chain(lines).collect() }
@@ -102,21 +101,26 @@ impl Transcript {
         }
     }
 
-    pub fn activity(&self) -> &'static str {
+    pub fn activity(&self) -> String {
+        let subagents = self.calls.values().filter(|call| call.child.is_some()).count();
         match self.draft {
-            Some(_) => "Writing",
-            None if self.calls.values().any(|call| call.has_started) => "Running",
-            None => "Thinking",
+            Some(_) => "Writing".to_owned(),
+            None if subagents > 0 => format!("Waiting for {}", words::count(subagents, "subagent")),
+            None if self.calls.values().any(|call| call.has_started) => "Running".to_owned(),
+            None => "Thinking".to_owned(),
         }
+    }
+
+    /// What a subagent that is at work was told to do.
+    pub fn goal_of(&self, child: &SessionId) -> Option<String> {
+        self.calls.values().find(|call| call.child.as_ref() == Some(child))?.goal()
     }
 
     fn remember(&mut self, event: &SessionEvent) {
         match &event.body {
             EventBody::TurnStarted => self.turn_started = event.at,
             EventBody::ToolCall { tool_call_id, tool, input } => {
-                let (tool, input) = (tool.clone(), input.clone());
-                let call = Call { tool, input, was_asked: false, has_started: false, live_output: String::new() };
-                self.calls.insert(tool_call_id.clone(), call);
+                self.calls.insert(tool_call_id.clone(), Call::new(tool, input));
             }
             EventBody::InteractionRequested { interaction } => {
                 if let Some(call) = interaction.tool_call_id.as_ref().and_then(|id| self.calls.get_mut(id)) {
@@ -168,57 +172,6 @@ impl Transcript {
         block::head(rows.collect(), self.most(PROMPT_LINES))
     }
 
-    /// A command is announced as it starts. Other calls are quick, and are shown with their result.
-    fn started(&mut self, id: &ToolCallId, edited: Option<&Value>, width: usize) -> Vec<Line> {
-        let Some(call) = self.calls.get_mut(id) else { return Vec::new() };
-        call.has_started = true;
-        if let Some(input) = edited {
-            (call.input, call.was_asked) = (input.clone(), false);
-        }
-        if call.tool == "shell" { call.heading(Tone::Accent, self.is_full, width) } else { Vec::new() }
-    }
-
-    fn finished(
-        &mut self,
-        id: &ToolCallId,
-        outcome: Outcome,
-        output: &str,
-        by: Option<&DecidedBy>,
-        width: usize,
-    ) -> Vec<Line> {
-        let Some(call) =
-            self.calls.remove(id).filter(|call| call.has_started || !call.was_asked || outcome == Outcome::Error)
-        else {
-            return Vec::new();
-        };
-        let is_command = call.tool == "shell" && call.has_started;
-        let tone = if outcome == Outcome::Ok { Tone::Good } else { Tone::Bad };
-        let mut lines = if is_command { Vec::new() } else { call.heading(tone, self.is_full, width) };
-        if outcome == Outcome::Ok && !call.was_asked {
-            lines.extend(block::head(call.change(width), self.most(DIFF_LINES)));
-        }
-        if self.is_full && !output.is_empty() {
-            lines.extend(block::quoted(output, Tone::Dim, width));
-        } else if is_command {
-            lines.extend(block::tail(output, OUTPUT_LINES, width));
-        } else if outcome != Outcome::Ok && !output.is_empty() {
-            lines.extend(block::head(block::quoted(output, Tone::Dim, width), OUTPUT_LINES));
-        }
-        let verdict = match (outcome, by) {
-            (Outcome::Ok, _) => return lines,
-            (Outcome::Error, _) => "Failed".to_owned(),
-            (Outcome::Denied, Some(by)) if by.kind != DeciderKind::System => {
-                format!("Refused by {}", words::decider(by))
-            }
-            (Outcome::Denied, _) => "Refused".to_owned(),
-            (Outcome::Cancelled, _) => "Cancelled before it started".to_owned(),
-            (Outcome::Interrupted, _) => "Interrupted".to_owned(),
-            (Outcome::Unknown, _) => "Outcome unknown: it may or may not have run, and is not repeated".to_owned(),
-        };
-        lines.extend(Line::of(Tone::Bad, verdict).hanging(&Line::of(Tone::Dim, "  └ "), width));
-        lines
-    }
-
     fn ended(
         &mut self,
         status: TurnStatus,
@@ -264,45 +217,6 @@ impl Draft {
     fn rest(mut self, width: usize) -> Vec<Line> {
         if self.line.is_empty() { Vec::new() } else { self.settled_rows(true, width) }
     }
-}
-
-impl Call {
-    fn heading(&self, tone: Tone, is_full: bool, width: usize) -> Vec<Line> {
-        let mut lines = Line::plain(summary(&self.tool, &self.input)).hanging(&Line::of(tone, "● "), width);
-        if let Some(command) = self.input["command"]
-            .as_str()
-            .filter(|command| is_full && !summary(&self.tool, &self.input).ends_with(command))
-        {
-            lines.extend(block::quoted(command, Tone::Plain, width));
-        }
-        lines
-    }
-
-    /// What a file tool changed, as far as its input tells.
-    fn change(&self, width: usize) -> Vec<Line> {
-        let (old, new) = match Tool::parse(&self.tool, &self.input) {
-            Ok(Tool::Action(Action::EditFile(edit))) => (edit.old_string, edit.new_string),
-            Ok(Tool::Action(Action::WriteFile(write))) if !write.content.is_empty() => (String::new(), write.content),
-            _ => return Vec::new(),
-        };
-        let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
-        let diff =
-            similar::TextDiff::configure().timeout(std::time::Duration::from_millis(200)).diff_slices(&old, &new);
-        let changes = diff.iter_all_changes().map(|change| format!("{}{}\n", change.tag(), change.value()));
-        block::diff(&changes.collect::<String>(), width)
-    }
-}
-
-/// One line that names a call.
-pub fn summary(tool: &str, input: &Value) -> String {
-    match Tool::parse(tool, input) {
-        Ok(tool) => tool.summary(),
-        Err(_) => first_line(&format!("{tool} {input}"), 200),
-    }
-}
-
-fn marked(tone: Tone, mark: &str, text: &str, width: usize) -> Vec<Line> {
-    Line::of(tone, text.trim()).hanging(&Line::of(tone, mark), width)
 }
 
 #[cfg(test)]

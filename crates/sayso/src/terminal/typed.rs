@@ -13,10 +13,16 @@ pub async fn secret(question: &str) -> Result<Option<String>> {
     line(question, |text| "•".repeat(text.chars().count().min(24))).await
 }
 
-/// Only `y` or `yes`, and then Enter, is a yes. `None` if there is no terminal.
-pub async fn consent(question: &str) -> Result<Option<bool>> {
-    let answer = line(&format!("{question} [y/N]"), str::to_owned).await?;
-    Ok(answer.map(|answer| matches!(answer.to_lowercase().as_str(), "y" | "yes")))
+/// Only `y` or `yes`, and then Enter, is a yes. Any other answer fails with `refusal`, and no terminal fails too.
+pub async fn confirm(question: &str, refusal: &str) -> Result {
+    match line(&format!("{question} [y/N]"), str::to_owned).await? {
+        Some(answer) if matches!(answer.to_lowercase().as_str(), "y" | "yes") => Ok(()),
+        Some(_) => Err(Failure::failed(refusal)),
+        None => {
+            Err(Failure::new(Exit::Waiting, "needs_input", format!("there is no terminal to ask on, so {refusal}"))
+                .advise("pass --yes to consent"))
+        }
+    }
 }
 
 async fn line(question: &str, shown: fn(&str) -> String) -> Result<Option<String>> {

@@ -56,10 +56,41 @@ pub fn decider(by: &DecidedBy) -> String {
     }
 }
 
+/// The first `most` names, and how many more there are.
+pub fn some(names: &[String], most: usize) -> String {
+    match names.split_at_checked(most) {
+        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
+}
+
+/// As one word of a shell command.
+pub fn quoted(path: &Path) -> String {
+    format!("'{}'", path.to_string_lossy().replace('\'', r"'\''"))
+}
+
+pub fn size(bytes: u64) -> String {
+    let units = [(1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")];
+    let unit = units.into_iter().find(|(unit, _)| bytes >= *unit);
+    unit.map_or_else(|| format!("{bytes} B"), |(unit, name)| format!("{:.1} {name}", bytes as f64 / unit as f64))
+}
+
+pub fn tokens(number: u64) -> String {
+    match number {
+        0..10_000 => number.to_string(),
+        10_000..10_000_000 => format!("{}k", number / 1000),
+        _ => format!("{}M", number / 1_000_000),
+    }
+}
+
+/// Nothing that costs something shows as free.
+pub fn dollars(amount: f64) -> String {
+    if amount > 0.0 && amount < 0.005 { "<$0.01".to_owned() } else { format!("${amount:.2}") }
+}
+
 /// `None` if the provider counted nothing.
 pub fn usage(usage: &Usage) -> Option<String> {
-    let tokens = |number: u64| if number < 10_000 { number.to_string() } else { format!("{}k", number / 1000) };
-    let cost = usage.cost_usd.map(|cost| format!(" · ${cost:.2}")).unwrap_or_default();
+    let cost = usage.cost_usd.map_or_else(|| "cost unknown".to_owned(), dollars);
     (usage.input_tokens > 0 || usage.output_tokens > 0)
-        .then(|| format!("{} tokens in, {} out{cost}", tokens(usage.input_tokens), tokens(usage.output_tokens)))
+        .then(|| format!("{} tokens in, {} out · {cost}", tokens(usage.input_tokens), tokens(usage.output_tokens)))
 }

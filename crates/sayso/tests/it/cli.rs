@@ -1,13 +1,17 @@
 //! The command line, as a person on a terminal and as a script on pipes.
 
 mod access;
+mod agent;
+mod applying;
 mod asking;
 mod daemon;
+mod downloading;
 mod honesty;
 mod manual;
 mod requests;
 mod rules;
 mod running;
+mod undoing;
 
 use sayso_testkit::*;
 
@@ -17,6 +21,43 @@ const CHOICES: &str = "[x] stop the turn";
 /// `sayso run` under the policy in which commands and edits ask.
 fn run_asking(world: &World) -> Cli {
     world.cli(&["run", "--policy", "interactive", "go"])
+}
+
+/// A model that runs each prompt as a command.
+fn obedient() -> Script {
+    Script::by(|request| match request.prompts() {
+        prompts if request.tool_results().len() < prompts.len() => calls_shell(prompts.last().unwrap()),
+        _ => says("Done."),
+    })
+}
+
+/// A world with an obedient model, in a repository that holds what `script` makes.
+fn repository(script: &str) -> World {
+    let world = World::with_model(obedient());
+    world.bash(&format!(
+        "git config --global user.name Ada; git config --global user.email ada@example.net
+         git init -q -b main . && {script} && git add -A && git commit -qm start"
+    ));
+    world
+}
+
+/// Has an obedient model run `command`, and gives the session's id.
+#[track_caller]
+fn work(world: &World, flags: &[&str], command: &str) -> String {
+    let events = world.cli(&["run", "--json", "--policy", "yolo"]).args(flags).args([command]).run().ok();
+    assert_has(&events, &[r#""outcome":"ok""#]);
+    text(&serde_json::from_str::<Value>(events.lines().next().unwrap()).unwrap()["session_id"]).to_owned()
+}
+
+/// Each file of a folder, with its kind, its mode and its content.
+fn tree(world: &World, folder: &str) -> String {
+    let list =
+        r"find . -name .git -prune -o -type l -printf '%p -> %l\n' -o -type f -printf '%p %m ' -exec cksum {} ';'";
+    world.bash(&format!("cd '{folder}' && {list} | sort -s"))
+}
+
+fn workspace_of(world: &World, id: &str) -> String {
+    text(&world.session_by_id(id).get()["workspace_path"]).to_owned()
 }
 
 fn short(id: &Value) -> &str {

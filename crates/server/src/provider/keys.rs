@@ -61,6 +61,11 @@ pub fn base_url_variable(provider: &str) -> Option<&'static str> {
     BUILT_IN.iter().find(|built_in| built_in.name == provider).map(|built_in| built_in.base_url_variable)
 }
 
+/// Where a built-in provider is when nothing moves it.
+pub fn usual_base_url(provider: &str) -> Option<&'static str> {
+    BUILT_IN.iter().find(|built_in| built_in.name == provider).map(|built_in| built_in.base_url)
+}
+
 pub(super) fn read(home: &Home, provider: &str) -> io::Result<Option<Stored>> {
     match fs::read(file(home, provider)?) {
         Ok(bytes) => serde_json::from_slice(&bytes).map(Some).map_err(|_| invalid("the file is damaged")),

@@ -66,6 +66,7 @@ pub fn list(sql: &Connection, sight: &Sight, query: SessionQuery, page: Page) ->
         .and("(parent_id IS NULL) = ?", query.top_level)
         .and("instr(lower(title), lower(?)) OR instr(lower(workspace_path), lower(?))", query.q)
         .and("workspace_path = ?", query.workspace_path)
+        .and("project = ?", query.project)
         .starting_with("id", query.id_prefix)
         .newest_first(sql, "number", page, body)
 }

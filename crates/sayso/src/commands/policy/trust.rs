@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::client::Client;
 use crate::commands::{Context, values};
-use crate::failure::{Exit, Failure, Result};
+use crate::failure::Result;
 use crate::terminal::line::{Line, Tone};
 use crate::terminal::{block, output, typed, words};
 
@@ -35,13 +35,8 @@ pub async fn run(args: Args, context: &Context) -> Result {
     output::tell([Line::plain(format!("{PROJECT_SETTINGS} would let agents do this unasked:"))]);
     output::tell(rules.iter().flat_map(|rule| block::quoted(rule, Tone::Accent, width)));
     let number = words::count(rules.len(), "rule");
-    match if args.yes { Some(true) } else { typed::consent(&format!("Trust {number} in this project?")).await? } {
-        Some(true) => {}
-        Some(false) => return Err(Failure::failed("nothing was trusted")),
-        None => {
-            return Err(Failure::new(Exit::Waiting, "needs_input", "there is no terminal to ask on")
-                .advise("pass --yes to consent"));
-        }
+    if !args.yes {
+        typed::confirm(&format!("Trust {number} in this project?"), "nothing was trusted").await?;
     }
     let GrantList { grants, .. } = client.post("/grants", &NewGrants { repo_path, rules }).await?;
     context.say(&json!({"grants": grants}), format!("Trusted {number}. `sayso grants` lists and revokes them."))

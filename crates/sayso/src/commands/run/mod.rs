@@ -1,17 +1,25 @@
 //! `sayso run`: a turn in this folder, streamed, with its requests asked on the terminal.
 
+mod place;
+
+use std::fs::File;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use sayso_core::api::{NewSession, Prompt, Prompted, Session, SessionPatch, SessionStatus, Status};
+use sayso_core::api::{EventBody, EventList, NewSession, Prompt, Prompted, Session, SessionPatch, Status};
+use sayso_core::image;
+use sayso_core::message::Image;
 use sayso_core::policy::ApprovalPolicy;
 use sayso_core::protocol::PROJECT_SETTINGS;
 use sayso_core::workspace::{Isolation, SandboxLevel};
+use sayso_server::LOCAL;
 use sayso_server::settings::Settings;
 use serde_json::json;
 
+use self::place::Place;
+use super::sessions::is_busy;
 use super::{Context, attach, policy, values};
 use crate::client::{Client, environment};
 use crate::failure::{Failure, Result};
@@ -20,6 +28,8 @@ use crate::follow::{Course, Follower};
 use crate::terminal::{output, words};
 
 const MAX_PIPED_MIB: u64 = 4;
+/// Well above what a provider takes, so that the refusal can give a picture's size.
+const MAX_IMAGE_MIB: u64 = 64;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,14 +45,16 @@ pub struct Args {
     #[arg(long)]
     plan: bool,
     /// Go on in this session
-    #[arg(long, value_name = "ID", group = "existing", conflicts_with = "repo")]
+    #[arg(long, value_name = "ID", group = "existing")]
     session: Option<String>,
     /// Go on in this folder's latest session
     #[arg(long = "continue", short, group = "existing")]
     continues: bool,
-    /// Work in this folder, on the server's machine
-    #[arg(long, value_name = "PATH")]
-    repo: Option<PathBuf>,
+    #[command(flatten)]
+    images: Images,
+    /// Ask whether to go on once the session has cost this many dollars
+    #[arg(long, value_name = "USD", value_parser = values::dollars)]
+    budget: Option<f64>,
     /// Print the session's id and leave the turn running
     #[arg(long, short)]
     detach: bool,
@@ -58,14 +70,34 @@ pub struct Args {
     /// How commands are confined [default: sandbox]
     #[arg(long, value_parser = values::one_of::<Isolation>(&["sandbox", "none"]), conflicts_with = "existing")]
     isolation: Option<Isolation>,
+    #[command(flatten)]
+    place: Place,
+}
+
+#[derive(clap::Args)]
+pub struct Images {
+    /// A PNG, JPEG, GIF or WebP picture for the model; may be repeated
+    #[arg(long = "image", value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+impl Images {
+    pub fn read(&self) -> Result<Vec<Image>> {
+        let read = |path: &PathBuf| {
+            let unusable = |cause: String| Failure::usage(format!("cannot use the image {}: {cause}", path.display()));
+            let file = File::open(path).map_err(|cause| unusable(cause.to_string()))?;
+            image::from_bytes(&values::bytes(file, &path.to_string_lossy(), MAX_IMAGE_MIB)?).map_err(unusable)
+        };
+        self.files.iter().map(read).collect()
+    }
 }
 
 pub async fn run(args: Args, context: &Context) -> Result {
-    let prompt = Prompt { prompt: prompt(&args.prompt)?, images: Vec::new(), delivery: None };
+    let prompt = Prompt { images: args.images.read()?, prompt: prompt(&args.prompt)?, delivery: None };
     let client = context.client().await?;
     // A daemon that runs keeps its last good settings, and `warn_of_daemon` reports the fault.
     let settings = Settings::load(&context.home()?).ok().filter(|_| client.server().is_on_this_machine());
-    let session = session(&args, &client, settings.as_ref()).await;
+    let session = session(&args, &client, settings.as_ref(), context).await;
     warn_of_daemon(&client, settings.as_ref(), session.as_ref().ok()).await;
     let session = session?;
     if !(context.json || args.detach) {
@@ -73,6 +105,7 @@ pub async fn run(args: Args, context: &Context) -> Result {
     }
     if args.session.is_none() && !args.continues {
         warn_of_limits(&client, &session).await;
+        warn_of_workspace(&client, &session).await?;
     }
 
     let path = format!("/sessions/{}/prompt", session.session_id);
@@ -83,7 +116,7 @@ pub async fn run(args: Args, context: &Context) -> Result {
             session.session_id.as_str(),
         );
     }
-    let is_busy = matches!(session.status, SessionStatus::Running | SessionStatus::NeedsInput);
+    let is_busy = is_busy(&session);
     let earlier_turn = if is_busy { Some(client.before_latest_turn(&session).await?) } else { None };
     if is_busy {
         output::note("the prompt is queued behind the turn that is running");
@@ -97,7 +130,11 @@ pub async fn run(args: Args, context: &Context) -> Result {
         turn: Some(turn_id),
         json: context.json,
     };
-    Follower::new(desk, &client, &session.session_id, course).see_through().await
+    let followed = Follower::new(desk, &client, &session.session_id, course).see_through().await;
+    if !context.json {
+        place::tell_way_home(&session, &client);
+    }
+    followed
 }
 
 fn prompt(words: &[String]) -> Result<String> {
@@ -119,40 +156,36 @@ fn prompt(words: &[String]) -> Result<String> {
     Ok(parts.join("\n\n"))
 }
 
-async fn session(args: &Args, client: &Client, settings: Option<&Settings>) -> Result<Session> {
-    let env =
-        client.server().is_on_this_machine().then(|| environment::for_session(&settings.cloned().unwrap_or_default()));
+async fn session(args: &Args, client: &Client, settings: Option<&Settings>, context: &Context) -> Result<Session> {
+    let env = |executor: &str| {
+        let is_here = client.server().is_on_this_machine() && executor == LOCAL;
+        is_here.then(|| environment::for_session(&settings.cloned().unwrap_or_default()))
+    };
     let (title, model, plan_mode) = (args.title.clone(), args.model.clone(), args.plan.then_some(true));
+    let (approval_policy, max_steps, budget_usd) = (args.policy, args.max_steps, args.budget);
     let existing = match &args.session {
         Some(prefix) => client.session(Some(prefix)).await?,
         None if args.continues => {
-            client.latest_open_session(Path::new(&values::folder(args.repo.as_deref(), client)?)).await?
+            client.latest_open_session(Path::new(&values::folder(args.place.repo.as_deref(), client)?)).await?
         }
         None => {
             let new = NewSession {
-                repo_path: Some(values::folder(args.repo.as_deref(), client)?),
                 isolation: args.isolation,
-                approval_policy: args.policy,
                 approval_timeout_seconds: args.approval_timeout.map(|timeout| timeout.as_secs()),
-                max_steps: args.max_steps,
+                env: env(args.place.executor.as_deref().unwrap_or(LOCAL)),
+                approval_policy,
+                max_steps,
+                budget_usd,
                 title,
                 model,
                 plan_mode,
-                env,
                 ..NewSession::default()
             };
-            return client.post("/sessions", &new).await;
+            return args.place.open(new, client, context).await;
         }
     };
-    let patch = SessionPatch {
-        budget_usd: None,
-        title,
-        model,
-        approval_policy: args.policy,
-        plan_mode,
-        max_steps: args.max_steps,
-        env,
-    };
+    let env = env(&existing.executor);
+    let patch = SessionPatch { title, model, approval_policy, plan_mode, max_steps, budget_usd, env };
     client.patch(&format!("/sessions/{}", existing.session_id), &patch).await
 }
 
@@ -189,9 +222,26 @@ async fn warn_of_limits(client: &Client, session: &Session) {
         (Isolation::Sandbox, SandboxLevel::None) => output::warn("there is no sandbox here; `sayso doctor` says why"),
         (Isolation::None, _) => output::warn("this session has no sandbox: its commands can do all that you can"),
     }
+    if session.executor != LOCAL || session.workspace.is_kept() {
+        return;
+    }
     let untrusted = policy::untrusted_rules(client, &session.workspace_path).await.unwrap_or_default();
     if !untrusted.is_empty() {
         let rules = words::count(untrusted.len(), "allow rule");
         output::note(&format!("{PROJECT_SETTINGS} has {rules} not yet trusted: see `sayso policy trust`"));
     }
+}
+
+/// What making the workspace had to say comes before the turn, and so is not in its transcript.
+async fn warn_of_workspace(client: &Client, session: &Session) -> Result {
+    if session.workspace.is_kept() {
+        let EventList { events, .. } =
+            client.query(&format!("/sessions/{}/events", session.session_id), &[("after", 0)]).await?;
+        for event in events {
+            if let EventBody::Warning { message, .. } = event.body {
+                output::warn(&message);
+            }
+        }
+    }
+    Ok(())
 }
