@@ -8,6 +8,7 @@ pub mod id;
 pub mod image;
 pub mod interaction;
 pub mod message;
+pub mod nesting;
 pub mod operation;
 pub mod policy;
 pub mod protocol;

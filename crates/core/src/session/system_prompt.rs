@@ -5,6 +5,7 @@ use super::provisions::Provisions;
 use super::state::State;
 use crate::id::sha256_hex;
 use crate::message::ToolSpec;
+use crate::nesting::is_too_deep;
 use crate::time::Timestamp;
 use crate::tool::{Offer, specs};
 use crate::workspace::{SandboxLevel, Workspace};
@@ -31,7 +32,8 @@ pub struct Opening {
 
 impl Opening {
     pub fn new(state: &State, provisions: Provisions, apply_patch: bool, max_depth: u32, now: Timestamp) -> Self {
-        let Provisions { guides, skills, tools: added, .. } = provisions;
+        let Provisions { guides, skills, tools: mut added, .. } = provisions;
+        added.retain(|tool| !is_too_deep(&tool.input_schema));
         let is_root = state.parent.is_none();
         let offer =
             Offer { apply_patch, subagent: state.depth() < max_depth, plan: is_root, skill: !skills.is_empty() };

@@ -1,8 +1,10 @@
 //! Turns a model's call into a [`Tool`], or into a sentence that lets the model correct itself.
 
+use crate::nesting::MAX_DEPTH;
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
-use serde_json::Value;
+use serde::de::DeserializeOwned;
+use serde::de::value::MapDeserializer;
+use serde_json::{Map, Value};
 
 use super::{
     Action, MAX_COMMAND_BYTES, MAX_TIMEOUT_SECONDS, MCP_PREFIX, MODEL_OUTPUT_BYTES, McpCall, Offer,
@@ -11,6 +13,8 @@ use super::{
 use crate::interaction::Question;
 use crate::text::first_line;
 
+/// Fields that models add out of habit, and that ask for nothing.
+const REMARKS: [&str; 4] = ["description", "explanation", "justification", "comment"];
 const MAX_PATH_BYTES: usize = 4096;
 const MAX_QUESTIONS: usize = 20;
 const MAX_OPTIONS: usize = 50;
@@ -125,19 +129,34 @@ fn mcp_call(name: &str, input: &Value) -> Result<McpCall, String> {
         let names: Vec<String> = specs(Offer::default()).into_iter().map(|spec| spec.name).collect();
         return Err(format!("There is no tool `{}`. The usual tools are: {}.", first_line(name, 80), names.join(", ")));
     };
-    arguments::<IgnoredAny>(name, input)?;
+    object(name, input)?;
     Ok(McpCall { server: server.to_owned(), tool: tool.to_owned(), arguments: input.clone() })
 }
 
-/// Unknown fields are let through and nulls mean "not given": models add both, and neither changes the call.
+/// A null means "not given". An unknown field is refused: run without its `cwd` or `append`, a call destroys work.
 fn arguments<T: DeserializeOwned>(name: &str, input: &Value) -> Result<T, String> {
-    let Value::Object(fields) = input else {
-        let got = input.as_str().map_or_else(|| input.to_string(), str::to_owned);
-        return Err(format!("The arguments for {name} must be one JSON object, not: {}", first_line(&got, 200)));
+    let given = object(name, input)?.iter().filter(|(key, value)| !value.is_null() && !REMARKS.contains(&key.as_str()));
+    let fields = MapDeserializer::<_, serde_json::Error>::new(given.map(|(key, value)| (key.as_str(), value)));
+    let mut unknown = None;
+    let mut note = |path: serde_ignored::Path<'_>| {
+        if let serde_ignored::Path::Map { parent: serde_ignored::Path::Root, key } = path {
+            unknown = Some(key);
+        }
     };
-    let given = fields.iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.as_str(), value));
-    serde_path_to_error::deserialize(serde::de::value::MapDeserializer::<_, serde_json::Error>::new(given))
-        .map_err(|fault| format!("Bad arguments for {name}: {}.", first_line(&fault.to_string(), 400)))
+    let parsed = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(fields, &mut note));
+    let parsed =
+        parsed.map_err(|fault| format!("Bad arguments for {name}: {}.", first_line(&fault.to_string(), 400)))?;
+    unknown.map_or(Ok(parsed), |key| {
+        Err(format!("Bad arguments for {name}: it takes no `{}`. Nothing was done.", first_line(&key, 80)))
+    })
+}
+
+fn object<'a>(name: &str, input: &'a Value) -> Result<&'a Map<String, Value>, String> {
+    input.as_object().ok_or_else(|| {
+        let got = input.as_str().map_or_else(|| input.to_string(), str::to_owned);
+        let got = first_line(&got, 200);
+        format!("The arguments for {name} must be one JSON object, at most {MAX_DEPTH} levels deep, not: {got}")
+    })
 }
 
 fn check_text(field: &str, text: &str, limit: usize) -> Result<(), String> {
@@ -167,6 +186,8 @@ mod tests {
             ("shell", json!({"command": " "}), "`command` is empty"),
             ("shell", json!({"command": "ls", "access": "all"}), "access: unknown variant `all`"),
             ("shell", json!({"command": "ls", "timeout_seconds": 0}), "from 1 to 86400"),
+            ("shell", json!({"command": "rm -r ./*", "cwd": "build"}), "takes no `cwd`"),
+            ("write_file", json!({"path": "a", "content": "", "append": true}), "takes no `append`"),
             ("read_file", json!({"path": "a\0b"}), "NUL"),
             ("read_file", json!({"path": "a", "limit": "ten"}), "limit: invalid type"),
             ("ask_user", json!({"questions": []}), "from 1 to 20"),
@@ -185,7 +206,7 @@ mod tests {
     }
 
     #[test]
-    fn nulls_and_unknown_fields_do_not_change_a_call() {
+    fn nulls_and_remarks_do_not_change_a_call() {
         let padded = Tool::parse("shell", &json!({"command": "ls", "access": null, "description": "list"}));
         assert_eq!(padded.unwrap(), Tool::parse("shell", &json!({"command": "ls"})).unwrap());
     }

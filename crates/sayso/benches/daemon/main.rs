@@ -1,9 +1,10 @@
 //! What the daemon costs in time, memory and CPU, with a scripted model on loopback.
 //!
-//! `cargo bench --bench daemon [-- PART...]`, where a part is `start`, `approvals`, `stream` or `waiting`.
+//! `cargo bench --bench daemon [-- PART...]`, where a part is `start`, `approvals`, `stream`, `waiting` or `long`.
 //! `--quick` shrinks every part, to show that it runs. Memory and CPU are read from Linux's `/proc`.
 
 mod approvals;
+mod long_session;
 mod processes;
 mod report;
 mod start;
@@ -17,16 +18,22 @@ struct Size {
     cycles: usize,
     deltas: usize,
     clients: usize,
+    steps: usize,
     waiting: [usize; 2],
 }
 
-const FULL: Size = Size { starts: 10, cycles: 50, deltas: 5_000, clients: 20, waiting: [1_000, 10_000] };
-const QUICK: Size = Size { starts: 2, cycles: 5, deltas: 200, clients: 3, waiting: [20, 100] };
+const FULL: Size = Size { starts: 10, cycles: 50, deltas: 5_000, clients: 20, steps: 2_000, waiting: [1_000, 10_000] };
+const QUICK: Size = Size { starts: 2, cycles: 5, deltas: 200, clients: 3, steps: 50, waiting: [20, 100] };
 
 type Part = (&'static str, fn(&Size));
 
-const PARTS: [Part; 4] =
-    [("start", start::run), ("approvals", approvals::run), ("stream", stream::run), ("waiting", waiting::run)];
+const PARTS: [Part; 5] = [
+    ("start", start::run),
+    ("approvals", approvals::run),
+    ("stream", stream::run),
+    ("waiting", waiting::run),
+    ("long", long_session::run),
+];
 
 fn main() -> ExitCode {
     let mut size = &FULL;

@@ -238,3 +238,15 @@ fn a_right_guess_of_the_admin_token_is_no_use_during_a_lockout() {
     let world = World::builder([says("ok")]).env("SAYSO_ADMIN_TOKEN", "guess 25").start();
     assert!((0..30).all(|guess| world.with_token(&format!("guess {guess}")).get("/sessions").status != 200));
 }
+
+#[test]
+fn only_an_admins_purge_erases_decisions() {
+    let world = world_with_roots(asks(), "");
+    let member = world.as_caller("ours", "member");
+    for (purger, left) in [(&member, 1), (&*world, 0)] {
+        let turn = member.approve(&request_of(&member, &world));
+        turn.wait_for_answer();
+        purger.delete(&turn.session.path("?purge=true")).ok();
+        assert_eq!(world.list(&format!("/decisions?session_id={}", turn.session.id), "decisions").len(), left);
+    }
+}

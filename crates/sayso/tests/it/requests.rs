@@ -340,3 +340,24 @@ fn an_approval_does_not_cover_a_later_call_with_the_same_id() {
         assert_eq!(world.read("runs"), "x\n");
     }
 }
+
+#[test]
+fn json_too_deep_to_be_read_back_is_never_stored() {
+    let nested = |depth| format!(r#"{{"command": "true", "description": {}{}}}"#, "[".repeat(depth), "]".repeat(depth));
+    let script = [calls_raw("shell", &nested(124)), calls_raw("shell", &nested(60)), says("done")];
+    let mut world = World::builder(script).api(Api::OpenAi).start();
+    let turn = world.prompt("go");
+    let request = turn.wait_for_request();
+    assert!(world.model.last_request().last_tool_result().contains("64 levels deep"));
+    world.resolve(&request, json!({"approved": true, "input": nested(120).parse::<Value>().unwrap()})).expect(422);
+    world.kill_and_restart_daemon();
+    assert_eq!(world.approve(&request).wait_for_answer(), "done");
+}
+
+#[test]
+fn a_request_shows_no_diff_of_a_file_that_may_not_be_read() {
+    let write = calls("write_file", json!({"path": ".env", "content": "new"}));
+    let world = World::builder([write]).settings("[policy]\ndeny = [\"read(**/.env)\"]").start();
+    world.write(".env", "SECRET=1\n");
+    assert!(!world.prompt("go").wait_for_request().to_string().contains("SECRET"));
+}

@@ -323,3 +323,13 @@ fn a_quiet_stream_gets_comments() {
     feed.wait_for("snapshot");
     assert!(feed.next_frame().unwrap().comment.is_some());
 }
+
+#[test]
+fn the_stream_of_a_closed_session_ends_wherever_it_is_resumed() {
+    let world = World::with_model([says("ok")]);
+    let last_seq = world.session().close()["last_seq"].clone();
+    assert_eq!(
+        world.stream(&world.session().path(&format!("/events?after={last_seq}"))).read_to_end(),
+        [] as [Value; 0]
+    );
+}

@@ -7,6 +7,7 @@ use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, header};
 use futures_util::StreamExt;
+use sayso_core::nesting::{MAX_DEPTH, is_too_deep};
 use sayso_core::text::first_line;
 use serde::de::DeserializeOwned;
 use tokio::time::timeout;
@@ -60,6 +61,9 @@ pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
         .map_err(|fault| malformed(format!("the body is not valid JSON: {fault}")))?;
     if !value.is_object() {
         return Err(ApiError::invalid("the body must be a JSON object"));
+    }
+    if is_too_deep(&value) {
+        return Err(ApiError::invalid(format!("the body is nested more than {MAX_DEPTH} levels deep")));
     }
     from_value(value)
 }

@@ -34,7 +34,7 @@ fn append(transaction: &mut Transaction<'_>, part: &Decided) -> Result<i64> {
     let session = state.session();
     let number = write_session(transaction, state, &session, state.seq - records.len() as u64)?;
     for decision in decisions {
-        decisions::insert(transaction, number, &state.origin.owner, decision)?;
+        decisions::insert(transaction, &state.origin.owner, decision)?;
     }
     for record in records {
         events::insert(transaction, number, record)?;
@@ -96,7 +96,7 @@ fn project(transaction: &mut Transaction<'_>, number: i64, state: &State, record
             announce(transaction, state, FeedItem::InteractionResolved { session_id, seq, interaction });
         }
         Event::ToolResult { tool_call_id, result, .. } => {
-            decisions::set_outcome(transaction, number, tool_call_id, result.outcome)?;
+            decisions::set_outcome(transaction, &session_id, tool_call_id, result.outcome)?;
         }
         Event::AssistantMessage { model, usage: spent, .. } | Event::Compacted { model, usage: spent, .. } => {
             usage::add(transaction, &state.origin.owner, record.at, model, spent)?;

@@ -2,7 +2,7 @@
 
 use rusqlite::{Row, params};
 use sayso_core::api::{Decision, DecisionQuery};
-use sayso_core::id::ToolCallId;
+use sayso_core::id::{SessionId, ToolCallId};
 use sayso_core::time::Timestamp;
 use sayso_core::tool::Outcome;
 
@@ -14,10 +14,8 @@ impl Store {
     pub async fn decisions(&self, sight: &Sight, query: DecisionQuery, page: Page) -> Result<Listed<Decision>> {
         let select = Select::new("number, body, outcome FROM decisions")
             .seen_by("owner", sight)
-            .and(
-                "session IN (SELECT number FROM sessions WHERE id = ? OR root_id = ?)",
-                query.session_id.map(|id| id.to_string()),
-            )
+            .and("root_id = ?", query.session_id.as_ref().map(|id| id.root().to_string()))
+            .and("? IN (root_id, session_id)", query.session_id.map(|id| id.to_string()))
             .and("at >= ?", query.since.map(Timestamp::millis))
             .and("decider = ?", query.by.map(word))
             .and("person = ?", query.person)
@@ -31,21 +29,37 @@ fn read(row: &Row<'_>) -> Result<Decision> {
     Ok(Decision { outcome: text(row, 2).ok().map(from_word).transpose()?, ..body(row)? })
 }
 
-pub fn insert(transaction: &Transaction<'_>, session: i64, owner: &str, decision: &Decision) -> Result<()> {
-    let Decision { tool_call_id, at, tool, allowed, decided_by: by, .. } = decision;
+pub fn insert(transaction: &Transaction<'_>, owner: &str, decision: &Decision) -> Result<()> {
+    let Decision { session_id, tool_call_id, at, tool, allowed, decided_by: by, .. } = decision;
     let body = serde_json::to_string(decision)?;
     transaction.execute(
-        "INSERT INTO decisions (session, tool_call_id, owner, at, tool, allowed, decider, person, body)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
-        params![session, tool_call_id.as_str(), owner, at.millis(), tool, allowed, word(by.kind), by.owner, body],
+        "INSERT INTO decisions (root_id, session_id, tool_call_id, owner, at, tool, allowed, decider, person, body)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
+        params![
+            session_id.root().as_str(),
+            session_id.as_str(),
+            tool_call_id.as_str(),
+            owner,
+            at.millis(),
+            tool,
+            allowed,
+            word(by.kind),
+            by.owner,
+            body
+        ],
     )?;
     Ok(())
 }
 
-pub fn set_outcome(transaction: &Transaction<'_>, session: i64, call: &ToolCallId, outcome: Outcome) -> Result<()> {
+pub fn set_outcome(
+    transaction: &Transaction<'_>,
+    session_id: &SessionId,
+    call: &ToolCallId,
+    outcome: Outcome,
+) -> Result<()> {
     transaction.execute(
-        "UPDATE decisions SET outcome = ?3 WHERE session = ?1 AND tool_call_id = ?2",
-        params![session, call.as_str(), word(outcome)],
+        "UPDATE decisions SET outcome = ?3 WHERE root_id = ?1 AND tool_call_id = ?2",
+        params![session_id.root().as_str(), call.as_str(), word(outcome)],
     )?;
     Ok(())
 }

@@ -8,7 +8,7 @@ use super::{Result, Store};
 use crate::feed::Change;
 
 impl Store {
-    pub async fn purge(&self, session_id: SessionId) -> Result<()> {
+    pub async fn purge(&self, session_id: SessionId, with_decisions: bool) -> Result<()> {
         self.write(move |transaction| {
             let mut erase = transaction.sql.prepare(
                 "DELETE FROM sessions WHERE (id = ?1 OR root_id = ?1)
@@ -19,12 +19,15 @@ impl Store {
             for (number, id, owner, last_seq) in
                 erased.collect::<rusqlite::Result<Vec<(i64, String, String, i64)>>>()?
             {
-                for table in ["events", "turns", "interactions", "decisions", "receipts"] {
+                for table in ["events", "turns", "interactions", "receipts"] {
                     transaction.execute(&format!("DELETE FROM {table} WHERE session = ?1"), [number])?;
                 }
                 let item = FeedItem::SessionRemoved { session_id: id.into(), seq: last_seq.unsigned_abs() + 1 };
                 transaction.changes.push(Change { owner: Some(owner), item });
                 transaction.shrink = true;
+            }
+            if with_decisions && transaction.shrink {
+                transaction.execute("DELETE FROM decisions WHERE root_id = ?1", [session_id.as_str()])?;
             }
             Ok(())
         })

@@ -8,7 +8,8 @@ use crate::operation::knowledge::Guide;
 use crate::policy::{self, ApprovalPolicy, Grant, Rule, Rules, Situation, Verdict};
 use crate::protocol::Inspection;
 use crate::session::turn::{Call, Phase};
-use crate::tool::{Action, Outcome};
+use crate::tool::{Action, Outcome, ReadFile};
+use crate::workspace::ResolvedPath;
 
 const STALE: &str = "Nothing was done: the file changed after the user was asked, so their approval no longer fits \
                      it. Read it again, then make a new call.";
@@ -86,7 +87,19 @@ impl Commit<'_> {
             }
             (Verdict::Ask { .. }, Phase::Asking { .. } | Phase::Started(_) | Phase::Delegated(_)) => {}
             (Verdict::Ask { reason, suggested_rules }, Phase::Proposed) => {
-                self.ask_permission(&call, &action, evidence.inspection, reason, &suggested_rules);
+                let is_unreadable = |path: &ResolvedPath| {
+                    let read = Action::ReadFile(ReadFile { path: path.given.clone(), offset: None, limit: None });
+                    matches!(policy::judge(&read, &inspection.paths, &situation), Verdict::Deny { .. })
+                };
+                // A diff would put the old content in the log, for everyone who may see the request.
+                let diff = inspection.diff.clone().filter(|_| !inspection.paths.iter().any(is_unreadable));
+                self.ask_permission(
+                    &call,
+                    &action,
+                    Inspection { diff, ..inspection.clone() },
+                    reason,
+                    &suggested_rules,
+                );
             }
         }
     }

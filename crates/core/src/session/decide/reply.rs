@@ -5,6 +5,7 @@ use crate::api::TurnStatus;
 use crate::event::{Event, Topic};
 use crate::id::MessageId;
 use crate::message::{Block, Reply, Stop, Usage};
+use crate::nesting::is_too_deep;
 
 const MAX_CUT_OFFS_IN_A_ROW: u32 = 3;
 const CUT_OFF: &str = "Your last reply hit the output limit in the middle of a tool call, so none of its calls ran. \
@@ -13,6 +14,7 @@ const CUT_OFF: &str = "Your last reply hit the output limit in the middle of a t
 impl Commit<'_> {
     pub(super) fn reply(&mut self, message_id: MessageId, reply: Reply) {
         let Reply { mut blocks, stop, usage } = reply;
+        blocks.iter_mut().for_each(bound_nesting);
         let calls: Vec<Event> = blocks.iter().filter_map(|block| self.call_in(block)).collect();
         if stop != Stop::Done {
             blocks.retain(|block| !matches!(block, Block::Call { .. }));
@@ -56,4 +58,18 @@ impl Commit<'_> {
             self.emit(Event::TurnEnded { status, usage: turn.usage, reason });
         }
     }
+}
+
+/// Arguments that are too deep become text, which makes the call a bad one.
+fn bound_nesting(block: &mut Block) {
+    if let Block::Call { input, .. } = block
+        && is_too_deep(input)
+    {
+        *input = input.to_string().into();
+    }
+    let (Block::Text { extra, .. }
+    | Block::Thinking { extra, .. }
+    | Block::Call { extra, .. }
+    | Block::Opaque { extra }) = block;
+    extra.retain(|_, value| !is_too_deep(value));
 }

@@ -8,6 +8,7 @@ mod events;
 mod executors;
 mod extensions;
 mod folder;
+mod fork;
 mod interactions;
 mod new_session;
 mod new_workspace;
@@ -45,6 +46,7 @@ pub fn guarded() -> OpenApiRouter<Arc<App>> {
         .routes(routes!(turns::compact))
         .routes(routes!(checkpoints::list_checkpoints, checkpoints::create_checkpoint))
         .routes(routes!(checkpoints::restore))
+        .routes(routes!(fork::fork))
         .routes(routes!(turns::list_turns))
         .routes(routes!(turns::get_turn))
         .routes(routes!(turns::get_result))

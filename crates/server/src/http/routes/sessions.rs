@@ -6,9 +6,9 @@ use std::time::Duration;
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
-use sayso_core::api::{CloseQuery, Session, SessionList, SessionPatch, SessionQuery, SessionStatus};
+use sayso_core::api::{CloseQuery, Role, Session, SessionList, SessionPatch, SessionQuery, SessionStatus};
 use sayso_core::operation::workspace::Unsaved;
-use sayso_core::session::Input;
+use sayso_core::session::{Input, Refusal};
 use sayso_core::text::first_line;
 use tokio::time::timeout;
 
@@ -84,6 +84,9 @@ pub async fn close_session(
     Query(query): Query<CloseQuery>,
 ) -> Result<Json<Session>> {
     let (runtime, id) = (&app.runtime, &allowed.thing.session_id);
+    if allowed.thing.parent_id.is_some() {
+        return Err(Fault::from(Refusal::Subagent).into());
+    }
     let (purge, force) = (query.purge == Some(true), query.force == Some(true));
     let has_workspace = id.root() == *id;
     if has_workspace && allowed.thing.workspace.is_kept() && !force {
@@ -115,7 +118,8 @@ pub async fn close_session(
         }
     }
     if purge {
-        runtime.store.purge(id.clone()).await?;
+        // Nobody wipes their own tracks from the decision log.
+        runtime.store.purge(id.clone(), allowed.caller.role == Role::Admin).await?;
         channel.mark_purged();
     }
     Ok(Json(session))

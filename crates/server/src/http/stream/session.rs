@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use axum::http::StatusCode;
 use futures_util::{Stream, stream};
-use sayso_core::api::{EventBody, SessionEvent};
+use sayso_core::api::{EventBody, SessionEvent, SessionStatus};
 use sayso_core::event::{Event, Record};
 use sayso_core::id::{MessageId, SessionId, ToolCallId, TurnId};
 use sayso_core::message::{text_of, thinking_of};
@@ -56,7 +56,8 @@ impl SessionReader {
         let channel = runtime.hub.channel(&session_id);
         let picture = channel.subscribe();
         let session = runtime.store.session(&session_id).await?;
-        let history_end = session.ok_or_else(|| ApiError::not_found("session", &session_id))?.last_seq;
+        let session = session.ok_or_else(|| ApiError::not_found("session", &session_id))?;
+        let history_end = session.last_seq;
         check_cursor(after, history_end)?;
         let sent = Sent {
             session_id,
@@ -66,7 +67,7 @@ impl SessionReader {
             draft: None,
             output_ends: HashMap::new(),
             frames: Frames::default(),
-            is_over: false,
+            is_over: session.status == SessionStatus::Closed && after == history_end,
         };
         Ok(Self { runtime, _channel: channel, picture, sent })
     }

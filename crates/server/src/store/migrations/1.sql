@@ -63,7 +63,9 @@ CREATE INDEX interactions_by_status ON interactions (status);
 
 CREATE TABLE decisions (
     number       INTEGER PRIMARY KEY AUTOINCREMENT,
-    session      INTEGER NOT NULL,
+    -- Ids, not numbers: a decision outlives a purge that no admin asked for.
+    root_id      TEXT    NOT NULL,
+    session_id   TEXT    NOT NULL,
     tool_call_id TEXT    NOT NULL,
     owner        TEXT    NOT NULL,
     at           INTEGER NOT NULL,
@@ -74,7 +76,7 @@ CREATE TABLE decisions (
     outcome      TEXT,
     body         TEXT    NOT NULL
 ) STRICT;
-CREATE INDEX decisions_by_call ON decisions (session, tool_call_id);
+CREATE INDEX decisions_by_call ON decisions (root_id, tool_call_id);
 
 CREATE TABLE usage (
     owner              TEXT    NOT NULL,
