@@ -203,6 +203,9 @@ pub struct Origin {
     pub executor: String,
     pub workspace: Workspace,
     pub isolation: Isolation,
+    /// For `Isolation::Container`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image: Option<String>,
 }
 
 /// What may change over a session's life.

@@ -13,7 +13,9 @@ use crate::operation::knowledge::Guide;
 use crate::operation::mcp::McpServer;
 use crate::policy::Limits;
 use crate::tool::{Action, ToolResult};
-use crate::workspace::{Isolation, ResolvedPath, SandboxLevel, SandboxReport, SandboxSettings, Workspace};
+use crate::workspace::{
+    ContainerSpec, Isolation, ResolvedPath, SandboxLevel, SandboxReport, SandboxSettings, Workspace,
+};
 
 pub const VERSION: u32 = 1;
 /// The longest line. It leaves room for the largest input or result, with every byte escaped.
@@ -106,6 +108,9 @@ pub struct Place {
     pub workspace: Workspace,
     pub isolation: Isolation,
     pub sandbox: SandboxSettings,
+    /// For `Isolation::Container`, unless the session's image is no longer allowed.
+    #[serde(default)]
+    pub container: Option<ContainerSpec>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -56,7 +56,33 @@ impl Workspace {
 pub enum Isolation {
     #[default]
     Sandbox,
+    /// Commands run in a container, and file tools stay inside the workspace.
+    Container,
     None,
+}
+
+/// The container that a session's commands get, under the settings of the moment.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ContainerSpec {
+    /// A program. By default docker, or else podman.
+    pub engine: Option<String>,
+    pub image: String,
+    pub cpus: f64,
+    pub memory_megabytes: u64,
+    pub max_processes: u32,
+    /// How long it is kept after its last command.
+    pub idle_seconds: u64,
+}
+
+impl Isolation {
+    /// What it comes to on a machine whose sandbox is `best`. A command that cannot have its container does not run.
+    pub fn level(self, best: SandboxLevel) -> SandboxLevel {
+        match self {
+            Self::Sandbox => best,
+            Self::Container => SandboxLevel::Strict,
+            Self::None => SandboxLevel::None,
+        }
+    }
 }
 
 /// What a session gets.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use sayso_core::protocol::{Inspection, PROJECT_SETTINGS, Place, Target};
 use sayso_core::tool::Action;
-use sayso_core::workspace::{Isolation, ResolvedPath, SandboxLevel};
+use sayso_core::workspace::{ResolvedPath, SandboxLevel};
 
 use crate::files::{Reach, StateFolders, read_small, resolve};
 use crate::tools::apply_patch::{self, Places};
@@ -34,10 +34,7 @@ pub fn inspect(
         diff: None,
         problem: None,
         guides: Vec::new(),
-        sandbox: match place.isolation {
-            Isolation::Sandbox => best,
-            Isolation::None => SandboxLevel::None,
-        },
+        sandbox: place.isolation.level(best),
         project_settings: project_settings(&reach),
     };
     inspection.problem = preview(&reach, action, &places, &mut inspection).err();

@@ -1,6 +1,7 @@
 //! The process that touches workspaces. It holds no provider key and no database, and outlives the daemon.
 
 mod background;
+mod container;
 mod files;
 mod folder;
 mod handover;

@@ -89,6 +89,8 @@ pub struct NewSession {
     /// Ignored files to copy from `repo_path` into a new workspace, such as `.env`. It replaces the project's list.
     pub copy: Option<Vec<String>>,
     pub isolation: Option<Isolation>,
+    /// For `isolation: container`: one of `[containers] images`, by default the first.
+    pub image: Option<String>,
     pub executor: Option<String>,
     pub agent: Option<String>,
     /// `provider/model`.

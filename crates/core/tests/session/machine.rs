@@ -84,7 +84,7 @@ impl Machine {
             user_home: "/home/user".to_owned(),
         };
         let (owner, executor) = ("local".to_owned(), "local".to_owned());
-        let origin = Origin { owner, by_admin: true, executor, workspace, isolation: Isolation::Sandbox };
+        let origin = Origin { owner, by_admin: true, executor, workspace, isolation: Isolation::Sandbox, image: None };
         let options = Options {
             title: None,
             model: "a/model".to_owned(),

@@ -1,6 +1,6 @@
 //! Runs commands. Each runs under a supervisor that confines it, and nothing that it starts outlives it.
 
-mod environment;
+pub(crate) mod environment;
 pub(crate) mod link;
 mod output;
 mod running;
@@ -16,15 +16,16 @@ use std::time::Duration;
 
 use sayso_core::protocol::Place;
 use sayso_core::tool::{DEFAULT_TIMEOUT_SECONDS, Outcome, Shell, ToolResult};
-use sayso_core::workspace::SandboxReport;
+use sayso_core::workspace::{Isolation, SandboxReport};
 
 use self::output::Output;
 pub(crate) use self::output::remark;
 use self::running::{Finished, Running};
 use self::spare::Spare;
 use self::supervisor::{Ending, Job};
+use crate::container::{Containers, Engine};
 use crate::sandbox::network::Lease;
-use crate::sandbox::{self, Confinement, Sandbox};
+use crate::sandbox::{self, Confinement, Mechanism, Sandbox};
 
 /// Runs one of the subcommands that commands need and exits, if the command line names one.
 pub fn run_if_internal() {
@@ -39,6 +40,9 @@ pub fn run_if_internal() {
 
 pub struct Commands {
     launcher: Launcher,
+    containers: Containers,
+    /// Runs the container engine's client, which no sandbox may hinder.
+    unconfined: Launcher,
     report: SandboxReport,
 }
 
@@ -62,7 +66,8 @@ impl Commands {
             supervisor: Spare::default(),
         };
         let (mechanism, report) = sandbox::choose(|mechanism| self_check::run(&launcher(mechanism), folder));
-        Self { launcher: launcher(mechanism), report }
+        let containers = Containers::new(&state, folder);
+        Self { launcher: launcher(mechanism), containers, unconfined: launcher(Mechanism::None), report }
     }
 
     pub fn report(&self) -> &SandboxReport {
@@ -79,7 +84,20 @@ impl Commands {
         cancel: impl Future<Output = ()> + Send,
         output: impl FnMut(u64, &str) + Send,
     ) -> ToolResult {
-        self.launcher.run(shell, place, env, cancel, output).await
+        if place.isolation != Isolation::Container {
+            return self.launcher.run(shell, place, env, cancel, output).await;
+        }
+        let mut cancel = std::pin::pin!(cancel);
+        let call = tokio::select! {
+            entered = self.containers.enter(shell, place, env) => match entered {
+                Ok(call) => call,
+                Err(cause) => return ToolResult::new(Outcome::Error, format!("[{}]", not_started(&cause.to_string()))),
+            },
+            () = &mut cancel => return ToolResult::new(Outcome::Interrupted, "[interrupted while its container started]"),
+        };
+        let result = self.unconfined.run(&call.client, place, &Engine::environment(), cancel, output).await;
+        call.finish(result.outcome).await;
+        result
     }
 }
 

@@ -2,6 +2,7 @@
 //! Walls that cannot be raised fail the call: a command never runs with less than the report says.
 
 mod caches;
+mod exposed;
 mod git;
 mod hint;
 mod layout;
@@ -24,6 +25,7 @@ use sayso_core::protocol::Place;
 use sayso_core::tool::Access;
 use sayso_core::workspace::Isolation;
 
+pub(crate) use self::exposed::{Exposure, exposed};
 pub(crate) use self::hint::hint;
 use self::layout::{Layout, View};
 #[cfg(target_os = "linux")]
@@ -43,7 +45,7 @@ pub fn covers(place: &Place, real: &Path) -> bool {
     const FRESH: Duration = Duration::from_secs(1);
     thread_local!(static LAST: RefCell<Option<(Place, Instant, Layout)>> = const { RefCell::new(None) });
 
-    place.isolation == Isolation::Sandbox
+    place.isolation != Isolation::None
         && real != "/dev"
         && !PROVIDED.iter().any(|path| real.starts_with(path))
         && LAST.with_borrow_mut(|last| {
@@ -55,9 +57,14 @@ pub fn covers(place: &Place, real: &Path) -> bool {
 
 /// The paths that [`covers`] goes by.
 pub fn covered(place: &Place) -> Vec<PathBuf> {
-    let layout = (place.isolation == Isolation::Sandbox).then(|| Layout::of(place));
+    let layout = (place.isolation != Isolation::None).then(|| Layout::of(place));
     let entries = layout.iter().flat_map(Layout::entries);
     entries.filter(|(_, view)| **view == View::Hidden).map(|(path, _)| path.to_owned()).collect()
+}
+
+/// The folder that stands at `/tmp` for a workspace's commands.
+pub(crate) fn temporary_folder(executor: &Path, workspace: &Path) -> io::Result<PathBuf> {
+    temporary::folder(&executor.join("tmp"), workspace)
 }
 
 pub(crate) struct Sandbox {

@@ -25,6 +25,7 @@ use std::time::Duration;
 use rustix::fs::OFlags;
 use sayso_core::protocol::Start;
 use sayso_core::tool::{Action, MODEL_OUTPUT_BYTES, Outcome, ToolResult};
+use sayso_core::workspace::Isolation;
 use tokio::task::JoinError;
 
 pub use self::change::Change;
@@ -102,6 +103,9 @@ pub fn check_reachable(reach: &Reach<'_>, given: &str, resolved: &Resolved) -> R
     workspace::check_present(&reach.place.workspace)?;
     if reach.hides(&resolved.real) {
         return Err(out_of_reach(given));
+    }
+    if reach.place.isolation == Isolation::Container && !resolved.real.starts_with(&reach.place.workspace.path) {
+        return Err(format!("{given} is outside the workspace. In a container, only commands can go there."));
     }
     if resolved.loops {
         return Err(format!("{given} leads into a loop of symbolic links."));

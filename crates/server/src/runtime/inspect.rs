@@ -16,7 +16,12 @@ use crate::settings::project_rules;
 impl Runtime {
     pub fn place(&self, origin: &Origin) -> Place {
         let sandbox = self.settings.current().sandbox.clone();
-        Place { workspace: origin.workspace.clone(), isolation: origin.isolation, sandbox }
+        Place {
+            workspace: origin.workspace.clone(),
+            isolation: origin.isolation,
+            sandbox,
+            container: self.container(origin.image.as_ref()),
+        }
     }
 
     pub async fn evidence(

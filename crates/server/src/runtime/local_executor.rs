@@ -21,6 +21,15 @@ use crate::home::Home;
 /// All that the executor takes from the daemon's environment. Above all, it gets no key.
 const INHERITED: &[&str] =
     &["HOME", "USER", "LOGNAME", "PATH", "LANG", "TZ", "TMPDIR", "SAYSO_SANDBOX", "RUST_BACKTRACE"];
+/// Where a container engine finds its daemon.
+const FOR_ENGINES: &[&str] = &[
+    "DOCKER_HOST",
+    "DOCKER_CONTEXT",
+    "DOCKER_CONFIG",
+    "CONTAINER_HOST",
+    "XDG_RUNTIME_DIR",
+    "DBUS_SESSION_BUS_ADDRESS",
+];
 const FIRST_PAUSE: Duration = Duration::from_millis(20);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
@@ -93,7 +102,7 @@ impl LocalExecutor {
             .args(["--folder".as_ref(), home.executor().as_path(), "--workspaces".as_ref(), &home.workspaces()])
             .args(["--hide".as_ref(), home.data(), "--hide".as_ref(), home.config()])
             .env_clear()
-            .envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))))
+            .envs(INHERITED.iter().chain(FOR_ENGINES).filter_map(|name| Some((name, std::env::var_os(name)?))))
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(log)

@@ -4,6 +4,7 @@
 mod asking;
 mod background;
 mod calls;
+mod containers;
 mod driver;
 mod effects;
 mod executor;

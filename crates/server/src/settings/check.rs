@@ -70,6 +70,7 @@ fn check_limits(settings: &Settings) -> Result<(), Fault> {
         (["workspaces", "keep_days"], workspaces.keep_days.into(), 0, 36_500),
         (["containers", "memory_megabytes"], containers.memory_megabytes, 16, 16_777_216),
         (["containers", "max_processes"], containers.max_processes.into(), 16, 4_194_304),
+        (["containers", "idle_seconds"], containers.idle_seconds, 0, 86_400),
     ] {
         at(&keys, within(value, least, most))?;
     }

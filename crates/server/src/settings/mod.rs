@@ -184,11 +184,19 @@ pub struct ContainerSettings {
     pub cpus: f64,
     pub memory_megabytes: u64,
     pub max_processes: u32,
+    pub idle_seconds: u64,
 }
 
 impl Default for ContainerSettings {
     fn default() -> Self {
-        Self { engine: None, images: Vec::new(), cpus: 2.0, memory_megabytes: 4096, max_processes: 1024 }
+        Self {
+            engine: None,
+            images: Vec::new(),
+            cpus: 2.0,
+            memory_megabytes: 4096,
+            max_processes: 1024,
+            idle_seconds: 300,
+        }
     }
 }
 

@@ -68,8 +68,11 @@ pub struct Args {
     #[arg(long, value_name = "DURATION", value_parser = values::duration, conflicts_with = "existing")]
     approval_timeout: Option<Duration>,
     /// How commands are confined [default: sandbox]
-    #[arg(long, value_parser = values::one_of::<Isolation>(&["sandbox", "none"]), conflicts_with = "existing")]
+    #[arg(long, value_parser = values::one_of::<Isolation>(&["sandbox", "container", "none"]), conflicts_with = "existing")]
     isolation: Option<Isolation>,
+    /// The image for `--isolation container` [default: the first that the settings allow]
+    #[arg(long, value_name = "IMAGE", requires = "isolation")]
+    container_image: Option<String>,
     #[command(flatten)]
     place: Place,
 }
@@ -171,6 +174,7 @@ async fn session(args: &Args, client: &Client, settings: Option<&Settings>, cont
         None => {
             let new = NewSession {
                 isolation: args.isolation,
+                image: args.container_image.clone(),
                 approval_timeout_seconds: args.approval_timeout.map(|timeout| timeout.as_secs()),
                 env: env(args.place.executor.as_deref().unwrap_or(LOCAL)),
                 approval_policy,
@@ -215,7 +219,7 @@ async fn warn_of_daemon(client: &Client, settings: Option<&Settings>, session: O
 
 async fn warn_of_limits(client: &Client, session: &Session) {
     match (session.isolation, session.sandbox) {
-        (Isolation::Sandbox, SandboxLevel::Strict) => {}
+        (Isolation::Sandbox, SandboxLevel::Strict) | (Isolation::Container, _) => {}
         (Isolation::Sandbox, SandboxLevel::Partial) => {
             output::warn("the sandbox here is partial; `sayso doctor` names its gaps and the cure")
         }

@@ -55,7 +55,7 @@ impl App {
 impl Machine {
     pub fn origin(&self, caller: &Caller, workspace: Workspace, isolation: Isolation) -> Origin {
         let (owner, by_admin) = (caller.owner.clone(), caller.role == Role::Admin);
-        Origin { owner, by_admin, executor: self.link.name.clone(), workspace, isolation }
+        Origin { owner, by_admin, executor: self.link.name.clone(), workspace, isolation, image: None }
     }
 
     pub async fn find(&self, path: String) -> Result<Found> {

@@ -8,7 +8,7 @@ use sayso_core::id::SessionId;
 use sayso_core::operation::snapshot::{AsOf, Begin};
 use sayso_core::operation::workspace::{Made, Make, Recipe, SetUp, Source};
 use sayso_core::session::State;
-use sayso_core::workspace::{Isolation, SandboxLevel, WorkspaceKind};
+use sayso_core::workspace::{SandboxLevel, WorkspaceKind};
 
 use super::folder::Machine;
 use super::source;
@@ -32,6 +32,8 @@ impl App {
         new: &NewSession,
         kind: WorkspaceKind,
     ) -> Result<NewWorkspace> {
+        let isolation = new.isolation.unwrap_or_default();
+        let image = self.runtime.check_container(isolation, new.image.as_deref())?;
         let machine = self.machine(caller, new.executor.as_deref()).await?;
         let (source, project) = source::find(&machine, new, kind).await?;
         let usual = self.recipe_of(project.as_deref());
@@ -39,15 +41,14 @@ impl App {
         let order = Make {
             session_id: session_id.clone(),
             source,
-            isolation: new.isolation.unwrap_or_default(),
+            isolation,
             sandbox: self.runtime.settings.current().sandbox.clone(),
             is_trusted: machine.is_trusted,
             env: new.env.clone().unwrap_or_default(),
             recipe: Recipe { copy: new.copy.clone().unwrap_or(usual.copy), setup },
         };
-        let isolation = order.isolation;
-        self.make(&machine, &caller.owner, order, |made| machine.origin(caller, made.workspace.clone(), isolation))
-            .await
+        let origin_of = |made: &Made| Origin { image, ..machine.origin(caller, made.workspace.clone(), isolation) };
+        self.make(&machine, &caller.owner, order, origin_of).await
     }
 
     /// The fork has the same owner, executor and walls as the session that it copies.
@@ -117,10 +118,7 @@ impl App {
                 return Err(fault.into());
             }
         };
-        let sandbox = match origin.isolation {
-            Isolation::Sandbox => link.hello.sandbox.level,
-            Isolation::None => SandboxLevel::None,
-        };
+        let sandbox = origin.isolation.level(link.hello.sandbox.level);
         Ok(NewWorkspace { origin, sandbox, warnings, reservation })
     }
 }
