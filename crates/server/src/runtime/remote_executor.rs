@@ -64,7 +64,7 @@ impl Runtime {
     /// Its token must be revoked already. It stays listed until its sessions are closed, so a failure can be retried.
     pub async fn remove_executor(self: &Arc<Self>, name: &str, by: DecidedBy) -> Result<(), Fault> {
         self.executors.away(name).await;
-        for session_id in self.store.sessions_to_close(name).await? {
+        for session_id in self.store.open_sessions_on(name).await? {
             match self.submit(&session_id, Input::Close { by: by.clone() }, None).await {
                 Err(fault @ Fault::Store(StoreError::Unavailable(_))) => return Err(fault),
                 Err(fault) => tracing::warn!(session = %session_id, "cannot close the session: {fault}"),

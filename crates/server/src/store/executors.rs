@@ -2,7 +2,6 @@
 
 use rusqlite::{OptionalExtension, params};
 use sayso_core::api::Token;
-use sayso_core::id::SessionId;
 use sayso_core::time::Timestamp;
 
 use super::{Result, Store};
@@ -71,17 +70,6 @@ impl Store {
                     last_seen_at: Timestamp::from_millis(row.get(2)?),
                 })
             })?;
-            Ok(rows.collect::<rusqlite::Result<_>>()?)
-        })
-        .await
-    }
-
-    pub async fn sessions_to_close(&self, name: &str) -> Result<Vec<SessionId>> {
-        let name = name.to_owned();
-        self.read(move |sql| {
-            let mut statement =
-                sql.prepare("SELECT id FROM sessions WHERE status != 'closed' AND body ->> 'executor' = ?1")?;
-            let rows = statement.query_map([name], |row| row.get::<_, String>(0).map(SessionId::from))?;
             Ok(rows.collect::<rusqlite::Result<_>>()?)
         })
         .await
