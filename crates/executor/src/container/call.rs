@@ -54,7 +54,8 @@ impl Call {
     /// Ending the engine's client ends nothing in the container, so whatever did not succeed is ended there too.
     pub async fn finish(self, outcome: Outcome) {
         let Self { client, id, file, container, began } = self;
-        let timed_out = began.elapsed().as_secs() >= client.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
+        let limit = client.timeout_seconds.or((!client.background).then_some(DEFAULT_TIMEOUT_SECONDS));
+        let timed_out = limit.is_some_and(|seconds| began.elapsed().as_secs() >= seconds);
         // A command that has not started by now no longer can.
         let _ = fs::remove_file(file);
         if outcome != Outcome::Ok {

@@ -298,3 +298,12 @@ fn a_write_that_finds_the_disk_full_loses_nothing() {
     }
     assert_eq!(world.bash("ls -A; cat plain linked"), ".git\nlinked\nplain\ntwin\nold\nold\n");
 }
+
+#[test]
+fn a_full_log_moves_aside() {
+    let mut world = world();
+    let log = world.home().join("executor/log");
+    world.write(&log, "old\n".repeat(2 << 20));
+    world.start_daemon();
+    assert_eq!((world.read(&log).len(), world.read(log.with_extension("old")).len()), (0, 8 << 20));
+}

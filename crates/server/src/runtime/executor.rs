@@ -78,10 +78,6 @@ impl Link {
         }
     }
 
-    pub(super) fn runs(&self, id: &ToolCallId) -> bool {
-        self.open().calls.contains(id)
-    }
-
     pub(super) fn running_calls(&self) -> usize {
         let open = self.open();
         open.calls.len().saturating_add(open.background as usize)

@@ -1,6 +1,5 @@
 //! Serves an executor on another machine over its WebSocket. It is not trusted, so all that it sends is bounded.
 
-use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::convert::Infallible;
 use std::error::Error;
@@ -14,7 +13,6 @@ use sayso_core::dial::{Dial, HEARTBEAT, Lines, PIECE_BYTES, SILENCE};
 use sayso_core::interaction::DecidedBy;
 use sayso_core::protocol::{FromExecutor, Hello, MAX_MESSAGE_BYTES, ToExecutor};
 use sayso_core::session::Input;
-use sayso_core::text::head_and_tail;
 use tokio::sync::Semaphore;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::timeout;
@@ -26,10 +24,8 @@ use crate::store::StoreError;
 
 /// Room for some ten thousand running calls.
 const MAX_HELLO_BYTES: usize = 1024 * 1024;
-/// The version and the sandbox report, which go to everyone who reads the feed.
+/// For what is passed on to everyone who reads the feed.
 const MAX_DESCRIPTION_BYTES: usize = 16 * 1024;
-const MAX_RESULT_BYTES: usize = 8 * 1024 * 1024;
-const MAX_PATH_BYTES: usize = 4096;
 const MAX_UNSENT_MESSAGES: usize = 65_536;
 /// What a result or a question counts for at least, while it waits for its session.
 const LEAST_WEIGHT: usize = MAX_MESSAGE_BYTES / 64;
@@ -101,7 +97,10 @@ impl Runtime {
         let room = Arc::new(Semaphore::new(MAX_MESSAGE_BYTES));
         loop {
             let line = reader.line().await?;
-            let Some(message) = vet(link, parse(&line)?) else { continue };
+            let message = parse(&line)?;
+            if matches!(message, FromExecutor::SkillsChanged { .. }) && line.len() > MAX_DESCRIPTION_BYTES {
+                continue;
+            }
             let (FromExecutor::Finished { call, .. } | FromExecutor::Question { call, .. }) = &message else {
                 self.receive(link, message);
                 continue;
@@ -116,20 +115,6 @@ impl Runtime {
             });
         }
     }
-}
-
-fn vet(link: &Link, mut message: FromExecutor) -> Option<FromExecutor> {
-    match &mut message {
-        FromExecutor::Output { call, .. } if !link.runs(&call.tool_call_id) => return None,
-        FromExecutor::SkillsChanged { workspace_path } if workspace_path.len() > MAX_PATH_BYTES => return None,
-        FromExecutor::Finished { result, .. } => {
-            if let Cow::Owned(cut) = head_and_tail(&result.output, MAX_RESULT_BYTES) {
-                (result.output, result.truncated) = (cut, true);
-            }
-        }
-        _ => {}
-    }
-    Some(message)
 }
 
 /// The parser's own words are left out: they quote the message.

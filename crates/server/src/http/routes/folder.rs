@@ -37,9 +37,6 @@ impl App {
 
     /// Waits a little for one that is away, as the local one is while it starts.
     pub(super) async fn machine(&self, caller: &Caller, executor: Option<&str>) -> Result<Machine> {
-        if executor.is_none_or(|name| name == LOCAL) && !self.has_executor {
-            return Err(Fault::ExecutorAway.into());
-        }
         let chosen = self.runtime.executors.choose(caller, executor)?;
         let link = timeout(EXECUTOR_PATIENCE, self.runtime.executors.attached(&chosen.name)).await;
         let settings = self.runtime.settings.current();
