@@ -104,12 +104,9 @@ fn permission(asked: &Permission, width: usize) -> (String, Vec<Line>) {
             let mut lines =
                 block::patch(asked.diff.as_ref().filter(|diff| !diff.is_empty()).unwrap_or(&patch.input), width);
             let action = Action::ApplyPatch(patch);
-            // A patch that reaches outside the workspace is asked about for that file.
-            let outside =
-                asked.real_path.as_deref().filter(|real| !action.paths().iter().any(|path| real.ends_with(path)));
-            lines.extend(
-                action.paths().into_iter().chain(outside).flat_map(|path| detail("Path", Line::plain(path), width)),
-            );
+            lines.extend(action.paths().into_iter().flat_map(|path| detail("Path", Line::plain(path), width)));
+            // The server names one after symlinks: one outside the workspace, if there is any.
+            lines.extend(asked.real_path.iter().flat_map(|real| detail("Reaches", Line::plain(real), width)));
             (format!("Patch {}?", words::count(action.paths().len(), "file")), lines)
         }
         Ok(Tool::Action(Action::WebFetch(fetch))) => {

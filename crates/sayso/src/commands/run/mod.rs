@@ -114,6 +114,9 @@ pub async fn run(args: Args, context: &Context) -> Result {
     let path = format!("/sessions/{}/prompt", session.session_id);
     if args.detach {
         let Prompted { turn_id, status, .. } = client.post(&path, &prompt).await?;
+        if !context.json && io::stdout().is_terminal() {
+            place::tell_way_home(&session, &client);
+        }
         return context.say(
             &json!({"session_id": session.session_id, "turn_id": turn_id, "status": status}),
             session.session_id.as_str(),

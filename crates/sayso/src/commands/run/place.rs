@@ -146,10 +146,13 @@ pub fn tell_way_home(session: &Session, client: &Client) {
     let (program, id) = (client.server().program(), session.session_id.short());
     let (place, other) = match (session.workspace, &session.branch) {
         (WorkspaceKind::Direct, _) => return,
-        (kind, Some(branch)) => (format!("a {} on the branch {branch}", words::name(kind)), "`publish` pushes it"),
-        (_, None) => (format!("a copy on the executor {}", session.executor), "`download` fetches it"),
+        (kind, Some(branch)) => (format!("a {} on the branch {branch}", words::name(kind)), ("publish", "pushes it")),
+        (_, None) => (format!("a copy on the executor {}", session.executor), ("download", "fetches it")),
     };
-    say(&format!("The work is in {place}. `{program} diff {id}` shows it, `apply` merges it here, and {other}."));
+    say(&format!("The work is in {place}."));
+    output::tell([("diff", "shows it"), ("apply", "merges it here"), other].map(|(command, effect)| {
+        Line::plain(format!("  {program} {:<19}", format!("{command} {id}"))).and(Tone::Dim, effect)
+    }));
 }
 
 fn say(text: &str) {

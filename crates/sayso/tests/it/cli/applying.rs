@@ -16,7 +16,7 @@ fn five_agents_work_side_by_side_and_one_is_undone_and_one_applied_beside_a_loca
         world.cli(&["run", "--worktree", "--policy", "yolo", "--title", &format!("agent {line}"), &task]).spawn()
     };
     for running in (1..=5).map(start).collect::<Vec<_>>() {
-        assert_has(&running.wait().expect(0).stderr, &["in a worktree on the branch", "`sayso diff "]);
+        assert_has(&running.wait().expect(0).stderr, &["in a worktree on the branch", "sayso apply "]);
     }
     let sessions = world.cli(&["sessions", "--here", "--json"]).run().json()["sessions"].clone();
     let id = |title: &str| {

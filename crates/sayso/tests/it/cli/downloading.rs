@@ -35,7 +35,7 @@ fn a_folder_goes_up_and_its_changes_come_back_byte_for_byte() {
     let task = "head -c 900000 /dev/urandom > blob; chmod +x blob; echo more >> a; rm b; ln -s blob second";
     assert_has(
         &apart.cli(&["run", "--policy", "yolo", task]).run().expect(0).stderr,
-        &["Uploaded 4 files", "`download`"],
+        &["Uploaded 4 files", "sayso download "],
     );
     assert!(!apart.laptop.exists(format!("{}/secret", apart.workspace())));
 
