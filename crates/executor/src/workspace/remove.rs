@@ -1,5 +1,6 @@
 //! Measures and removes the workspaces that Sayso made. It never follows a link, nor touches a person's own folder.
 
+use std::collections::HashSet;
 use std::fs::{self, Metadata, Permissions};
 use std::io::ErrorKind;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -82,13 +83,17 @@ pub fn remove_folder(folder: &Path) -> Result<()> {
 }
 
 pub fn measure(shared: &Shared, session_id: &SessionId) -> Result<u64> {
-    let mut bytes = 0;
-    visit(&record::folder(&shared.state, session_id)?, |_, metadata| bytes += metadata.blocks() * BLOCK_BYTES);
+    let (mut bytes, mut linked) = (0, HashSet::new());
+    visit(&record::folder(&shared.state, session_id)?, |_, metadata| {
+        if metadata.nlink() == 1 || linked.insert(metadata.ino()) {
+            bytes += metadata.blocks() * BLOCK_BYTES;
+        }
+    });
     Ok(bytes)
 }
 
 /// A folder is visited before it is listed.
-fn visit(top: &Path, mut visitor: impl FnMut(&Path, &Metadata)) {
+pub fn visit(top: &Path, mut visitor: impl FnMut(&Path, &Metadata)) {
     let mut ahead = vec![top.to_owned()];
     while let Some(path) = ahead.pop() {
         let Ok(metadata) = path.symlink_metadata() else { continue };

@@ -1,6 +1,7 @@
 //! Workspaces are made, kept, published and removed without harm to the person's repository.
 
 mod closing;
+mod forking;
 mod keeping;
 mod making;
 mod members;

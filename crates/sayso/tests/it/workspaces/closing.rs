@@ -21,6 +21,15 @@ fn unsaved_work_is_named_and_goes_only_by_force() {
 }
 
 #[test]
+fn a_change_to_a_tracked_file_is_work_even_if_git_would_ignore_the_name() {
+    let world = world();
+    world.bash("git add -f .env; git commit -qm Tracked");
+    let session = start(&world, "worktree");
+    agent_runs(&world, &session, "echo more >> .env");
+    assert_unsaved(&world, &session, ".env");
+}
+
+#[test]
 fn a_refusal_cancels_nothing() {
     let world = world();
     let session = world.new_session(json!({"workspace": "worktree", "approval_policy": "interactive"}));

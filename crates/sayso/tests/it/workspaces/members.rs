@@ -40,6 +40,22 @@ fn a_member_clones_with_their_own_credentials_or_none() {
 }
 
 #[test]
+fn on_their_own_machine_a_member_works_anywhere_and_publishes() {
+    let world = world();
+    world.bash("git init -q --bare ../out/remote.git; git remote add origin ../out/remote.git");
+    let member = world.as_caller("ada", "member");
+    let _laptop = world.lend("laptop", &member.executor_token());
+    let session =
+        member.create_session(json!({"workspace": "worktree", "repo_path": world.ws(), "executor": "laptop"}));
+    assert!(folder(&session).starts_with(world.far_home()));
+    agent_runs(&world, &session, "touch new");
+    let published = member.post(&session.path("/publish"), json!({})).ok();
+    assert!(world.bash("git ls-remote origin").starts_with(text(&published["commit"])));
+    session.close();
+    assert!(!folder(&session).exists());
+}
+
+#[test]
 fn a_member_cannot_publish_as_the_executors_user() {
     let world = world_with(ROOTS);
     world.bash("git init -q --bare ../out/remote.git; git remote add origin ../out/remote.git");

@@ -52,6 +52,22 @@ fn a_direct_workspace_keeps_its_branch_and_index_and_can_be_published_twice() {
     assert_eq!(at_remote(&world, "diff --name-only main fix/été"), "kept.txt\none\ntwo\n");
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_worktree_lives_its_whole_life_in_a_partial_sandbox_and_as_an_ordinary_user() {
+    for level in ["strict", "partial"] {
+        let builder = World::builder([says("hello")]).policy("yolo").env("SAYSO_SANDBOX", level).unprivileged();
+        let world = furnished(builder.start());
+        world.bash("git clone -q --bare . ../out/remote.git; git remote add origin ../out/remote.git");
+        let session = world.new_session(json!({"workspace": "worktree", "copy": [".env"], "setup": "test -f .env"}));
+        agent_runs(&world, &session, "echo 1 > new; git add new; git commit -qm One; echo 2 > new");
+        world.delete(&session.path("")).expect(409);
+        publish(&world, &session, json!({"branch_name": "done"}));
+        assert_eq!(at_remote(&world, "show done:new"), "2\n");
+        session.close();
+    }
+}
+
 #[test]
 fn a_push_is_never_forced() {
     let world = world_with_remote();

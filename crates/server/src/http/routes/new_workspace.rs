@@ -105,7 +105,6 @@ impl App {
                 link.operate(SetUp { session_id: session_id.clone(), place: place.clone(), env }).await?;
             }
             match link.operate(Begin { place, session_id }).await {
-                Err(Fault::Executor(problem)) if problem.code == "unsupported" => {}
                 Err(Fault::Executor(problem)) => made.warnings.push(problem),
                 begun => begun?,
             }
