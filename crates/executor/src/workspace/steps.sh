@@ -56,6 +56,20 @@ survey() {
     uncommitted
 }
 
+# Prints those of $PATHS, each ended by a NUL, whose changes since $BASE have been merged into the file at $SOURCE.
+merged() {
+    local path base
+    base=$(mktemp "$TMPDIR/base.XXXXXX")
+    trap "rm -f '$base'" EXIT
+    while IFS= read -r path; do
+        if [ -f "$path" ] && [ -f "$SOURCE/$path" ] && git cat-file blob "$BASE:$path" >"$base" &&
+            ! cmp -s "$base" "./$path" &&
+            git merge-file --stdout "$SOURCE/$path" "$base" "./$path" | cmp -s - "$SOURCE/$path"; then
+            printf '%s\0' "$path"
+        fi
+    done <<<"$PATHS"
+}
+
 # Prints a commit of the files as they are, made through an index of its own. It follows $PREVIOUS as well as HEAD.
 # Only with $ADVANCE do the branch and the real index move to it.
 commit() {

@@ -21,9 +21,12 @@ use crate::service::Shared;
 use crate::snapshot;
 
 const NAMED_AT_MOST: usize = 10;
+/// The most files for which a merge is tried, to see whether they have been applied.
+const MERGED_AT_MOST: usize = 100;
+/// Marks a name that is not UTF-8, which would seem to be absent everywhere.
+const LOST_BYTES: char = char::REPLACEMENT_CHARACTER;
 
 /// What git says.
-#[derive(Default)]
 struct Survey {
     /// Commits that only the head holds, and the paths that it changes.
     ahead: u64,
@@ -70,26 +73,47 @@ async fn in_folder(shared: &Arc<Shared>, record: &Record) -> Result<Vec<String>>
 }
 
 async fn in_repository(shared: &Arc<Shared>, record: &Record, history: &History) -> Result<Vec<String>> {
-    let survey = survey(shared, record, history).await?;
-    on_thread(shared, record, move |shared, record| {
-        let Survey { ahead, committed, aside, mut uncommitted } = survey;
-        let has_changes = !(committed.is_empty() && uncommitted.is_empty());
-        let changed = has_changes.then(|| since_start(shared, record).ok()).flatten();
-        let is_unsaved = |path: &String| {
-            let is_noted = Path::new(path).starts_with(record.subfolder()) && !record.top().join(path).is_dir();
-            let is_as_noted = is_noted && changed.as_ref().is_some_and(|changed| !changed.contains(path));
-            (!is_as_noted || record.inherited.contains(path)) && !is_in_a_source(record, path)
-        };
-        uncommitted.retain(is_unsaved);
-        let commits = aside + if committed.is_empty() || committed.iter().any(is_unsaved) { ahead } else { 0 };
-        let changes = (!uncommitted.is_empty()).then(|| format!("uncommitted changes to {}", some_of(&uncommitted)));
-        let commits = (commits > 0).then(|| match commits {
-            1 => "1 commit that exists nowhere else".to_owned(),
-            many => format!("{many} commits that exist nowhere else"),
-        });
-        Ok(changes.into_iter().chain(commits).collect())
-    })
-    .await
+    let Survey { ahead, committed, aside, mut uncommitted } = survey(shared, record, history).await?;
+    let touched: BTreeSet<String> = committed.iter().chain(&uncommitted).cloned().collect();
+    let mut unsaved = on_thread(shared, record, |shared, record| Ok(only_here(shared, record, touched))).await?;
+    for path in merged(shared, record, history, &unsaved).await.split('\0') {
+        unsaved.remove(path);
+    }
+    uncommitted.retain(|path| unsaved.contains(path));
+    let is_head_saved = !committed.is_empty() && !committed.iter().any(|path| unsaved.contains(path));
+    let changes = (!uncommitted.is_empty()).then(|| format!("uncommitted changes to {}", some_of(&uncommitted)));
+    let commits = match aside + if is_head_saved { 0 } else { ahead } {
+        0 => None,
+        1 => Some("1 commit that exists nowhere else".to_owned()),
+        many => Some(format!("{many} commits that exist nowhere else")),
+    };
+    Ok(changes.into_iter().chain(commits).collect())
+}
+
+/// Leaves out what the set-up made, what has been downloaded, and what a source has too.
+fn only_here(shared: &Shared, record: &Record, mut paths: BTreeSet<String>) -> BTreeSet<String> {
+    let changed = (!paths.is_empty()).then(|| since_start(shared, record).ok()).flatten();
+    let inherited: BTreeSet<_> = record.inherited.iter().collect();
+    paths.retain(|path| {
+        let is_noted = Path::new(path).starts_with(record.subfolder())
+            && !record.top().join(path).is_dir()
+            && !path.contains(LOST_BYTES);
+        let is_as_noted = is_noted && changed.as_ref().is_some_and(|changed| !changed.contains(path));
+        (!is_as_noted || inherited.contains(path)) && !is_in_a_source(record, path)
+    });
+    paths
+}
+
+/// The files whose changes the person's checkout has among changes of its own, each ended by a NUL.
+async fn merged(shared: &Shared, record: &Record, history: &History, paths: &BTreeSet<String>) -> String {
+    let (Some(source), Some(base)) = (record.sources.first(), &history.base) else { return String::new() };
+    if !(1..=MERGED_AT_MOST).contains(&paths.len()) {
+        return String::new();
+    }
+    let (source, paths) = (source.to_string_lossy().into_owned(), Vec::from_iter(paths.iter().cloned()).join("\n"));
+    let mut git = Confined::new(shared, record).with("SOURCE", &source).with("BASE", base).with("PATHS", &paths);
+    git.place.sandbox.readable.push(source);
+    git.run("merged", "comparing").await.unwrap_or_default()
 }
 
 /// What a new fork holds that is work, although its own checkpoints start with it.
@@ -138,8 +162,7 @@ fn since_start(shared: &Shared, record: &Record) -> Result<BTreeSet<String>> {
 
 fn is_in_a_source(record: &Record, path: &str) -> bool {
     let is_same = |source: &Path| is_same(&record.top().join(path), &source.join(path)).unwrap_or(false);
-    // A name that is not UTF-8 has lost bytes on its way here, and would seem to be absent everywhere.
-    !path.contains('\u{fffd}') && record.sources.iter().any(|source| source.is_dir() && is_same(source))
+    !path.contains(LOST_BYTES) && record.sources.iter().any(|source| source.is_dir() && is_same(source))
 }
 
 fn is_same(ours: &Path, theirs: &Path) -> io::Result<bool> {

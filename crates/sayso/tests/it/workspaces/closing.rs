@@ -94,6 +94,18 @@ fn work_that_was_applied_or_downloaded_is_saved() {
 }
 
 #[test]
+fn work_that_was_merged_with_the_persons_own_edits_is_saved() {
+    let world = world();
+    world.bash("seq 9 > lines; git add lines; git commit -qm Lines");
+    let session = start(&world, "worktree");
+    agent_runs(&world, &session, "echo agent >> lines");
+    world.bash("seq 0 9 > lines");
+    assert_unsaved(&world, &session, "lines");
+    world.bash("echo agent >> lines");
+    session.close();
+}
+
+#[test]
 fn the_persons_own_folder_is_never_touched() {
     let world = world();
     let session = start(&world, "direct");
