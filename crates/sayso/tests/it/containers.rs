@@ -68,6 +68,38 @@ fn a_workspaces_commands_share_one_locked_down_container() {
 }
 
 #[test]
+fn a_worktree_is_set_up_in_a_container_that_sees_its_repository_and_nothing_hidden() {
+    let world = world_with(&format!("{IMAGES}\n[sandbox]\nhidden = [\"secret\"]"));
+    world.bash("echo x > secret; git add secret; git commit -qm Secret");
+    let session = world.new_session(json!({"isolation": "container", "workspace": "worktree", "setup": "touch ready"}));
+    let path = text(&session.get()["workspace_path"]).to_owned();
+    assert!(world.exists(format!("{path}/ready")));
+
+    let started = calls_of(&world, "run").concat();
+    let git = world.ws().join(".git").display().to_string();
+    for wanted in [
+        format!("source={path},target={path}"),
+        format!("source={path}/.git,target={path}/.git,readonly"),
+        format!("source=/dev/null,target={path}/secret,readonly"),
+        format!("source={git},target={git}"),
+        format!("source={git}/hooks,target={git}/hooks,readonly"),
+    ] {
+        assert!(has(&started, &format!("--mount=type=bind,{wanted}")), "{wanted} in {started:#?}");
+    }
+}
+
+#[test]
+fn a_background_command_runs_on_in_the_container_until_its_session_closes() {
+    let world = world_with(IMAGES);
+    let turn = world.start_call(contained(), "shell", json!({"command": LINGERS, "background": true}));
+    turn.wait_for_answer();
+    let pid = lingering_pid(&world);
+    assert!(is_alive(pid) && containers(&world).len() == 1);
+    turn.session.close();
+    wait_until("the command to end", || !is_alive(pid));
+}
+
+#[test]
 fn the_engines_arguments_hold_neither_the_command_nor_its_variables() {
     let world = world_with(IMAGES);
     let env = json!({"SECRET": "hunter2 'two'\nlines", "PATH": "/host/bin", "CARGO_HOME": "/host/cargo"});
