@@ -10,15 +10,13 @@ use super::shell::{Analysis, Run, Usage};
 use super::wildcard::Match;
 use crate::workspace::{Workspace, WorkspaceKind};
 
-const IRREVERSIBLE: [(&str, &str); 10] = [
-    ("git branch -D *", "deletes a branch"),
-    ("git branch -d *", "deletes a branch"),
-    ("git branch --delete *", "deletes a branch"),
+const IRREVERSIBLE: [(&str, &str); 8] = [
     ("git update-ref -d *", "deletes a ref"),
     ("git stash drop *", "deletes a stash"),
     ("git stash clear *", "deletes every stash"),
     ("git reflog expire *", "deletes git's record of lost commits"),
     ("git reflog delete *", "deletes git's record of lost commits"),
+    ("git reflog drop *", "deletes git's record of lost commits"),
     ("git clean -x *", "deletes ignored files"),
     ("git clean -X *", "deletes ignored files"),
 ];
@@ -40,7 +38,8 @@ pub(super) fn irreversible(
         return None;
     }
     let by_git = analysis.runs.iter().filter(|run| !is_dry_clean(run)).find_map(|run| {
-        let (_, loss) = PATTERNS.iter().find(|(pattern, _)| pattern.catches(run, case_of(workspace)) == Match::Yes)?;
+        let by_pattern = PATTERNS.iter().find(|(pattern, _)| pattern.catches(run, case_of(workspace)) == Match::Yes);
+        let loss = by_pattern.map(|(_, loss)| *loss).or_else(|| lost_branch(run, workspace))?;
         Some(format!("`{}` {loss}", run.shown()))
     });
     let by_removal = || {
@@ -52,6 +51,27 @@ pub(super) fn irreversible(
     }
     let cause = analysis.unseen.filter(|_| command.split(|c: char| !c.is_alphanumeric()).any(|word| word == "git"))?;
     Some(format!("{cause}, and may do to git what cannot be undone"))
+}
+
+fn lost_branch(run: &Run, workspace: &Workspace) -> Option<&'static str> {
+    let [_, subcommand, arguments @ ..] = run.call() else { return None };
+    if !case_of(workspace).same(&run.program, "git") || subcommand.text != "branch" {
+        return None;
+    }
+    let options = || arguments.iter().map(|word| word.text.as_str()).take_while(|text| *text != "--");
+    // With any other letter it is a value, as in `--sort -committerdate`.
+    let is_cluster = |letters: &&str| letters.chars().all(|letter| "acCdDfilmMqrtv".contains(letter));
+    let has_short = |letter: char| {
+        options().filter_map(|text| text.strip_prefix('-')).filter(is_cluster).any(|it| it.contains(letter))
+    };
+    // Git takes any start of a long option that fits no other.
+    let has =
+        |letter: char, long: &str| has_short(letter) || options().any(|text| text.len() > 2 && long.starts_with(text));
+    if has('d', "--delete") || has_short('D') {
+        return Some("deletes a branch");
+    }
+    let is_forced = has('f', "--force") && (has('m', "--move") || has('c', "--copy"));
+    (is_forced || has_short('M') || has_short('C')).then_some("may overwrite a branch")
 }
 
 fn is_dry_clean(run: &Run) -> bool {

@@ -42,7 +42,11 @@ impl Walker<'_> {
             Some(Inner::Call { words, kind }) if *kind != Kind::Embedded => &call[..words.start],
             _ => call,
         };
+        self.found.flow.call(own_words, folders);
         for (word, usage) in arguments::usages(own_words) {
+            if usage == Usage::Remove {
+                self.found.flow.remove(&word);
+            }
             self.mention(&word, usage, folders);
         }
         for inner in inner {

@@ -5,6 +5,7 @@
 
 mod arguments;
 mod call;
+mod flow;
 mod folders;
 mod lex;
 pub(super) mod programs;

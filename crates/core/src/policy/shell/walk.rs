@@ -2,19 +2,23 @@
 
 use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item, CompoundCommand, IoFileRedirectKind as Direction};
 
+use super::flow::Flow;
 use super::folders::{Folders, is_relative};
 use super::word::{RawWord, Role};
 use super::{Analysis, Budget, MAX_PATHS, Stop, Usage, Word, arguments, lex};
 
 pub(in crate::policy) fn analyse(command: &str) -> Analysis {
-    let mut found = Found { analysis: Analysis::default(), budget: Budget::new() };
+    let mut found = Found { analysis: Analysis::default(), budget: Budget::new(), flow: Flow::default() };
     Walker { found: &mut found, words: &[], depth: 0, direct: true }.script(command, &Folders::workspace());
+    let room = MAX_PATHS.saturating_sub(found.analysis.mentions.len());
+    found.analysis.mentions.extend(found.flow.into_removed().take(room));
     found.analysis
 }
 
 pub(super) struct Found {
     pub analysis: Analysis,
     pub budget: Budget,
+    pub flow: Flow,
 }
 
 /// Each method takes the folders in which a command may start, and gives those in which it ends if it succeeds.
@@ -81,16 +85,29 @@ impl<'a> Walker<'a> {
     fn pipeline(&mut self, pipeline: &ast::Pipeline, folders: &Folders) -> Folders {
         match &pipeline.seq[..] {
             [only] if !pipeline.bang => self.command(only, folders),
-            commands => commands.iter().fold(folders.clone(), |mut anywhere, command| {
-                anywhere.add(&self.command(command, folders));
-                anywhere
+            commands => self.feeding(|walker| {
+                commands.iter().fold(folders.clone(), |mut anywhere, command| {
+                    anywhere.add(&walker.command(command, folders));
+                    anywhere
+                })
             }),
         }
     }
 
+    /// Walks commands of which one may get what another prints.
+    fn feeding<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+        let was_fed = std::mem::replace(&mut self.found.flow.is_fed, true);
+        let walked = walk(self);
+        self.found.flow.is_fed = was_fed;
+        if !was_fed {
+            self.found.flow.printed = 0;
+        }
+        walked
+    }
+
     fn command(&mut self, command: &ast::Command, folders: &Folders) -> Folders {
         let (compound, redirects) = match command {
-            ast::Command::Simple(simple) => return self.simple(simple, folders),
+            ast::Command::Simple(simple) => return self.feeding(|walker| walker.simple(simple, folders)),
             ast::Command::Compound(compound, redirects) => (compound, redirects),
             ast::Command::Function(function) => {
                 self.obscure("a function");
@@ -98,10 +115,13 @@ impl<'a> Walker<'a> {
             }
             ast::Command::ExtendedTest(..) => return self.unexpected(folders),
         };
-        for redirect in redirects.iter().flat_map(|list| &list.0) {
-            self.redirect(redirect, folders);
-        }
-        self.deeper(true).compound(compound, folders)
+        let Some(redirects) = redirects else { return self.deeper(true).compound(compound, folders) };
+        self.feeding(|walker| {
+            for redirect in &redirects.0 {
+                walker.redirect(redirect, folders);
+            }
+            walker.deeper(true).compound(compound, folders)
+        })
     }
 
     /// For what the lexer never lets the grammar see.
@@ -128,10 +148,15 @@ impl<'a> Walker<'a> {
             }
             CompoundCommand::ForClause(clause) => {
                 self.obscure("a loop");
-                self.visit(&ast::Word::from(clause.variable_name.clone()), folders);
+                let name = self.visit(&ast::Word::from(clause.variable_name.clone()), folders);
+                let name = name.and_then(RawWord::bare).unwrap_or_default();
                 for value in clause.values.iter().flatten() {
-                    let words = self.visit(value, folders).map(|raw| self.expand(raw)).unwrap_or_default();
-                    words.iter().for_each(|word| self.mention(word, Usage::Read, folders));
+                    self.feeding(|walker| {
+                        for word in walker.visit(value, folders).map(|raw| walker.expand(raw)).unwrap_or_default() {
+                            walker.mention(&word, Usage::Read, folders);
+                            walker.found.flow.bind(&name, &word, folders);
+                        }
+                    });
                 }
                 vec![&clause.body.list]
             }
@@ -257,6 +282,7 @@ impl<'a> Walker<'a> {
     fn assignment(&mut self, raw: &RawWord, folders: &Folders) -> Word {
         let word = raw.unsplit();
         self.check_subscripts(&word);
+        self.found.flow.assign(&word, folders);
         if let Some(value) = arguments::embedded(&word, "") {
             self.mention(&value, Usage::Read, folders);
         }
