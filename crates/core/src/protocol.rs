@@ -106,6 +106,9 @@ pub struct CallRef {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Place {
     pub workspace: Workspace,
+    /// Whether its owner may act as the executor's user. If not, that user's files and caches are kept from it.
+    #[serde(default)]
+    pub is_trusted: bool,
     pub isolation: Isolation,
     pub sandbox: SandboxSettings,
     /// For `Isolation::Container`, unless the session's image is no longer allowed.

@@ -40,8 +40,13 @@ fn try_in(launcher: &Launcher, folder: &Path) -> io::Result<ToolResult> {
         within: None,
         os: std::env::consts::OS.to_owned(),
     };
-    let place =
-        Place { workspace, isolation: Isolation::Sandbox, sandbox: SandboxSettings::default(), container: None };
+    let place = Place {
+        workspace,
+        is_trusted: true,
+        isolation: Isolation::Sandbox,
+        sandbox: SandboxSettings::default(),
+        container: None,
+    };
     let timeout_seconds = Some(TIMEOUT_SECONDS);
     let shell = Shell {
         command: COMMAND.to_owned(),

@@ -1,5 +1,6 @@
 //! What package managers need beyond the network. Only their downloads become writable: never the folders of
-//! installed programs or of settings, which act later, outside the sandbox.
+//! installed programs or of settings, which act later, outside the sandbox. A session that is not trusted gets
+//! caches of its own.
 
 use std::collections::BTreeMap;
 use std::fs::{self, OpenOptions};
@@ -7,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use sayso_core::protocol::Place;
 
-use super::layout::{Layout, View, follow};
+use super::layout::{Layout, View};
 use super::secrets::REGISTRY_SETTINGS;
 
 type Env = BTreeMap<String, String>;
@@ -17,7 +18,7 @@ struct Cache {
     program: &'static str,
     /// Under the home folder, where `%` is the platform's folder for caches.
     base: &'static str,
-    /// Moves the base. Any member can set it, so only a cache whose folders have names of their own may have one.
+    /// Moves the base. Only a cache whose folders have names of their own may have one.
     variable: Option<&'static str>,
     folders: &'static [&'static str],
     files: &'static [&'static str],
@@ -59,18 +60,32 @@ const CACHES: [Cache; 13] = [
 const BUILD_CACHES: [(&str, &str); 3] =
     [("GOCACHE", "go-build"), ("CCACHE_DIR", "ccache"), ("ZIG_GLOBAL_CACHE_DIR", "zig")];
 
-/// Opens the caches and the registries' settings.
+/// The variables that move what package managers download. Pip, uv, poetry and Composer go by `XDG_CACHE_HOME`.
+const DOWNLOADS: [(&str, &str); 9] = [
+    ("XDG_CACHE_HOME", "cache"),
+    ("CARGO_HOME", "cargo"),
+    ("npm_config_cache", "npm"),
+    ("PNPM_HOME", "pnpm"),
+    ("YARN_GLOBAL_FOLDER", "yarn"),
+    ("BUN_INSTALL_CACHE_DIR", "bun"),
+    ("GOPATH", "go"),
+    ("GRADLE_USER_HOME", "gradle"),
+    ("NUGET_PACKAGES", "nuget"),
+];
+
+/// Opens the user's caches and registry settings. It goes by `env`, so it is only for a trusted session.
 pub fn open(place: &Place, env: &Env, has_mounts: bool, layout: &mut Layout) {
-    let (workspace, home) = (Path::new(&place.workspace.path), Path::new(&place.workspace.user_home));
+    let home = Path::new(&place.workspace.user_home);
     for cache in CACHES.iter().filter(|cache| is_installed(cache.program, env)) {
         let base = cache.base(home, env);
         if layout.view(&base) == &View::Hidden {
             continue;
         }
         let mut offer = |name: &str, view: View, make: fn(&Path)| {
-            let path = base.join(name);
-            make(&path);
-            follow(&path, workspace).into_iter().for_each(|real| layout.offer(real, view.clone()));
+            if let Some(real) = layout.follow(&base.join(name)).filter(|real| layout.view(real) == &View::ReadOnly) {
+                make(&real);
+                layout.set(real, view);
+            }
         };
         let make_folder = |path: &Path| drop(fs::create_dir_all(path));
         let make_file = |path: &Path| drop(OpenOptions::new().write(true).create_new(true).open(path));
@@ -80,18 +95,34 @@ pub fn open(place: &Place, env: &Env, has_mounts: bool, layout: &mut Layout) {
     }
     let hidden_by_choice = |name: &&&str| place.sandbox.hidden.iter().any(|path| path.ends_with(**name));
     let settings = REGISTRY_SETTINGS.iter().filter(|name| !hidden_by_choice(name)).map(|name| home.join(name));
-    for real in settings.filter_map(|path| follow(&path, workspace)) {
-        layout.set(real, View::ReadOnly);
+    for path in settings {
+        if let Some(real) = layout.follow(&path) {
+            layout.set(real, View::ReadOnly);
+        }
     }
 }
 
-/// Moves the build caches to the temporary folder, unless the session's own can be written.
-pub fn redirect(env: &mut Env, temporary: &Path, layout: &Layout) {
-    for (variable, name) in BUILD_CACHES {
+/// Has package managers download to the temporary folder. They make their folders there themselves, in the sandbox.
+pub fn make_private(env: &mut Env, temporary: &Path, layout: &Layout) {
+    let caches = temporary.join(".caches");
+    move_into(&caches, &DOWNLOADS, env, layout);
+    env.entry("MAVEN_OPTS".to_owned()).or_insert(format!("-Dmaven.repo.local={}", caches.join("maven").display()));
+    // Else Go makes its downloads read-only, and the folder cannot be removed.
+    env.entry("GOFLAGS".to_owned()).or_insert("-modcacherw".to_owned());
+}
+
+/// Points each variable into `folder`, unless the session's own value can be written.
+fn move_into(folder: &Path, caches: &[(&str, &str)], env: &mut Env, layout: &Layout) {
+    for &(variable, name) in caches {
         if env.get(variable).is_none_or(|path| layout.view(Path::new(path)) != &View::Writable) {
-            env.insert(variable.to_owned(), temporary.join(name).display().to_string());
+            env.insert(variable.to_owned(), folder.join(name).display().to_string());
         }
     }
+}
+
+/// Moves the build caches to the temporary folder.
+pub fn redirect(env: &mut Env, temporary: &Path, layout: &Layout) {
+    move_into(temporary, &BUILD_CACHES, env, layout);
     // Version managers such as fnm put links to their programs under `/run`, which is covered.
     if let Some(path) = env.get_mut("PATH") {
         let real = |folder: &str| fs::canonicalize(folder).ok()?.into_os_string().into_string().ok();

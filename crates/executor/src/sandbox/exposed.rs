@@ -24,7 +24,7 @@ pub fn exposed(place: &Place, state: &[PathBuf]) -> io::Result<Vec<(PathBuf, Exp
     }
     let sandbox = SandboxSettings { hidden: place.sandbox.hidden.clone(), ..SandboxSettings::default() };
     let mut layout = Layout::of(&Place { sandbox, ..place.clone() });
-    git::open_repository(&place.workspace, true, &mut layout);
+    git::open_repository(place, true, &mut layout);
     layout.hide_state(workspace, state);
     layout.lock(&workspace.join(".sayso"));
 

@@ -1,12 +1,13 @@
 //! Opens as much of a workspace's repository as a commit needs, and locks what git would later run unconfined.
-//! A command can rewrite `.git`, so a folder that it names counts only if that folder points back.
+//! A command can rewrite `.git`, so outside the workspace only the folders of the session's project count.
 
 use std::fs::{self, OpenOptions};
 use std::io::Read;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-use sayso_core::workspace::Workspace;
+use sayso_core::protocol::Place;
+use sayso_core::workspace::WorkspaceKind;
 
 use super::layout::{Layout, View};
 
@@ -18,28 +19,81 @@ const LOCKED: [&str; 5] = ["hooks", "config", "config.worktree", "commondir", "g
 const MAX_MODULE_FOLDERS: usize = 1000;
 const MAX_POINTER_BYTES: u64 = 64 * 1024;
 
+/// The repository that the workspace belonged to when its session was made.
+struct Project<'a> {
+    path: &'a Path,
+    /// Holds its objects and branches.
+    repository: PathBuf,
+}
+
+/// The checkout that holds the workspace.
+struct Checkout<'a> {
+    top: &'a Path,
+    /// Holds its `HEAD` and index.
+    own: PathBuf,
+    /// For a linked worktree: the repository that it shares.
+    main: Option<PathBuf>,
+}
+
 /// `can_lock` is whether the mechanism honours locks.
-pub fn open_repository(workspace: &Workspace, can_lock: bool, layout: &mut Layout) {
-    // A repository above a folder that Sayso made has nothing to do with it.
-    let looks_up = workspace.is_git && !workspace.kind.is_kept();
-    let mut tops = Path::new(workspace.top()).ancestors().take(if looks_up { usize::MAX } else { 1 });
-    let Some((top, entry)) = tops.find_map(|top| Some((top, top.join(".git").symlink_metadata().ok()?))) else {
-        return;
-    };
-    let dot_git = top.join(".git");
-    layout.offer(top.to_owned(), View::ReadOnly);
-    if entry.is_dir() {
-        return open_folder(&dot_git, layout);
-    }
-    if entry.is_file() {
+pub fn open_repository(place: &Place, can_lock: bool, layout: &mut Layout) {
+    let dot_git = Path::new(place.workspace.top()).join(".git");
+    if dot_git.symlink_metadata().is_ok_and(|entry| entry.is_file()) {
         layout.lock(&dot_git);
     }
-    let Some(own) = read(&dot_git).and_then(|text| resolve(top, text.strip_prefix("gitdir:")?)) else { return };
-    if own.starts_with(top) || is_submodule_of(&own, top) {
-        open_folder(&own, layout);
-    } else if let Some(main) = main_repository(&own, &dot_git) {
-        open_folder(&own, layout);
-        open_main(main, can_lock, layout);
+    let Some(Checkout { top, own, main }) = Checkout::of(place) else { return };
+    layout.offer(top.to_owned(), View::ReadOnly);
+    open_folder(&own, layout);
+    if let Some(main) = main {
+        open_main(&main, can_lock, layout);
+    }
+}
+
+/// The real folders of the workspace's project and checkout.
+pub fn folders(place: &Place) -> Vec<PathBuf> {
+    let project = Project::of(place).into_iter().flat_map(|project| [project.path.to_owned(), project.repository]);
+    project.chain(Checkout::of(place).map(|checkout| checkout.top.to_owned())).collect()
+}
+
+impl<'a> Project<'a> {
+    fn of(place: &'a Place) -> Option<Self> {
+        let (workspace, path) = (&place.workspace, Path::new(&place.workspace.project));
+        // A repository of dotfiles would hand out the whole home folder.
+        let is_too_wide = !place.is_trusted && Path::new(&workspace.user_home).starts_with(path);
+        if !workspace.is_git || is_too_wide || path.canonicalize().ok()? != path {
+            return None;
+        }
+        // As after `git init --separate-git-dir`. This workspace's commands cannot write the project's `.git`.
+        let may_be_anywhere = place.is_trusted && workspace.kind == WorkspaceKind::Worktree;
+        let repository = match git_folder(path) {
+            Some(own) if own.starts_with(path) || may_be_anywhere || is_submodule(&own, path) => own,
+            Some(_) => return None,
+            None => resolve(path, ".git").filter(|_| may_be_anywhere).unwrap_or_else(|| path.to_owned()),
+        };
+        let is_repository = ["HEAD", "objects", "refs"].iter().all(|part| repository.join(part).exists());
+        is_repository.then_some(Self { path, repository })
+    }
+}
+
+impl<'a> Checkout<'a> {
+    fn of(place: &'a Place) -> Option<Self> {
+        let (workspace, start) = (&place.workspace, Path::new(place.workspace.top()));
+        // A repository above a folder that Sayso made has nothing to do with it.
+        let looks_up = workspace.is_git && !workspace.kind.is_kept();
+        let mut tops = start.ancestors().take(if looks_up { usize::MAX } else { 1 });
+        let top = tops.find(|top| top.join(".git").symlink_metadata().is_ok())?;
+        let own = git_folder(top)?;
+        if own.starts_with(start) {
+            return Some(Self { top, own, main: None });
+        }
+        let project = Project::of(place)?;
+        if top == project.path && own == project.repository {
+            return Some(Self { top, own, main: None });
+        }
+        let is_linked = workspace.kind != WorkspaceKind::Clone
+            && own.parent() == Some(&project.repository.join("worktrees"))
+            && resolve(&own, &read(&own.join("gitdir"))?)? == top.join(".git");
+        is_linked.then_some(Self { top, own, main: Some(project.repository) })
     }
 }
 
@@ -84,17 +138,21 @@ fn subfolders(folder: &Path) -> impl Iterator<Item = PathBuf> {
     folders.filter(|path| path.to_str().is_some())
 }
 
-/// The repository that has `own` as the folder of the linked worktree at `dot_git`.
-fn main_repository<'a>(own: &'a Path, dot_git: &Path) -> Option<&'a Path> {
-    let worktrees = own.parent().filter(|parent| parent.ends_with("worktrees"))?;
-    let points_back = resolve(own, &read(&own.join("gitdir"))?)? == dot_git;
-    worktrees.parent().filter(|_| points_back)
+/// The real folder that the `.git` in `top` is, or names. A link names none.
+fn git_folder(top: &Path) -> Option<PathBuf> {
+    let dot_git = top.join(".git");
+    if dot_git.symlink_metadata().ok()?.is_dir() {
+        return Some(dot_git);
+    }
+    resolve(top, read(&dot_git)?.strip_prefix("gitdir:")?)
 }
 
-fn is_submodule_of(own: &Path, top: &Path) -> bool {
+/// Whether a checkout above `top` keeps `own` among its submodules, as the one for `top`.
+fn is_submodule(own: &Path, top: &Path) -> bool {
+    let is_kept_above = top.ancestors().skip(1).filter_map(git_folder).any(|it| own.starts_with(it.join("modules")));
     let config = read(&own.join("config")).unwrap_or_default();
     let mut worktrees = config.lines().filter_map(|line| line.trim().strip_prefix("worktree = "));
-    worktrees.any(|path| resolve(own, path.trim_matches('"')).is_some_and(|path| path == top))
+    is_kept_above && worktrees.any(|path| resolve(own, path.trim_matches('"')).is_some_and(|path| path == top))
 }
 
 fn resolve(base: &Path, pointer: &str) -> Option<PathBuf> {

@@ -2,16 +2,18 @@
 //! Every mechanism, and the file tools, work from this one description.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
-use sayso_core::protocol::Place;
+use sayso_core::protocol::{PROJECT_SETTINGS, Place};
 use serde::{Deserialize, Serialize};
 
-use super::secrets;
+use super::{git, private, secrets};
 
 const DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"];
 /// What lies in `/run` and is no service's socket: removable drives, and the programs of NixOS.
 const KEPT_IN_RUN: [&str; 3] = ["/run/media", "/run/current-system", "/run/opengl-driver"];
+/// The most links that one path may lead through, as in Linux.
+const MAX_LINKS: usize = 40;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum View {
@@ -46,7 +48,13 @@ impl Layout {
 
         let named =
             |path: &String| path.strip_prefix("~/").map_or_else(|| workspace.join(path), |rest| home.join(rest));
-        for path in place.sandbox.readable.iter().filter_map(|path| follow(&named(path), workspace)) {
+        let writable = place.sandbox.writable.iter().filter_map(|path| named(path).canonicalize().ok());
+        let writable: Vec<_> = writable.chain([place.workspace.top().into()]).collect();
+        let real = |path: PathBuf| {
+            follow(&path, |link| writable.iter().any(|folder| link.starts_with(folder))).filter(|real| real.exists())
+        };
+        let readable: Vec<_> = place.sandbox.readable.iter().map(named).filter_map(real).collect();
+        for path in readable.iter().cloned() {
             if layout.0.get(&path) == Some(&View::Hidden) {
                 layout.0.remove(&path);
             }
@@ -54,11 +62,39 @@ impl Layout {
                 layout.set(path, View::ReadOnly);
             }
         }
-        let writable = place.sandbox.writable.iter().filter_map(|path| follow(&named(path), workspace));
-        layout.0.extend(writable.map(|path| (path, View::Writable)));
+        layout.0.extend(place.sandbox.writable.iter().map(named).filter_map(real).map(|path| (path, View::Writable)));
         let hidden = place.sandbox.hidden.iter().map(named).map(|path| path.canonicalize().unwrap_or(path));
         layout.0.extend(hidden.map(|path| (path, View::Hidden)));
+        if !place.is_trusted {
+            let mut covered = private::covered(home);
+            covered.retain(|path| !readable.iter().any(|chosen| path.starts_with(chosen)));
+            // The project's rules must hold even after a command has broken its repository.
+            let rules = Path::new(&place.workspace.project).join(PROJECT_SETTINGS);
+            let rules = rules.canonicalize().ok().filter(|real| *real == rules);
+            let spared = private::spared(home).filter_map(real).chain(git::folders(place)).chain(rules);
+            layout.cover(covered, spared.collect());
+        }
         layout
+    }
+
+    /// Hides what could only be read. What is `spared` stays as it was, and so a secret stays hidden.
+    fn cover(&mut self, mut covered: Vec<PathBuf>, mut spared: Vec<PathBuf>) {
+        covered.retain(|path| self.view(path) == &View::ReadOnly);
+        spared.retain(|path| self.view(path) == &View::ReadOnly);
+        self.0.extend(covered.into_iter().map(|path| (path, View::Hidden)));
+        self.0.extend(spared.into_iter().map(|path| (path, View::ReadOnly)));
+    }
+
+    /// Hides the machine's `/tmp`, unless a setting claims it.
+    pub fn cover_temporary(&mut self) {
+        if let Ok(real) = Path::new("/tmp").canonicalize() {
+            self.0.entry(real).or_insert(View::Hidden);
+        }
+    }
+
+    /// The real path of something to open up, unless a command could have chosen where it leads.
+    pub fn follow(&self, path: &Path) -> Option<PathBuf> {
+        follow(path, |link| self.view_around(link) == &View::Writable)
     }
 
     /// Everything as it is, but for Sayso's own folders.
@@ -78,7 +114,6 @@ impl Layout {
     }
 
     /// The view that `path` would have without an entry of its own.
-    #[cfg(target_os = "linux")]
     pub fn view_around(&self, path: &Path) -> &View {
         path.parent().map_or(&View::ReadOnly, |parent| self.view(parent))
     }
@@ -169,7 +204,24 @@ impl Layout {
     }
 }
 
-/// The real path of something to open up. A link in the workspace, which a command may have planted, leads nowhere.
-pub fn follow(path: &Path, workspace: &Path) -> Option<PathBuf> {
-    path.canonicalize().ok().filter(|real| !path.starts_with(workspace) || real == path)
+/// The real path, which need not exist. None if the way to it passes a link that a command may have planted.
+fn follow(path: &Path, may_be_planted: impl Fn(&Path) -> bool) -> Option<PathBuf> {
+    let mut path = path.to_owned();
+    'anew: for _ in 0..MAX_LINKS {
+        let (mut real, mut rest) = (PathBuf::new(), path.components());
+        while let Some(part) = rest.next() {
+            match part {
+                Component::ParentDir => _ = real.pop(),
+                part => real.push(part),
+            }
+            let Ok(target) = real.read_link() else { continue };
+            if may_be_planted(&real) {
+                return None;
+            }
+            path = real.parent()?.join(target).join(rest.as_path());
+            continue 'anew;
+        }
+        return Some(real);
+    }
+    None
 }

@@ -9,6 +9,7 @@ mod layout;
 #[cfg(target_os = "linux")]
 mod linux;
 pub(crate) mod network;
+mod private;
 mod report;
 mod seatbelt;
 mod secrets;
@@ -131,8 +132,8 @@ impl Sandbox {
         let workspace = Path::new(&place.workspace.path);
         let has_mounts = self.mechanism == Mechanism::Namespaces;
         let mut layout = Layout::of(place);
-        git::open_repository(&place.workspace, self.mechanism != Mechanism::Landlock, &mut layout);
-        if access == Access::Network {
+        git::open_repository(place, self.mechanism != Mechanism::Landlock, &mut layout);
+        if access == Access::Network && place.is_trusted {
             caches::open(place, env, has_mounts, &mut layout);
         }
         layout.hide_state(Path::new(place.workspace.top()), &self.state);
@@ -142,11 +143,17 @@ impl Sandbox {
         let temporary = if has_mounts && layout.replace_temporary(&private) {
             PathBuf::from("/tmp")
         } else {
+            if !place.is_trusted {
+                layout.cover_temporary();
+            }
             layout.set(private.clone(), View::Writable);
             private
         };
         env.insert("TMPDIR".to_owned(), temporary.display().to_string());
         caches::redirect(env, &temporary, &layout);
+        if !place.is_trusted {
+            caches::make_private(env, &temporary, &layout);
+        }
         Ok(layout.settled())
     }
 }

@@ -28,8 +28,13 @@ impl Scratch {
         let state = StateFolders::new(&[top.join("state")], &top.join("state/executor"), &top.join("state/workspaces"));
         let mut workspace = crate::workspace::open(&state, &"s".into(), top.join("ws").to_str()).unwrap();
         workspace.user_home = top.join("out").to_str().unwrap().to_owned();
-        let place =
-            Place { workspace, isolation: Isolation::None, sandbox: SandboxSettings::default(), container: None };
+        let place = Place {
+            workspace,
+            is_trusted: true,
+            isolation: Isolation::None,
+            sandbox: SandboxSettings::default(),
+            container: None,
+        };
         Self { _folder: folder, state, place, unreadable: Vec::new() }
     }
 

@@ -35,6 +35,7 @@ pub async fn fork(making: &mut Making<'_>, from: &Place, session_id: &SessionId,
     let record = &mut making.record;
     record.place.workspace.project.clone_from(&from.workspace.project);
     record.is_trusted &= parent.is_trusted;
+    record.place.is_trusted = from.is_trusted;
     record.sources = parent.sources.iter().cloned().chain([top.to_owned()]).collect();
     record.copied.clone_from(&parent.copied);
     if from.workspace.kind.is_kept() {

@@ -40,7 +40,13 @@ pub async fn make(shared: &Arc<Shared>, order: Make) -> Result<Made> {
     let workspace = describe(WorkspaceKind::Empty, &record::folder(&shared.state, &order.session_id)?)?;
     let record = Record {
         session_id: order.session_id.clone(),
-        place: Place { workspace, isolation: order.isolation, sandbox: order.sandbox.clone(), container: None },
+        place: Place {
+            workspace,
+            is_trusted: order.is_trusted,
+            isolation: order.isolation,
+            sandbox: order.sandbox.clone(),
+            container: None,
+        },
         is_ready: false,
         is_trusted: order.is_trusted,
         recipe: order.recipe.clone(),

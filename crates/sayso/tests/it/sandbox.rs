@@ -2,6 +2,7 @@
 
 mod git;
 mod levels;
+mod members;
 mod network;
 
 use std::os::unix::fs::MetadataExt;
@@ -37,6 +38,17 @@ fn successes<'a>(world: &World, session: Value, access: &str, attempts: &[&'a st
     world.write(folder.join("attempts"), script + "exit 0");
     let output = world.run_call(session, "shell", json!({"command": "bash attempts", "access": access})).ok();
     output.lines().map(|number| attempts[number.parse::<usize>().unwrap()]).collect()
+}
+
+/// Runs a script in a session that exists already, from a file where no rule sees it.
+#[track_caller]
+fn output_in(world: &World, session: &Session, access: &str, script: &str) -> String {
+    world.write(format!("{}/script", text(&session.get()["workspace_path"])), script);
+    let call = calls("shell", json!({"command": "bash script", "access": access}));
+    world.model.set_script(Script::by(move |asked| if asked.replies() % 2 == 0 { call.clone() } else { says("done") }));
+    let turn = session.prompt("go");
+    turn.approve_all();
+    text(&turn.tool_result()["output"]).to_owned()
 }
 
 #[track_caller]
@@ -159,6 +171,18 @@ fn settings_uncover_open_and_hide_paths_but_never_the_state() {
             "echo x >> planted/.gitconfig",
         ];
         assert_refused(&world, "workspace", &attempts);
+    }
+}
+
+#[test]
+fn a_link_planted_in_a_writable_folder_opens_and_makes_nothing() {
+    for world in worlds_at_both_levels() {
+        world.write_settings("[sandbox]\nwritable = ['~/tools', '~/tools/cache']");
+        world.bash("mkdir -p ~/tools ~/.local/bin; touch ~/.local/bin/npm; ln -s ../../out ~/tools/cache");
+        let session = json!({"env": {"npm_config_cache": world.user_home().join("tools/cache")}});
+        let attempts = ["touch ~/tools/x", "touch ../out/x", "touch ../out/_logs/x"];
+        assert_eq!(successes(&world, session, "network", &attempts), attempts[..1]);
+        assert_eq!(world.bash("ls -A ../out"), "");
     }
 }
 

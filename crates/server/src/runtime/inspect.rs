@@ -18,6 +18,7 @@ impl Runtime {
         let sandbox = self.settings.current().sandbox.clone();
         Place {
             workspace: origin.workspace.clone(),
+            is_trusted: self.may_leave_sandbox(origin) || self.executors.is_lent(&origin.executor),
             isolation: origin.isolation,
             sandbox,
             container: self.container(origin.image.as_ref()),

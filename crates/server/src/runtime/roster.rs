@@ -87,6 +87,11 @@ impl Executors {
         executors
     }
 
+    /// Whether it is a member's own, and so serves nobody else.
+    pub fn is_lent(&self, name: &str) -> bool {
+        self.known.borrow().get(name).is_some_and(|one| one.owner.is_some())
+    }
+
     /// The local one by default. Not even an admin gets the machine that a member lent for their own work.
     pub fn choose(&self, caller: &Caller, name: Option<&str>) -> Result<Chosen, Fault> {
         let known = self.known.borrow();

@@ -123,8 +123,13 @@ impl Peer {
             "os": std::env::consts::OS, "user_home": self.workspace.with_file_name("home"),
         });
         let workspace = serde_json::from_value(workspace).unwrap();
-        let place =
-            Place { workspace, isolation: Isolation::None, sandbox: SandboxSettings::default(), container: None };
+        let place = Place {
+            workspace,
+            is_trusted: true,
+            isolation: Isolation::None,
+            sandbox: SandboxSettings::default(),
+            container: None,
+        };
         let env = [("PATH".to_owned(), std::env::var("PATH").unwrap())].into();
         self.send(&ToExecutor::Start(Box::new(Start {
             call: call(id),

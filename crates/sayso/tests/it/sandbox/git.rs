@@ -2,7 +2,7 @@
 
 use sayso_testkit::*;
 
-use super::{assert_refused, successes, worlds, worlds_at_both_levels};
+use super::{assert_refused, output_in, successes, worlds, worlds_at_both_levels};
 
 const COMMIT: &str = "echo $RANDOM >> file && git add file && git commit -qm Work";
 
@@ -94,5 +94,33 @@ fn a_planted_pointer_opens_no_other_repository() {
             let attempts = ["touch ../ws/.git/objects/x", "touch ../ws/.git/worktrees/linked/x"];
             assert_eq!(successes(&world, in_folder(&world, "out"), "workspace", &attempts), [""; 0], "{planting}");
         }
+    }
+}
+
+#[test]
+fn a_pointer_that_is_answered_from_outside_the_project_opens_nothing() {
+    for world in worlds_at_both_levels() {
+        world.bash("git init -q --bare ../out; mkdir -p ../out/worktrees/w ../out/modules/m");
+        let session = world.new_session(json!({"approval_policy": "yolo"}));
+        world.bash(
+            "mv .git ../kept; echo $PWD/.git > ../out/worktrees/w/gitdir; echo \"worktree = $PWD\" > ../out/modules/m/config",
+        );
+        for folder in ["worktrees/w", "modules/m"] {
+            world.write(".git", format!("gitdir: ../out/{folder}"));
+            let command = format!("touch ../out/objects/new ../out/{folder}/new; echo ran");
+            assert!(output_in(&world, &session, "workspace", &command).ends_with("ran\n"));
+            assert_eq!(world.bash("find ../out -name new"), "");
+        }
+    }
+}
+
+#[test]
+fn a_workspace_that_loses_its_repository_does_not_get_the_one_above() {
+    for world in worlds_at_both_levels() {
+        world.bash("git init -q inner");
+        let session = world.new_session(in_folder(&world, "ws/inner"));
+        world.bash("rm -rf inner/.git");
+        assert!(output_in(&world, &session, "workspace", "touch ../.git/new; echo ran").ends_with("ran\n"));
+        assert!(!world.exists(".git/new"));
     }
 }
