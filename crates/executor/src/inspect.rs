@@ -102,7 +102,9 @@ mod tests {
     #[test]
     fn an_empty_workspace_is_open_to_its_own_session_alone() {
         let mut scratch = Scratch::new();
-        scratch.place.workspace = crate::workspace::open(&scratch.state, &"mine".into(), None).unwrap();
+        let own = scratch.state.workspaces().join("mine");
+        std::fs::create_dir_all(&own).unwrap();
+        scratch.place.workspace = workspace::describe(sayso_core::workspace::WorkspaceKind::Empty, &own).unwrap();
         scratch.ok("write_file", json!({"path": "f", "content": "x"}));
         assert_eq!(scratch.ok("grep", json!({"pattern": "x"})), "f:1:x\n");
         assert!(scratch.inspect("read_file", json!({"path": "../theirs/f"})).paths[0].hidden);

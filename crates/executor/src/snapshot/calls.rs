@@ -43,7 +43,7 @@ pub async fn around(shared: &Arc<Shared>, start: &Start, call: impl Future<Outpu
     };
     let Err(Problem { message, hint, .. }) = noted else { return result };
     let way_out = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
-    ToolResult { warning: Some(format!("Changes cannot be undone, because {message}{way_out}.")), ..result }
+    ToolResult { warning: Some(format!("Changes cannot be undone: {message}{way_out}.")), ..result }
 }
 
 async fn on_thread<T: Send + 'static>(

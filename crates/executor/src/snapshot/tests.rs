@@ -206,6 +206,25 @@ fn an_edit_that_keeps_the_size_and_the_time_is_noticed() {
 }
 
 #[test]
+fn a_settled_file_is_not_read_again_even_after_a_restart() {
+    let mut bench = Bench::after("echo settled > f");
+    // Only a look that reads the file would put its content back.
+    let is_read = |bench: &Bench| {
+        bench.site().with(|store| store.run("DELETE FROM objects WHERE hash = ?", [hash_of(b"settled\n")])).unwrap();
+        assert_eq!(bench.seen(), "f\n");
+        bench.holds("settled\n")
+    };
+    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(60);
+    while is_read(&bench) {
+        assert!(std::time::Instant::now() < deadline, "the stat cache never came to trust the file");
+    }
+    bench.restart();
+    assert!(!is_read(&bench));
+    bench.bash("touch f");
+    assert!(is_read(&bench));
+}
+
+#[test]
 fn a_call_whose_executor_died_is_closed_at_the_next_look() {
     let mut bench = Bench::after("echo 0 > f");
     bench.open("a1", &Extent::Anything).unwrap();

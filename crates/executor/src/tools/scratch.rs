@@ -26,7 +26,7 @@ impl Scratch {
         ["ws/.git", "out", "state"].iter().for_each(|name| fs::create_dir_all(top.join(name)).unwrap());
         fs::write(top.join("ws/.git/HEAD"), "ref: refs/heads/main\n").unwrap();
         let state = StateFolders::new(&[top.join("state")], &top.join("state/executor"), &top.join("state/workspaces"));
-        let mut workspace = crate::workspace::open(&state, &"s".into(), top.join("ws").to_str()).unwrap();
+        let mut workspace = crate::workspace::find(&state, top.join("ws").to_str().unwrap()).unwrap().workspace;
         workspace.user_home = top.join("out").to_str().unwrap().to_owned();
         let place = Place {
             workspace,

@@ -30,6 +30,8 @@ use sayso_core::workspace::Workspace;
 use serde_json::Value;
 use tokio::sync::watch;
 
+#[cfg(test)]
+pub use self::find::{describe, find};
 use self::record::Record;
 pub use self::remove::remove_folder;
 use crate::files::resolve;

@@ -203,6 +203,8 @@ fn what_is_too_large_is_named_and_the_work_goes_on() {
     world.bash("truncate -s 1500M one two three");
     session.prompt("go").wait_for_answer();
     assert_eq!(world.read("proof"), "ran\n");
+    let warning = &session.events_of("warning")[0];
+    assert!(text(&warning["message"]).starts_with("Changes cannot be undone: the folder is too large"), "{warning}");
     let error = world.get(&session.path("/workspace/diff")).expect(413)["error"].clone();
     assert!(
         text(&error["message"]).starts_with("the folder is too large") && text(&error["hint"]).contains(".gitignore")
