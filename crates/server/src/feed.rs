@@ -11,6 +11,7 @@ const BACKLOG: usize = 2048;
 pub struct Change {
     /// Whose session it concerns, or nobody's in particular.
     pub owner: Option<String>,
+    /// A `UsageChanged` holds only what was added. Each reader keeps its own total.
     pub item: FeedItem,
 }
 

@@ -24,6 +24,7 @@ const NOBODY: u32 = 65534;
 /// Derefs to the [`Client`] of the local admin. When dropped it checks every session of a running daemon with
 /// [`broken_promise`], ends its processes, prints their logs if the test failed, and removes its folders.
 pub struct World {
+    api: Api,
     pub model: Model,
     client: Client,
     scratch: TempDir,
@@ -95,6 +96,7 @@ impl WorldBuilder {
         let port = Port::reserve();
         let model = Model::start(self.script);
         let mut world = World {
+            api: self.api,
             env: environment(scratch.path(), self.api, &model),
             model,
             client: Client::at(port.address).with_token_file(scratch.path().join("state/token")),
@@ -198,6 +200,8 @@ impl World {
             (false, true) => text.replacen("[server]", &server, 1),
             (false, false) => format!("{text}\n{server}\n"),
         };
+        let api = if self.api == Api::Responses { "\n[providers.openai]\napi = 'openai-responses'\n" } else { "" };
+        let text = text + api;
         let draft = self.home().join("config.draft");
         self.write(&draft, text);
         fs::rename(draft, self.home().join("config.toml")).unwrap();
@@ -322,7 +326,7 @@ impl Drop for World {
 fn environment(root: &Path, api: Api, model: &Model) -> BTreeMap<String, OsString> {
     let (key, base_url) = match api {
         Api::Anthropic => ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"),
-        Api::OpenAi => ("OPENAI_API_KEY", "OPENAI_BASE_URL"),
+        Api::OpenAi | Api::Responses => ("OPENAI_API_KEY", "OPENAI_BASE_URL"),
     };
     let variables = [
         ("PATH", env::var_os("PATH").unwrap_or_default()),

@@ -72,10 +72,40 @@ def ask_openai(prompt: str, replies: list[Report]) -> None:
         messages.extend({"role": "tool", "tool_call_id": call.id, "content": "ran"} for call in calls)
 
 
+def ask_responses(prompt: str, replies: list[Report]) -> None:
+    import openai
+
+    client = openai.OpenAI(max_retries=0, _strict_response_validation=True)
+    items: list[Any] = [{"role": "user", "content": prompt}]
+    while True:
+        with client.responses.stream(
+            model="scripted",
+            input=items,
+            store=False,
+            tools=[{"type": "function", "name": "shell", "parameters": SCHEMA, "strict": False}],
+        ) as stream:
+            events = list(stream)
+            reply = stream.get_final_response()
+        calls = [item for item in reply.output if item.type == "function_call"]
+        replies.append(
+            {
+                "thinking": "".join(e.delta for e in events if e.type == "response.reasoning_summary_text.delta"),
+                "text": "".join(e.delta for e in events if e.type == "response.output_text.delta"),
+                "calls": [[call.name, json.loads(call.arguments)] for call in calls],
+                "stop": reply.status,
+                "usage": reply.usage and [reply.usage.input_tokens, reply.usage.output_tokens],
+            }
+        )
+        if not calls:
+            return
+        items.extend(e.item for e in events if e.type == "response.output_item.done")
+        items.extend({"type": "function_call_output", "call_id": call.call_id, "output": "ran"} for call in calls)
+
+
 def converse(sdk: str, prompt: str) -> Report:
     replies: list[Report] = []
     try:
-        {"anthropic": ask_anthropic, "openai": ask_openai}[sdk](prompt, replies)
+        {"anthropic": ask_anthropic, "openai": ask_openai, "responses": ask_responses}[sdk](prompt, replies)
     except Exception as error:
         return {"replies": replies, "error": type(error).__name__, "message": str(error)}
     return {"replies": replies}

@@ -8,13 +8,18 @@ fn converse(world: &World, api: Api, prompts: &[&str]) -> Value {
     let sdk = match api {
         Api::Anthropic => "anthropic",
         Api::OpenAi => "openai",
+        Api::Responses => "responses",
     };
     python(world, "sdks.py").args([sdk]).args(prompts).run().json()
 }
 
 #[test]
 fn the_sdks_read_thinking_text_and_calls_and_are_understood_in_return() {
-    for (api, calling, done) in [(Api::Anthropic, "tool_use", "end_turn"), (Api::OpenAi, "tool_calls", "stop")] {
+    for (api, calling, done) in [
+        (Api::Anthropic, "tool_use", "end_turn"),
+        (Api::OpenAi, "tool_calls", "stop"),
+        (Api::Responses, "completed", "completed"),
+    ] {
         let first = thinks("Two things.").says("Voilà 🙂").calls_shell("ls").calls_shell("pwd").in_deltas(5);
         let world = World::builder([first, says("done")]).api(api).without_daemon();
 
@@ -31,7 +36,9 @@ fn the_sdks_read_thinking_text_and_calls_and_are_understood_in_return() {
 
 #[test]
 fn the_sdks_raise_their_own_errors_for_the_models_failures() {
-    for (api, in_stream) in [(Api::Anthropic, "APIStatusError"), (Api::OpenAi, "APIError")] {
+    for (api, in_stream) in
+        [(Api::Anthropic, "APIStatusError"), (Api::OpenAi, "APIError"), (Api::Responses, "APIError")]
+    {
         let script = Script::when("limited", [fails(429, "Slow down")])
             .or_when("broken", [fails(500, "Our fault")])
             .or_when("overloaded", [says("half").overloaded_after(1)]);

@@ -37,6 +37,9 @@ fn raw_reply(api: Api, words: &str) -> Vec<u8> {
             json!({"type": "message_delta", "delta": {"stop_reason": "end_turn"}}),
         ],
         Api::OpenAi => [delta(json!({"content": words})), finish("stop")],
+        Api::Responses => {
+            [json!({"type": "response.output_text.delta", "delta": words}), json!({"type": "response.completed"})]
+        }
     };
     events.iter().flat_map(|event| format!("data: {event}\r\n\r\n").into_bytes()).collect()
 }
@@ -83,7 +86,7 @@ fn running_totals_and_chunks_without_a_delta_count_once() {
 
 #[test]
 fn a_reply_that_comes_byte_by_byte_is_whole() {
-    for api in Api::BOTH {
+    for api in Api::ALL {
         let world = world(api, [streams_raw(raw_reply(api, "héllo 🦀").chunks(1))]);
         assert_eq!(world.prompt("go").wait_for_answer(), "héllo 🦀");
     }
@@ -91,7 +94,7 @@ fn a_reply_that_comes_byte_by_byte_is_whole() {
 
 #[test]
 fn a_mistaken_call_gets_an_error_that_the_model_can_act_on() {
-    for api in Api::BOTH {
+    for api in Api::ALL {
         let mistakes = calls("bash", json!({})).calls_raw("shell", "{\"command\": oops").calls_raw("shell", "");
         let world = world(api, [mistakes, calls_shell("echo x >> runs"), says("done")]);
         let turn = world.prompt("go");
@@ -107,7 +110,7 @@ fn a_mistaken_call_gets_an_error_that_the_model_can_act_on() {
 
 #[test]
 fn a_reply_cut_off_in_its_arguments_runs_nothing_and_the_model_tries_again() {
-    for api in Api::BOTH {
+    for api in Api::ALL {
         let cut = says("Two things.").calls_shell("echo cut >> runs").calls_raw("shell", "{\"comm").cut_off();
         let world = world(api, [cut, calls_shell("echo whole >> runs"), says("done")]);
         assert_eq!(world.prompt("go").wait_for_answer(), "done");
@@ -117,7 +120,7 @@ fn a_reply_cut_off_in_its_arguments_runs_nothing_and_the_model_tries_again() {
 
 #[test]
 fn replies_that_are_always_cut_off_end_the_turn_at_a_limit() {
-    for api in Api::BOTH {
+    for api in Api::ALL {
         let world = world(api, Script::by(|_| calls_shell("echo x >> runs").cut_off()));
         assert_eq!(world.prompt("go").wait_for_turn_end()["status"], "limit");
         assert!(world.model.requests().len() <= 4 && !world.exists("runs"));
@@ -131,7 +134,7 @@ fn replies_that_are_always_cut_off_end_the_turn_at_a_limit() {
 
 #[test]
 fn a_filtered_reply_runs_nothing() {
-    for api in Api::BOTH {
+    for api in Api::ALL {
         let world = world(api, [calls_shell("echo x >> runs").filtered()]);
         assert_ne!(world.prompt("go").wait_for_turn_end()["status"], "completed");
         assert!(!world.exists("runs"));
@@ -150,7 +153,7 @@ fn the_step_limit_ends_a_turn_that_would_never_stop() {
 
 #[test]
 fn thinking_goes_back_unchanged_after_a_kill_during_an_approval() {
-    for api in Api::BOTH {
+    for api in Api::ALL {
         let script = [thinks(" héllo\n").in_deltas(3).calls_shell("true"), says("done")];
         let mut world = World::builder(script).api(api).start();
         let request = world.prompt("go").wait_for_request();
@@ -161,7 +164,9 @@ fn thinking_goes_back_unchanged_after_a_kill_during_an_approval() {
         assert_eq!(before.messages(), &after.messages()[..before.messages().len()]);
         // The scripted model itself checks the signature.
         let reply = &after.messages()[before.messages().len()];
-        assert_eq!(reply.get("reasoning_content").unwrap_or(&reply["content"][0]["thinking"]), " héllo\n");
+        let places = ["/reasoning_content", "/content/0/thinking", "/summary/0/text"];
+        assert_eq!(places.iter().find_map(|place| reply.pointer(place)).unwrap(), " héllo\n");
+        assert_eq!(before.body["prompt_cache_key"], after.body["prompt_cache_key"]);
     }
 }
 
@@ -180,22 +185,53 @@ fn a_gateways_opaque_fields_go_back_after_a_kill_during_an_approval() {
 }
 
 #[test]
-fn a_session_moves_to_another_api_without_the_first_ones_thinking() {
-    let script = [thinks("private").calls_shell("true"), says("one"), says("two")];
-    let settings =
-        "[providers.other]\napi = 'openai-chat'\nbase_url = '{model_url}/v1'\napi_key_env = 'ANTHROPIC_API_KEY'";
-    let world = World::builder(script).policy("yolo").settings(settings).start();
-    world.prompt("go").wait_for_answer();
-    world.session().update(json!({"model": "other/m"}));
-    assert_eq!(world.prompt("more").wait_for_answer(), "two");
-    let request = world.model.last_request();
-    assert!(request.api == Api::OpenAi && !request.body["messages"].to_string().contains("\"private\""));
+fn a_session_moves_between_all_apis_and_each_model_sees_only_its_own_thinking() {
+    let script = Script::by(|request| match request.replies() % 2 {
+        0 => thinks(format!("private to {:?}", request.api)).says("Looking.").calls_shell("true"),
+        _ => says("done"),
+    });
+    let provider = |api| {
+        format!("[providers.{api}]\napi = '{api}'\nbase_url = '{{model_url}}/v1'\napi_key_env = 'ANTHROPIC_API_KEY'\n")
+    };
+    let settings = provider("openai-chat") + &provider("openai-responses");
+    let world = World::builder(script).policy("yolo").settings(&settings).start();
+    let models = ["anthropic/claude-sonnet-5-6", "openai-chat/m", "openai-responses/m"];
+    for (turns, next) in [0, 1, 2, 0, 2, 1, 0].into_iter().enumerate() {
+        world.session().update(json!({"model": models[next]}));
+        assert_eq!(world.prompt("go").wait_for_answer(), "done");
+        let request = world.model.last_request();
+        assert_eq!((request.api, request.tool_results().len()), (Api::ALL[next], turns + 1));
+        for api in Api::ALL {
+            assert_eq!(request.body.to_string().contains(&format!("private to {api:?}")), api == request.api);
+        }
+    }
+}
+
+#[test]
+fn an_input_that_is_too_long_is_recognised_in_each_apis_own_words() {
+    for api in Api::ALL {
+        let world = world(api, [says("done")]);
+        world.model.set_window(10);
+        failure(&world.prompt("go"), "context_full");
+    }
+}
+
+#[test]
+fn an_account_that_gets_no_reasoning_summaries_is_refused_once() {
+    let script = Script::by(|request| match (request.body["reasoning"]["summary"].is_string(), request.replies()) {
+        (true, _) => fails(400, "Your organization must be verified to generate reasoning summaries."),
+        (false, 0) => calls_shell("true"),
+        (false, _) => says("done"),
+    });
+    let world = world(Api::Responses, script);
+    assert_eq!(world.prompt("go").wait_for_answer(), "done");
+    assert_eq!(world.model.requests().len(), 3);
 }
 
 #[test]
 fn a_broken_attempt_is_retried_and_none_of_its_calls_runs() {
     let doomed = || says("draft").calls_shell("echo doomed >> runs").calls_shell("true");
-    for api in Api::BOTH {
+    for api in Api::ALL {
         for trouble in [doomed().breaks_after(3), doomed().overloaded_after(3), hangs_up(), fails(500, "oops")] {
             let world = world(api, [says("done").after_failing(1, trouble)]);
             let turn = world.prompt("go");
@@ -220,7 +256,7 @@ fn a_client_is_told_to_discard_the_draft_of_a_retried_reply() {
 
 #[test]
 fn a_stall_before_or_within_a_reply_is_retried_and_then_named() {
-    for api in Api::BOTH {
+    for api in Api::ALL {
         let script = [says("never").in_deltas(5).stalls_after(1).after_failing(1, stalls())];
         let world =
             World::builder(script).api(api).settings("[turns]\nstall_timeout_seconds = 1\nmax_retries = 1").start();
@@ -254,7 +290,7 @@ fn a_long_pause_is_shown_and_can_be_cancelled() {
 
 #[test]
 fn retries_run_out_and_the_session_takes_the_next_prompt() {
-    for api in Api::BOTH {
+    for api in Api::ALL {
         let world = world(api, [fails(429, "slow down").with_header("retry-after-ms", "1")]);
         assert!(failure(&world.prompt("go"), "rate_limited").contains("slow down"));
         assert_eq!(world.model.requests().len(), 7);
@@ -266,7 +302,7 @@ fn retries_run_out_and_the_session_takes_the_next_prompt() {
 #[test]
 fn what_will_not_heal_fails_at_once_with_its_cause_and_the_way_out() {
     let elsewhere = Model::start([says("a key came here")]);
-    for api in Api::BOTH {
+    for api in Api::ALL {
         let world = world(api, []);
         let redirect = responds(307, "").with_header("location", &format!("{}/v1/messages", elsewhere.url()));
         for (step, code, words) in [

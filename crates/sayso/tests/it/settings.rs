@@ -24,7 +24,11 @@ fn lack(turn: &Turn) -> String {
 
 #[test]
 fn a_key_alone_picks_a_model() {
-    for (api, model) in [(Api::Anthropic, "anthropic/claude-sonnet-5-6"), (Api::OpenAi, "openai/gpt-5.5")] {
+    for (api, model) in [
+        (Api::Anthropic, "anthropic/claude-sonnet-5-6"),
+        (Api::OpenAi, "openai/gpt-5.5"),
+        (Api::Responses, "openai/gpt-6.2-sol"),
+    ] {
         let world = World::builder([says("hi")]).api(api).start();
         assert_eq!(world.prompt("go").wait_for_answer(), "hi");
         assert_eq!(world.session().get()["model"], model);

@@ -1,5 +1,6 @@
 //! Gets one whole reply from a model: waits for a key, asks, and asks again while that may help.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Arc, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -12,7 +13,7 @@ use super::endpoint::{Endpoint, shown};
 use super::fault::{Explanation, Fault, Subject};
 use super::retry::Retries;
 use super::wire::{Concessions, Draft, Origin, Request};
-use super::{Failure, Models, Progress};
+use super::{Failure, Models, Progress, facts, images};
 use crate::settings::Settings;
 
 const LOOK_AGAIN: Duration = Duration::from_millis(500);
@@ -33,15 +34,19 @@ impl Models {
         })?;
         let mut retries = Retries::new(mid_turn);
         let mut concessions = self.learned().get(model).copied().unwrap_or_default();
+        let mut context = images::within_limits(context);
         loop {
             let (settings, endpoint) = self.wait_for_endpoint(provider, progress).await;
             let options = settings.models.get(model).cloned().unwrap_or_default();
             let origin = Origin::new(endpoint.api.name(), model);
-            let request = Request { name, origin: &origin, options: &options, concessions, context };
+            let request = Request { name, origin: &origin, options: &options, concessions, context: &context };
             let stall = Duration::from_secs(settings.turns.stall_timeout_seconds);
             progress(Progress::Attempt);
             let fault = match self.clients.ask(&endpoint, &request, stall, &mut Draft::new(progress)).await {
-                Ok(reply) => return Ok(reply),
+                Ok(mut reply) => {
+                    reply.usage.cost_usd = facts::cost(model, &options, &reply.usage);
+                    return Ok(reply);
+                }
                 Err(fault) => fault,
             };
             let subject = Subject { provider, name, url: &shown(&endpoint.base_url) };
@@ -54,6 +59,13 @@ impl Models {
                 tracing::warn!("{cause}; asking {model} again with {concessions:?}");
                 // Opaque fields are one conversation's trouble; the rest is the model's.
                 self.learned().insert(model.to_owned(), Concessions { no_opaque_fields: false, ..concessions });
+                continue;
+            }
+            if matches!(&fault, Fault::Refused(refusal) if refusal.may_be_about_images())
+                && let Some(fewer) = images::with_fewer(&context)
+            {
+                tracing::warn!("{cause}; asking {model} again with fewer images");
+                context = Cow::Owned(fewer);
                 continue;
             }
             let chance = f64::from(getrandom::u32().unwrap_or(0)) / f64::from(u32::MAX);

@@ -25,7 +25,6 @@ impl Setup {
     pub fn find(name: &str, home: &Home, settings: &Settings, environment: &Environment) -> Option<Self> {
         let built_in = BUILT_IN.iter().find(|built_in| built_in.name == name);
         let own = settings.providers.get(name).cloned().unwrap_or_default();
-        let api = own.api.or(built_in.map(|built_in| built_in.api))?;
         let stored = keys::read(home, name);
 
         // A stored key stays with the server that it was stored for, whichever shell starts the daemon.
@@ -36,6 +35,10 @@ impl Setup {
             let subject = built_in.map_or("the base URL", |built_in| built_in.base_url_variable);
             format!("{subject} {cause}; {hint}, and run `sayso restart`")
         });
+        let api = own.api.or(built_in.map(|built_in| {
+            let is_at_home = base_url.as_ref().is_ok_and(|url| shown(url) == built_in.base_url);
+            if is_at_home { built_in.at_home.0 } else { built_in.elsewhere.0 }
+        }))?;
 
         let variable = own.api_key_env.as_deref().or(built_in.map(|built_in| built_in.key_variable));
         let login = format!("run `sayso login {name}`");

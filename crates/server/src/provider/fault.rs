@@ -183,13 +183,32 @@ impl Refusal {
     /// What else to do without, if the provider's words name something that a request can spare.
     pub fn concede(&self, mut concessions: Concessions) -> Concessions {
         const UNKNOWN: &[&str] = &["unsupported", "not permitted", "not allowed", "unknown", "unrecognized"];
+        const DISOWNED: &[&str] = &[
+            "invalid `signature`",
+            "corrupted thought signature",
+            "invalid_encrypted_content",
+            "items are not persisted",
+            "was provided without its required",
+        ];
         if matches!(self.status, 400 | 422) {
             concessions.no_reasoning |= self.says(&["set reasoning_effort to 'none'"]);
             concessions.no_stream_options |= self.says(&["stream_options"]);
-            concessions.no_opaque_fields |= self.says(&["invalid `signature`", "corrupted thought signature"])
-                || (self.says(&["messages"]) && self.says(&["reasoning", "extra_content"]) && self.says(UNKNOWN));
+            concessions.no_summary |= self.says(&["reasoning.summary", "reasoning summaries"]);
+            concessions.no_reasoning_items |= self.says(&["encrypted content is not supported"]);
+            concessions.no_opaque_fields |=
+                self.says(&["messages"]) && self.says(&["reasoning", "extra_content"]) && self.says(UNKNOWN);
         }
+        concessions.no_opaque_fields |= matches!(self.status, 400 | 404 | 422) && self.says(DISOWNED);
         concessions
+    }
+
+    /// Servers refuse a picture with any status, and not all of them name it.
+    pub fn may_be_about_images(&self) -> bool {
+        match self.reason() {
+            Reason::Request if matches!(self.status, 400 | 415 | 422) => true,
+            Reason::Request | Reason::Model | Reason::Outage => self.says(&["image", "multimodal"]),
+            Reason::Key | Reason::Quota | Reason::Context | Reason::Access | Reason::Rate => false,
+        }
     }
 
     fn explain(&self, Subject { provider, name, url }: &Subject<'_>) -> Explanation {
@@ -228,7 +247,12 @@ impl Refusal {
 
 fn implied_status(error: &Value) -> u16 {
     let given = error["code"].as_u64().and_then(|code| u16::try_from(code).ok());
-    given.filter(|code| (400..600).contains(code)).unwrap_or(match text_at(error, "type") {
+    let named = match text_at(error, "code") {
+        "rate_limit_exceeded" => Some(429),
+        code if ["invalid_prompt", "image", "policy", "mismatch"].iter().any(|word| code.contains(word)) => Some(400),
+        _ => None,
+    };
+    given.filter(|code| (400..600).contains(code)).or(named).unwrap_or(match text_at(error, "type") {
         "invalid_request_error" => 400,
         "authentication_error" => 401,
         "billing_error" => 402,

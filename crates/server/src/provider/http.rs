@@ -14,7 +14,7 @@ use tokio::time::timeout;
 use super::endpoint::{Endpoint, shown};
 use super::fault::{Fault, Refusal};
 use super::wire::{Draft, Request};
-use super::{anthropic, body, chat};
+use super::{anthropic, body, chat, responses};
 use crate::settings::Api;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
@@ -39,6 +39,7 @@ impl Clients {
         let (path, payload) = match endpoint.api {
             Api::Anthropic => ("v1/messages", anthropic::encode(request)),
             Api::OpenaiChat => ("chat/completions", chat::encode(request)),
+            Api::OpenaiResponses => ("responses", responses::encode(request)),
         };
         let payload = payload.expect("a request holds only JSON values");
         let mut url = endpoint.base_url.clone();
@@ -54,6 +55,9 @@ impl Clients {
         let reply = match endpoint.api {
             Api::Anthropic => body::read::<anthropic::MessageDecoder>(&mut chunks, stall, request.origin, draft).await,
             Api::OpenaiChat => body::read::<chat::ChatDecoder>(&mut chunks, stall, request.origin, draft).await,
+            Api::OpenaiResponses => {
+                body::read::<responses::ResponseDecoder>(&mut chunks, stall, request.origin, draft).await
+            }
         }?;
         // A connection is used again only if its body was read to the end.
         tokio::spawn(timeout(TAIL_TIMEOUT, chunks.try_for_each(|_| async { Ok(()) })));
@@ -110,7 +114,7 @@ fn headers(endpoint: &Endpoint) -> HeaderMap {
             headers.insert("anthropic-version", HeaderValue::from_static(version));
             (HeaderName::from_static("x-api-key"), "")
         }
-        Api::OpenaiChat => (AUTHORIZATION, "Bearer "),
+        Api::OpenaiChat | Api::OpenaiResponses => (AUTHORIZATION, "Bearer "),
     };
     if let Some(Ok(mut key)) = endpoint.key.as_ref().map(|key| HeaderValue::try_from(format!("{prefix}{key}"))) {
         key.set_sensitive(true);

@@ -3,12 +3,15 @@
 mod anthropic;
 mod ask;
 mod body;
+mod catalog;
 mod chat;
 mod endpoint;
 mod facts;
 mod fault;
 mod http;
+mod images;
 pub mod keys;
+mod responses;
 mod retry;
 #[cfg(test)]
 mod tests;
@@ -32,31 +35,33 @@ pub const CONTEXT_FULL: &str = "context_full";
 /// A provider that needs no settings.
 pub(crate) struct BuiltIn {
     pub name: &'static str,
-    api: Api,
     base_url: &'static str,
     base_url_variable: &'static str,
     key_variable: &'static str,
-    default_model: &'static str,
+    /// The API and the default model on the provider's own server.
+    at_home: (Api, &'static str),
+    /// The same for any other server, which may know only an older API.
+    elsewhere: (Api, &'static str),
 }
 
 /// In the order of preference for a default model.
 pub(crate) const BUILT_IN: [BuiltIn; 2] = [
     BuiltIn {
         name: "anthropic",
-        api: Api::Anthropic,
         base_url: "https://api.anthropic.com",
         base_url_variable: "ANTHROPIC_BASE_URL",
         key_variable: "ANTHROPIC_API_KEY",
-        default_model: "claude-sonnet-5-6",
+        at_home: (Api::Anthropic, "claude-sonnet-5-6"),
+        elsewhere: (Api::Anthropic, "claude-sonnet-5-6"),
     },
     BuiltIn {
         name: "openai",
-        api: Api::OpenaiChat,
         base_url: "https://api.openai.com/v1",
         base_url_variable: "OPENAI_BASE_URL",
         key_variable: "OPENAI_API_KEY",
+        at_home: (Api::OpenaiResponses, "gpt-6.2-sol"),
         // Later models take tools on Chat Completions only with reasoning off, or not at all.
-        default_model: "gpt-5.5",
+        elsewhere: (Api::OpenaiChat, "gpt-5.5"),
     },
 ];
 
@@ -105,9 +110,11 @@ impl Models {
     pub fn default_model(&self) -> Option<String> {
         let settings = self.settings.current();
         settings.model.clone().or_else(|| {
-            let has_key = |name| self.setup(name, &settings).is_some_and(|setup| setup.key.is_ok());
-            let built_in = BUILT_IN.iter().find(|built_in| has_key(built_in.name))?;
-            Some(format!("{}/{}", built_in.name, built_in.default_model))
+            BUILT_IN.iter().find_map(|built_in| {
+                let api = self.setup(built_in.name, &settings).filter(|setup| setup.key.is_ok())?.api;
+                let (_, name) = if api == built_in.at_home.0 { built_in.at_home } else { built_in.elsewhere };
+                Some(format!("{}/{name}", built_in.name))
+            })
         })
     }
 

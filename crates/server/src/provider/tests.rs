@@ -6,15 +6,19 @@ use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use sayso_core::message::{Block, Context, Message, Reply, text_of, thinking_of};
+use sayso_core::message::{Block, Context, Image, Message, Reply, text_of, thinking_of};
+use sayso_testkit as kit;
 use serde_json::{Value, json};
 
 use super::anthropic::MessageDecoder;
 use super::chat::ChatDecoder;
+use super::endpoint::Setup;
 use super::fault::{Fault, Refusal, Subject};
+use super::responses::ResponseDecoder;
 use super::wire::{Concessions, Decoder, Draft, Origin, Request};
 use super::{Progress, body};
-use crate::settings::ModelSettings;
+use crate::home::Home;
+use crate::settings::{Api, ModelSettings};
 
 const STALL: Duration = Duration::from_secs(600);
 
@@ -90,6 +94,16 @@ fn chat_stream() -> String {
     events(deltas.map(|delta| json!({"choices": [{"delta": delta}]}))) + "data: [DONE]\n\n"
 }
 
+fn responses_stream() -> String {
+    let call = json!({"type": "function_call", "call_id": "a", "name": "f", "arguments": "{\"x\":1}"});
+    events([
+        json!({"type": "response.reasoning_summary_text.delta", "delta": "é?"}),
+        json!({"type": "response.output_text.delta", "delta": "日本🦀"}),
+        json!({"type": "response.output_item.done", "item": call}),
+        json!({"type": "response.completed"}),
+    ])
+}
+
 fn reads_the_same_in_pieces<D: Decoder>(stream: &str, line_end: &str, sizes: &[usize]) {
     let mut rest = Bytes::from(format!("\u{feff}: hello\n\n{stream}").replace('\n', line_end));
     let pieces =
@@ -144,6 +158,7 @@ proptest! {
     ) {
         reads_the_same_in_pieces::<MessageDecoder>(&anthropic_stream(), line_end, &sizes);
         reads_the_same_in_pieces::<ChatDecoder>(&chat_stream(), line_end, &sizes);
+        reads_the_same_in_pieces::<ResponseDecoder>(&responses_stream(), line_end, &sizes);
     }
 
     #[test]
@@ -161,6 +176,14 @@ proptest! {
             json!({"type": "content_block_delta", "delta": odd}),
         ];
         prop_assert!(decode::<MessageDecoder>(&(events(anthropic) + &anthropic_stream())).is_ok());
+        let responses = [
+            json!({"type": "response.output_item.added", "output_index": odd, "item": odd}),
+            json!({"type": "response.output_item.done", "item": {"type": "reasoning", "id": odd, "summary": odd}}),
+            json!({"type": "response.output_item.done", "item": {"type": "message", "content": odd}}),
+            json!({"type": "response.output_item.done", "item": {"type": "function_call", "arguments": odd}}),
+            json!({"type": "response.completed", "response": {"output": [odd], "usage": odd}}),
+        ];
+        prop_assert!(decode::<ResponseDecoder>(&events(responses)).is_ok());
     }
 }
 
@@ -173,6 +196,9 @@ fn a_stream_that_ends_anywhere_before_its_last_event_gives_no_reply() {
     }
     for length in 0..chat.trim_end().len() {
         assert!(read::<ChatDecoder>(cut(&chat, length)).unwrap_err().may_pass(), "{length}");
+    }
+    for length in 0..responses_stream().trim_end().len() {
+        assert!(read::<ResponseDecoder>(cut(&responses_stream(), length)).unwrap_err().may_pass(), "{length}");
     }
     assert!(decode::<ChatDecoder>(chat.trim_end()).is_ok());
 }
@@ -255,6 +281,11 @@ fn only_refusals_that_may_heal_are_retried() {
         (404, "404 page not found", ("request_refused", false)),
         (400, r#"{"error":{"message":"prompt is too long: 9 tokens > 8 maximum"}}"#, ("context_full", false)),
         (500, r#"{"error":{"message":"Context size has been exceeded."}}"#, ("context_full", false)),
+        (400, r#"{"error":{"type":"exceed_context_size_error","n_ctx":8}}"#, ("context_full", false)),
+        (400, "The decoder prompt (length 9) is longer than the maximum model length of 8.", ("context_full", false)),
+        (400, r#"{"error":"prompt too long; exceeded max context length by 1 tokens"}"#, ("context_full", false)),
+        (400, "This endpoint's maximum context length is 8 tokens.", ("context_full", false)),
+        (400, "input length and `max_tokens` exceed context limit: 7 + 2 > 8", ("context_full", false)),
         (403, "", ("access_denied", false)),
         (503, r#"{"error":{"message":"Loading model"}}"#, ("provider_error", true)),
         (502, "<html>Bad Gateway</html>", ("provider_error", true)),
@@ -272,8 +303,49 @@ fn a_request_gives_up_only_what_the_provider_names() {
         ("Unrecognized request argument: stream_options", Concessions { no_stream_options: true, ..none }),
         ("messages.1.content.0: Invalid `signature` in `thinking`", Concessions { no_opaque_fields: true, ..none }),
         ("'messages.2': property 'reasoning_content' is unsupported", Concessions { no_opaque_fields: true, ..none }),
+        (
+            "Your organization must be verified to generate reasoning summaries.",
+            Concessions { no_summary: true, ..none },
+        ),
+        (r#"{"error":{"code":"invalid_encrypted_content"}}"#, Concessions { no_opaque_fields: true, ..none }),
         ("Missing `reasoning_content` field in messages", none),
     ] {
         assert_eq!(Refusal::new(Some(400), said, None).concede(none), expected, "{said}");
+    }
+}
+
+#[test]
+fn only_openais_own_server_is_taken_to_speak_responses() {
+    let folder = tempfile::tempdir().unwrap();
+    let api = |settings, base_url: Option<&str>| {
+        let environment = base_url.map(|url| ("OPENAI_BASE_URL".to_owned(), url.to_owned())).into_iter().collect();
+        Setup::find("openai", &Home::at(folder.path()), &toml::from_str(settings).unwrap(), &environment).unwrap().api
+    };
+    assert_eq!(api("", None), Api::OpenaiResponses);
+    assert_eq!(api("", Some("https://api.openai.com/v1/")), Api::OpenaiResponses);
+    assert_eq!(api("", Some("http://127.0.0.1:1/v1")), Api::OpenaiChat);
+    assert_eq!(api("providers.openai.api = 'openai-responses'", Some("http://127.0.0.1:1/v1")), Api::OpenaiResponses);
+}
+
+#[test]
+fn each_api_gets_the_pictures_of_prompts_and_results_in_a_form_that_it_takes() {
+    let picture = |data: &str| vec![Image { media_type: "image/gif".into(), data: data.into() }];
+    let call = |id: &str| Block::Call { id: id.into(), name: "f".into(), input: json!({}), extra: Default::default() };
+    let result =
+        |id: &str, images| Message::Result { call_id: id.into(), output: "ok".into(), is_error: false, images };
+    let messages = vec![
+        Message::User { text: "look".into(), images: picture("R0lGODAA") },
+        Message::Assistant { blocks: vec![call("a"), call("b")] },
+        result("a", picture("R0lGODBB")),
+        result("b", Vec::new()),
+    ];
+    let context = Context { messages, ..Context::default() };
+    let model = kit::Model::start([kit::says("seen")]);
+    let encoders: [Encoder; 3] = [super::anthropic::encode, super::chat::encode, super::responses::encode];
+    for (api, encode) in kit::Api::ALL.into_iter().zip(encoders) {
+        assert_eq!(model.call(api).json(encoded(encode, "m", "", &context)).send().status, 200, "{api:?}");
+        let request = model.last_request();
+        assert_eq!(request.images(), ["data:image/gif;base64,R0lGODAA", "data:image/gif;base64,R0lGODBB"]);
+        assert_eq!(request.tool_results(), ["ok", "ok"]);
     }
 }

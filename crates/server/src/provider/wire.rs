@@ -34,6 +34,8 @@ impl<'a> Request<'a> {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Concessions {
     pub no_reasoning: bool,
+    pub no_reasoning_items: bool,
+    pub no_summary: bool,
     pub no_stream_options: bool,
     pub no_opaque_fields: bool,
 }
@@ -128,6 +130,13 @@ pub(super) fn fields(object: Value) -> Map<String, Value> {
 
 pub(super) fn parse_arguments(raw: String) -> Value {
     if raw.trim().is_empty() { json!({}) } else { serde_json::from_str(&raw).unwrap_or(Value::String(raw)) }
+}
+
+/// What a gateway such as OpenRouter says that a reply cost. With the person's own key, the maker bills apart.
+pub(super) fn reported_cost(usage: &Value) -> Option<f64> {
+    let makers =
+        if usage["is_byok"] == true { usage["cost_details"]["upstream_inference_cost"].as_f64()? } else { 0.0 };
+    Some(usage["cost"].as_f64()? + makers).filter(|dollars| (0.0..1e6).contains(dollars))
 }
 
 /// Servers refuse a history whose arguments are no object, even when their own model wrote them.

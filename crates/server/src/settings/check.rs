@@ -134,7 +134,7 @@ fn check_provider(name: &str, provider: &ProviderSettings) -> Result<(), Fault> 
     let table = ["providers", name];
     at(&table, require(is_provider_name(name), "is not a provider's name", "use up to 64 letters, digits, - and _"))?;
     if !BUILT_IN.iter().any(|built_in| built_in.name == name) {
-        let hint = "add `api = \"openai-chat\"` or `api = \"anthropic\"`";
+        let hint = "add `api = \"openai-chat\"`, or \"openai-responses\" or \"anthropic\"";
         at(&table, require(provider.api.is_some(), "has no `api`", hint))?;
         let hint = "add one, as in `base_url = \"http://127.0.0.1:8080/v1\"`";
         at(&table, require(provider.base_url.is_some(), "has no `base_url`", hint))?;
@@ -144,8 +144,9 @@ fn check_provider(name: &str, provider: &ProviderSettings) -> Result<(), Fault> 
         let path = url.path().trim_end_matches('/');
         let ends: &[&str] = match provider.api {
             Some(Api::OpenaiChat) => &["/chat/completions"],
+            Some(Api::OpenaiResponses) => &["/responses"],
             Some(Api::Anthropic) => &["/v1/messages", "/v1"],
-            None => &["/chat/completions", "/v1/messages"],
+            None => &["/chat/completions", "/responses", "/v1/messages"],
         };
         let surplus = ends.iter().find(|end| path.ends_with(**end));
         surplus.map_or(Ok(()), |end| require(false, "is too long", &format!("remove {end} from its end")))
@@ -168,7 +169,7 @@ fn check_model_options(name: &str, options: &ModelSettings) -> Result<(), Fault>
         let is_word = !effort.is_empty() && effort.bytes().all(|byte| byte.is_ascii_lowercase());
         require(is_word, "must be one word in lower case", "write a level such as \"low\", \"medium\" or \"high\"")
     })?;
-    for key in ["model", "messages", "system", "tools", "stream", "n"] {
+    for key in ["model", "messages", "input", "system", "instructions", "tools", "stream", "n"] {
         let is_free = !options.extra_body.contains_key(key);
         at(&["models", name, "extra_body", key], require(is_free, "is Sayso's to set", "remove it"))?;
     }

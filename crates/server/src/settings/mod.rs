@@ -87,6 +87,7 @@ pub struct ProviderSettings {
 pub enum Api {
     Anthropic,
     OpenaiChat,
+    OpenaiResponses,
 }
 
 impl Api {
@@ -94,6 +95,7 @@ impl Api {
         match self {
             Self::Anthropic => "anthropic",
             Self::OpenaiChat => "openai-chat",
+            Self::OpenaiResponses => "openai-responses",
         }
     }
 }
@@ -161,7 +163,7 @@ pub struct WorkspaceSettings {
 
 impl Default for WorkspaceSettings {
     fn default() -> Self {
-        Self { roots: Vec::new(), max_per_owner: 100, max_gigabytes: None, keep_days: 30 }
+        Self { roots: Vec::new(), max_per_owner: 10_000, max_gigabytes: None, keep_days: 30 }
     }
 }
 

@@ -29,6 +29,7 @@ pub use self::events::Span;
 pub use self::executors::{MAX_NAMES_PER_OWNER, Naming};
 pub use self::query::{Listed, Page, Sight};
 pub use self::receipts::{Claim, Receipt};
+pub use self::usage::UsageFilter;
 pub use self::workspaces::Leftover;
 use self::writer::{Transaction, Writer};
 use crate::feed::Feed;

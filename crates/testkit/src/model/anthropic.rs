@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::step::{Block, Stop};
 use super::thinking::{Prefix, SIGNATURE_MARK, Thoughts};
-use super::validation::{Checked, is_identifier, require, unknown_field};
+use super::validation::{Checked, check_image, is_identifier, require, unknown_field};
 use super::{ModelRequest, OUTPUT_TOKENS, Piece, Step};
 use crate::items;
 
@@ -129,7 +129,13 @@ fn check_block(path: &str, role: &str, block: &Value) -> Checked {
             let explained = block["is_error"] != true || has_words(&block["content"]) || !inner.is_empty();
             demand(explained, "tool_result: content cannot be empty if `is_error` is true")
         }
-        ("image" | "document", "user") => Ok(()),
+        ("image", "user") => {
+            only("type source cache_control")?;
+            let [kind, media_type, data] = ["type", "media_type", "data"].map(|key| block["source"][key].as_str());
+            demand(kind == Some("base64"), "image.source.type: Input should be 'base64'")?;
+            check_image(media_type.unwrap_or_default(), data.unwrap_or_default())
+        }
+        ("document", "user") => Ok(()),
         (kind, _) => Err(format!("{path}: `{kind}` blocks are not valid in `{role}` content")),
     }
 }
@@ -188,7 +194,7 @@ fn check_thinking(request: &ModelRequest, thoughts: &Thoughts) -> Checked {
     Ok(())
 }
 
-fn event(data: Value) -> Vec<u8> {
+pub(super) fn event(data: Value) -> Vec<u8> {
     format!("event: {}\ndata: {data}\n\n", crate::text(&data["type"])).into_bytes()
 }
 

@@ -8,7 +8,9 @@ use std::time::Instant;
 use rustix::net::{RecvFlags, recv};
 
 use super::step::{Content, Fault, Point};
-use super::{Api, Gate, INPUT_TOKENS, MODEL_KEY, ModelRequest, Piece, Shared, Step, anthropic, fails, openai};
+use super::{
+    Api, Gate, INPUT_TOKENS, MODEL_KEY, ModelRequest, Piece, Shared, Step, anthropic, fails, openai, responses,
+};
 use crate::Headers;
 use crate::wire::{Body, chunk, read_head};
 
@@ -20,7 +22,11 @@ pub(super) fn serve(socket: &TcpStream, shared: &Shared) -> io::Result<()> {
         let body = Body::new(&mut reader, &headers).into_bytes()?;
         let arrived_at = Instant::now();
         let route = start_line.rsplit_once(' ').map_or("", |(route, _)| route);
-        let api = if route.contains("/messages") { Api::Anthropic } else { Api::OpenAi };
+        let api = match route.rsplit('/').next() {
+            Some("messages") => Api::Anthropic,
+            Some("responses") => Api::Responses,
+            _ => Api::OpenAi,
+        };
         let input_tokens = shared.window.lock().unwrap().map_or(INPUT_TOKENS, |_| body.len().div_ceil(4) as u64);
         let body = serde_json::from_slice(&body).unwrap_or_default();
         let last_byte_at = Default::default();
@@ -44,9 +50,12 @@ fn choose(route: &str, request: &ModelRequest, shared: &Shared) -> Step {
         "POST /v1/messages" if request.headers.get("x-api-key").or(bearer) != Some(MODEL_KEY) => {
             return fails(401, "invalid x-api-key");
         }
-        "POST /v1/chat/completions" if bearer != Some(MODEL_KEY) => return fails(401, "Incorrect API key provided."),
+        "POST /v1/chat/completions" | "POST /v1/responses" if bearer != Some(MODEL_KEY) => {
+            return fails(401, "Incorrect API key provided.");
+        }
         "POST /v1/messages" => anthropic::check(request, &shared.thoughts),
         "POST /v1/chat/completions" => openai::check(request, &shared.thoughts),
+        "POST /v1/responses" => responses::check(request, &shared.thoughts),
         _ => return reject(404, format!("Not found: {route}")),
     };
     if let Err(reason) = checked {
@@ -56,7 +65,7 @@ fn choose(route: &str, request: &ModelRequest, shared: &Shared) -> Step {
         return reject(400, "stream: the scripted model only streams".to_owned());
     }
     if let Some(window) = shared.window.lock().unwrap().filter(|window| request.input_tokens > *window) {
-        return request.api.too_long(request.input_tokens, window);
+        return request.api.too_long(request, window);
     }
     let script = shared.script.lock().unwrap().clone();
     match script.step(request) {
@@ -85,6 +94,9 @@ impl Playback<'_> {
             (Content::Raw(pieces), _) => self.stream(pieces.iter().cloned().map(Piece::Delta).collect()),
             (Content::Blocks(blocks), Api::Anthropic) => {
                 self.stream(anthropic::pieces(request, step, blocks, &shared.thoughts))
+            }
+            (Content::Blocks(blocks), Api::Responses) => {
+                self.stream(responses::pieces(request, step, blocks, &shared.thoughts))
             }
             (Content::Blocks(blocks), Api::OpenAi) => {
                 self.stream(openai::pieces(request, step, blocks, &shared.thoughts))
@@ -139,7 +151,7 @@ impl Playback<'_> {
             Fault::Break => {}
             Fault::Stall => Gate::new().pass(|| self.abandoned()),
             Fault::Overloaded => {
-                let name = if self.request.api == Api::Anthropic { "event: error\n" } else { "" };
+                let name = if self.request.api == Api::OpenAi { "" } else { "event: error\n" };
                 let event = format!("{name}data: {}\n\n", self.request.api.error_body(529, "Overloaded"));
                 self.finish(&[chunk(event.as_bytes()), chunk(b"")].concat())?;
             }

@@ -5,6 +5,7 @@ mod connection;
 mod gate;
 mod openai;
 mod request;
+mod responses;
 mod script;
 mod step;
 #[cfg(test)]
@@ -42,13 +43,18 @@ pub enum Api {
     Anthropic,
     /// `POST /v1/chat/completions`.
     OpenAi,
+    /// `POST /v1/responses`.
+    Responses,
 }
 
 impl Api {
     pub const BOTH: [Api; 2] = [Api::Anthropic, Api::OpenAi];
+    pub const ALL: [Api; 3] = [Api::Anthropic, Api::OpenAi, Api::Responses];
 
-    fn too_long(self, tokens: u64, window: u64) -> Step {
+    fn too_long(self, request: &ModelRequest, window: u64) -> Step {
+        let tokens = request.input_tokens;
         match self {
+            Self::Responses => streams_raw(responses::too_long(request)),
             Self::Anthropic => fails(400, &format!("prompt is too long: {tokens} tokens > {window} maximum")),
             Self::OpenAi => {
                 let message = format!(
@@ -65,12 +71,12 @@ impl Api {
     fn error_body(self, status: u16, message: &str) -> Value {
         match self {
             Self::Anthropic => anthropic::error_body(status, message),
-            Self::OpenAi => openai::error_body(status, message),
+            Self::OpenAi | Self::Responses => openai::error_body(status, message),
         }
     }
 }
 
-/// Serves both APIs. Dropping it fails the test if it refused a request as malformed, or had no step for one.
+/// Serves every API. Dropping it fails the test if it refused a request as malformed, or had no step for one.
 pub struct Model {
     address: SocketAddr,
     shared: Arc<Shared>,
@@ -145,7 +151,7 @@ impl Model {
     pub fn base_url(&self, api: Api) -> String {
         match api {
             Api::Anthropic => self.url(),
-            Api::OpenAi => format!("{}/v1", self.url()),
+            Api::OpenAi | Api::Responses => format!("{}/v1", self.url()),
         }
     }
 
@@ -158,6 +164,7 @@ impl Model {
                 .header("x-api-key", MODEL_KEY)
                 .header("anthropic-version", "2023-06-01"),
             Api::OpenAi => client.with_token(MODEL_KEY).call("POST", "/v1/chat/completions"),
+            Api::Responses => client.with_token(MODEL_KEY).call("POST", "/v1/responses"),
         }
     }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::request::words;
 use super::step::{Block, Stop};
 use super::thinking::{Prefix, Thoughts};
-use super::validation::{Checked, is_identifier, require, unknown_field};
+use super::validation::{Checked, check_image_url, is_identifier, require, unknown_field};
 use super::{ModelRequest, OUTPUT_TOKENS, Piece, Step};
 use crate::items;
 
@@ -57,6 +57,10 @@ fn check_message(message: &Value, prefix: &Prefix, thoughts: &Thoughts) -> Check
     let calls = items(&message["tool_calls"]);
     let has_media = items(&message["content"]).iter().any(|part| part["type"] != "text");
     require(!calls.is_empty() || has_media || !words(&message["content"]).is_empty(), || "'content' is empty.".into())?;
+    for image in items(&message["content"]).iter().filter(|part| part["type"] != "text") {
+        require(role == "user", || "Image URLs are only allowed for messages with role 'user'.".into())?;
+        check_image_url(&image["image_url"]["url"])?;
+    }
     for call in calls {
         let filled = |value: &Value| value.as_str().is_some_and(|text| !text.is_empty());
         require(call["type"] == "function" && filled(&call["id"]) && filled(&call["function"]["name"]), || {

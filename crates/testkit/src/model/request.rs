@@ -1,4 +1,4 @@
-//! A request as the model received it, readable in the same way for either API.
+//! A request as the model received it, readable in the same way for every API.
 
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
@@ -6,7 +6,7 @@ use std::time::Instant;
 use serde_json::Value;
 
 use super::Api;
-use crate::{Headers, items, wait_for};
+use crate::{Headers, items, text, wait_for};
 
 #[derive(Clone, Debug)]
 pub struct ModelRequest {
@@ -24,17 +24,24 @@ pub struct ModelRequest {
 
 impl ModelRequest {
     pub fn messages(&self) -> &[Value] {
-        items(&self.body["messages"])
+        items(&self.body[if self.api == Api::Responses { "input" } else { "messages" }])
     }
 
     /// How many of the model's replies the conversation holds.
     pub fn replies(&self) -> usize {
-        self.by_role("assistant").count()
+        match self.api {
+            Api::Anthropic | Api::OpenAi => self.by_role("assistant").count(),
+            Api::Responses => {
+                let runs = self.messages().chunk_by(|one, next| is_reply_item(one) == is_reply_item(next));
+                runs.filter(|run| is_reply_item(&run[0])).count()
+            }
+        }
     }
 
     pub fn system(&self) -> String {
         match self.api {
             Api::Anthropic => words(&self.body["system"]),
+            Api::Responses => words(&self.body["instructions"]),
             Api::OpenAi => self
                 .by_role("system")
                 .chain(self.by_role("developer"))
@@ -50,7 +57,7 @@ impl ModelRequest {
 
     /// All that the user said before the first reply.
     pub fn first_prompt(&self) -> String {
-        let opening = self.messages().iter().take_while(|message| message["role"] != "assistant");
+        let opening = self.messages().iter().take_while(|message| !is_reply_item(message));
         let said = opening.filter(|message| message["role"] == "user").map(|message| words(&message["content"]));
         said.collect::<Vec<_>>().join("\n")
     }
@@ -59,7 +66,13 @@ impl ModelRequest {
     pub fn tool_results(&self) -> Vec<String> {
         let blocks = self.by_role("user").flat_map(|message| items(&message["content"]));
         let results = blocks.filter(|block| block["type"] == "tool_result").chain(self.by_role("tool"));
-        results.map(|result| words(&result["content"])).collect()
+        let outputs = self.messages().iter().filter_map(|item| item.get("output"));
+        results.map(|result| &result["content"]).chain(outputs).map(words).collect()
+    }
+
+    /// Each picture as a `data:` URL, oldest first.
+    pub fn images(&self) -> Vec<String> {
+        self.messages().iter().flat_map(images_in).collect()
     }
 
     #[track_caller]
@@ -77,11 +90,26 @@ impl ModelRequest {
     /// one turn can succeed in the next.
     pub(super) fn place(&self) -> (String, usize) {
         let first = self.by_role("user").next().map_or(&Value::Null, |message| &message["content"]);
-        (words(items(first).first().map_or(first, |block| &block["text"])), self.replies())
+        (words(items(first).iter().find_map(|block| block.get("text")).unwrap_or(first)), self.replies())
     }
 
     fn by_role(&self, role: &'static str) -> impl Iterator<Item = &Value> {
         self.messages().iter().filter(move |message| message["role"] == role)
+    }
+}
+
+/// Whether the model wrote this message or item.
+pub(super) fn is_reply_item(item: &Value) -> bool {
+    item["role"] == "assistant" || item["type"] == "reasoning" || item["type"] == "function_call"
+}
+
+fn images_in(part: &Value) -> Vec<String> {
+    let source = &part["source"];
+    match part["type"].as_str() {
+        Some("image") => vec![format!("data:{};base64,{}", text(&source["media_type"]), text(&source["data"]))],
+        Some("image_url") => vec![text(&part["image_url"]["url"]).to_owned()],
+        Some("input_image") => vec![text(&part["image_url"]).to_owned()],
+        _ => items(&part["content"]).iter().chain(items(&part["output"])).flat_map(images_in).collect(),
     }
 }
 

@@ -62,7 +62,7 @@ pub fn says(text: impl Into<String>) -> Step {
     Step::default().says(text)
 }
 
-/// Signed thinking from Anthropic's API, and `reasoning_content` from OpenAI's.
+/// Signed thinking from Anthropic's API, `reasoning_content` from Chat Completions, and a reasoning item from Responses.
 pub fn thinks(text: impl Into<String>) -> Step {
     Step::default().thinks(text)
 }

@@ -21,6 +21,7 @@ impl Prefix {
         let mut prefix = Self(DefaultHasher::new());
         request.body["model"].hash(&mut prefix.0);
         prefix.add_content(&request.body["system"]);
+        prefix.add_content(&request.body["instructions"]);
         prefix.add_content(&request.body["tools"]);
         prefix
     }
@@ -32,7 +33,7 @@ impl Prefix {
     }
 
     pub(super) fn add(&mut self, message: &Value) {
-        (&message["role"], &message["tool_calls"]).hash(&mut self.0);
+        ["role", "tool_calls", "call_id", "arguments", "output"].map(|key| &message[key]).hash(&mut self.0);
         self.add_content(&message["content"]);
     }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use futures_util::{Stream, stream};
 use sayso_core::api::FeedItem;
+use sayso_core::message::Usage;
 use tokio::sync::broadcast::error::RecvError;
 
 use super::Frames;
@@ -16,6 +17,8 @@ pub struct FeedReader {
     app: Arc<App>,
     sight: Sight,
     changes: Changes,
+    /// Of all that this client may see.
+    usage: Usage,
     unsent: Frames,
 }
 
@@ -23,9 +26,10 @@ impl FeedReader {
     pub async fn open(app: Arc<App>, sight: Sight) -> Result<Self> {
         let (mut snapshot, changes) = app.runtime.store.watch(sight.clone()).await?;
         snapshot.executors = app.runtime.executors.describe(&sight);
+        let usage = snapshot.usage;
         let mut unsent = Frames::default();
         unsent.push(None, &FeedItem::Snapshot(snapshot));
-        Ok(Self { app, sight, changes, unsent })
+        Ok(Self { app, sight, changes, usage, unsent })
     }
 
     pub fn frames(self) -> impl Stream<Item = Frames> {
@@ -38,11 +42,20 @@ impl FeedReader {
         })
     }
 
+    fn pass_on(&mut self, item: &FeedItem) {
+        if let FeedItem::UsageChanged { usage: added } = item {
+            self.usage += *added;
+            self.unsent.push(None, &FeedItem::UsageChanged { usage: self.usage });
+        } else {
+            self.unsent.push(None, item);
+        }
+    }
+
     async fn next(&mut self) -> Result<Option<Frames>> {
         while self.unsent.is_empty() {
             match self.changes.recv().await {
                 Ok(change) if change.owner.as_ref().is_none_or(|owner| self.sight.covers(owner)) => {
-                    self.unsent.push(None, &change.item);
+                    self.pass_on(&change.item);
                 }
                 Ok(_) => {}
                 Err(RecvError::Lagged(_)) => *self = Self::open(self.app.clone(), self.sight.clone()).await?,

@@ -4,7 +4,9 @@ use sayso_core::message::{Block, Extra, Reply, Stop, Usage};
 use serde_json::Value;
 
 use crate::provider::fault::Fault;
-use crate::provider::wire::{Decoder, Draft, MAX_BLOCKS, Origin, fields, items, parse_arguments, take, text_at};
+use crate::provider::wire::{
+    Decoder, Draft, MAX_BLOCKS, Origin, fields, items, parse_arguments, reported_cost, take, text_at,
+};
 
 #[derive(Default)]
 pub struct MessageDecoder {
@@ -42,6 +44,7 @@ impl Decoder for MessageDecoder {
                 self.stop = stop(&event["delta"]).or(self.stop);
             }
             "message_stop" => return Ok(true),
+            "response.created" => return Err(Fault::NotThisApi("OpenAI's Responses format")),
             _ if event["choices"].is_array() => return Err(Fault::NotThisApi("OpenAI's chat format")),
             _ => {}
         }
@@ -125,6 +128,7 @@ impl MessageDecoder {
 
     /// Each figure is a running total. Some gateways repeat as zero what they reported at the start.
     fn note_usage(&mut self, usage: &Value) {
+        self.usage.cost_usd = reported_cost(usage).or(self.usage.cost_usd);
         for (key, total) in [
             ("input_tokens", &mut self.uncached_tokens),
             ("output_tokens", &mut self.usage.output_tokens),

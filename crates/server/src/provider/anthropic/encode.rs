@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use sayso_core::message::{Block, Extra, Message, ToolSpec};
+use sayso_core::message::{Block, Extra, Image, Message, ToolSpec};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -43,7 +43,21 @@ enum Known<'a> {
     Text { text: &'a str },
     Thinking { thinking: &'a str },
     ToolUse { id: Cow<'a, str>, name: Cow<'a, str>, input: Cow<'a, Value> },
-    ToolResult { tool_use_id: Cow<'a, str>, content: &'a str, is_error: bool },
+    ToolResult { tool_use_id: Cow<'a, str>, content: Content<'a>, is_error: bool },
+    Image { source: Source<'a> },
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Content<'a> {
+    Text(&'a str),
+    Parts(Vec<Part<'a>>),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Source<'a> {
+    Base64 { media_type: &'a str, data: &'a str },
 }
 
 #[derive(Serialize)]
@@ -83,12 +97,16 @@ fn turns<'a>(request: &Request<'a>) -> Vec<Turn<'a>> {
     let mut turns: Vec<Turn<'a>> = Vec::new();
     for message in &request.context.messages {
         let (role, content) = match message {
-            Message::User { text, .. } => ("user", vec![Known::Text { text }.into()]),
+            Message::User { text, images } => ("user", illustrated(text, images)),
             Message::Assistant { blocks } => {
                 ("assistant", blocks.iter().filter_map(|block| part(block, request)).collect())
             }
-            Message::Result { call_id, output, is_error, .. } => {
-                let result = Known::ToolResult { tool_use_id: id(call_id), content: output, is_error: *is_error };
+            Message::Result { call_id, output, is_error, images } => {
+                // A result that is an error may hold only text.
+                let is_plain = images.is_empty() || *is_error;
+                let content =
+                    if is_plain { Content::Text(output) } else { Content::Parts(illustrated(output, images)) };
+                let result = Known::ToolResult { tool_use_id: id(call_id), content, is_error: *is_error };
                 ("user", vec![result.into()])
             }
         };
@@ -98,6 +116,13 @@ fn turns<'a>(request: &Request<'a>) -> Vec<Turn<'a>> {
         }
     }
     turns
+}
+
+/// Models read a picture best when it comes before the words about it.
+fn illustrated<'a>(text: &'a str, images: &'a [Image]) -> Vec<Part<'a>> {
+    let images =
+        images.iter().map(|Image { media_type, data }| Known::Image { source: Source::Base64 { media_type, data } });
+    images.chain([Known::Text { text }]).map(Part::from).collect()
 }
 
 fn part<'a>(block: &'a Block, request: &Request<'a>) -> Option<Part<'a>> {
@@ -125,12 +150,7 @@ fn id(id: &str) -> Cow<'_, str> {
 fn options(request: &Request<'_>) -> Extra {
     let chosen = request.options;
     let generation = generation(request.name);
-    let max_tokens = chosen.max_output_tokens.unwrap_or(match generation {
-        None => 16_384,
-        Some((..4, _)) => 8192,
-        Some((4, ..5)) => 32_000,
-        Some(_) => 64_000,
-    });
+    let max_tokens = chosen.max_output_tokens.unwrap_or(usual_max_tokens(request.name));
     let mut options = fields(json!({"model": request.name, "max_tokens": max_tokens, "stream": true}));
     let budget = max_tokens / 2;
     let thinking = match chosen.thinking.or((generation >= Some((4, 0))).then_some(true)) {
@@ -143,6 +163,15 @@ fn options(request: &Request<'_>) -> Extra {
     options.extend(chosen.effort.as_ref().map(|effort| ("output_config".to_owned(), json!({"effort": effort}))));
     options.extend(chosen.extra_body.clone());
     options
+}
+
+pub fn usual_max_tokens(name: &str) -> u32 {
+    match generation(name) {
+        None => 16_384,
+        Some((..4, _)) => 8192,
+        Some((4, ..5)) => 32_000,
+        Some(_) => 64_000,
+    }
 }
 
 /// (4, 5) for `claude-haiku-4-5-20251001`, also under a gateway's prefix. `None` for any other maker's model.

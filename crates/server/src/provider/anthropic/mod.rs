@@ -6,4 +6,4 @@ mod encode;
 mod tests;
 
 pub(super) use self::decode::MessageDecoder;
-pub(super) use self::encode::{encode, version};
+pub(super) use self::encode::{encode, usual_max_tokens, version};

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::calls::Calls;
 use super::{THINKING_FIELD, opaque};
 use crate::provider::fault::Fault;
-use crate::provider::wire::{Decoder, Draft, Origin, fields, items, take, text_at};
+use crate::provider::wire::{Decoder, Draft, Origin, fields, items, reported_cost, take, text_at};
 
 /// Fields of a delta that describe the stream, or that servers send but do not take back.
 const NOT_SENT_BACK: [&str; 9] = [
@@ -37,6 +37,9 @@ impl Decoder for ChatDecoder {
     fn event(&mut self, event: Value, draft: &mut Draft<'_>) -> Result<bool, Fault> {
         if event["type"] == "message_start" {
             return Err(Fault::NotThisApi("Anthropic's format"));
+        }
+        if event["type"] == "response.created" {
+            return Err(Fault::NotThisApi("OpenAI's Responses format"));
         }
         self.chunk(event, "delta", draft).map(|()| false)
     }
@@ -132,6 +135,7 @@ impl ChatDecoder {
 
     /// Each figure is a running total.
     fn note_usage(&mut self, usage: &Value) {
+        self.usage.cost_usd = reported_cost(usage).or(self.usage.cost_usd);
         let details = &usage["prompt_tokens_details"];
         for (figure, total) in [
             (&usage["prompt_tokens"], &mut self.usage.input_tokens),

@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use sayso_core::message::{Block, Extra, Message, text_of};
-use serde::Serialize;
+use sayso_core::message::{Block, Extra, Image, Message, text_of};
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::THINKING_FIELD;
+use crate::provider::images::data_url;
 use crate::provider::wire::{Request, fields, sendable_input, sendable_name};
 
 #[derive(Serialize)]
@@ -29,9 +30,26 @@ enum Tool<'a> {
 #[serde(tag = "role", rename_all = "snake_case")]
 enum Turn<'a> {
     System { content: &'a str },
-    User { content: Cow<'a, str> },
+    User { content: Said<'a> },
     Assistant(Answer<'a>),
     Tool { tool_call_id: &'a str, content: &'a str },
+}
+
+/// Plain text unless it has pictures, since not every server takes a list.
+struct Said<'a> {
+    text: Cow<'a, str>,
+    images: Vec<&'a Image>,
+}
+
+impl Serialize for Said<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.images.is_empty() {
+            return serializer.serialize_str(&self.text);
+        }
+        let images =
+            self.images.iter().map(|image| json!({"type": "image_url", "image_url": {"url": data_url(image)}}));
+        serializer.collect_seq([json!({"type": "text", "text": self.text})].into_iter().chain(images))
+    }
 }
 
 #[derive(Default, Serialize)]
@@ -77,17 +95,31 @@ fn turns<'a>(request: &Request<'a>) -> Vec<Turn<'a>> {
         turns.push(Turn::System { content: &context.system });
     }
     for message in &context.messages {
-        match (message, turns.last_mut()) {
-            // Some chat templates insist that roles alternate.
-            (Message::User { text, .. }, Some(Turn::User { content })) => content.to_mut().extend(["\n\n", text]),
-            (Message::User { text, .. }, _) => turns.push(Turn::User { content: text.into() }),
-            (Message::Assistant { blocks }, _) => turns.push(Turn::Assistant(answer(blocks, request))),
-            (Message::Result { call_id, output, .. }, _) => {
+        match message {
+            Message::User { text, images } => say(&mut turns, text.into(), images),
+            Message::Assistant { blocks } => turns.push(Turn::Assistant(answer(blocks, request))),
+            Message::Result { call_id, output, images, .. } => {
+                // A tool's message takes no pictures, so they follow the last result as the user's.
+                let pictures = turns.pop_if(|turn| matches!(turn, Turn::User { .. }));
                 turns.push(Turn::Tool { tool_call_id: call_id, content: output });
+                turns.extend(pictures);
+                if !images.is_empty() {
+                    say(&mut turns, format!("[Attached: what the tool call {call_id} returned.]").into(), images);
+                }
             }
         }
     }
     turns
+}
+
+/// Some chat templates insist that roles alternate.
+fn say<'a>(turns: &mut Vec<Turn<'a>>, text: Cow<'a, str>, images: &'a [Image]) {
+    if let Some(Turn::User { content }) = turns.last_mut() {
+        content.text.to_mut().extend(["\n\n", &text]);
+        content.images.extend(images);
+    } else {
+        turns.push(Turn::User { content: Said { text, images: images.iter().collect() } });
+    }
 }
 
 fn answer<'a>(blocks: &'a [Block], request: &Request<'a>) -> Answer<'a> {

@@ -79,6 +79,7 @@ CREATE TABLE decisions (
 CREATE INDEX decisions_by_call ON decisions (root_id, tool_call_id);
 
 CREATE TABLE usage (
+    number             INTEGER PRIMARY KEY,
     owner              TEXT    NOT NULL,
     day                INTEGER NOT NULL,
     model              TEXT    NOT NULL,
@@ -87,8 +88,9 @@ CREATE TABLE usage (
     cache_read_tokens  REAL    NOT NULL,
     cache_write_tokens REAL    NOT NULL,
     cost_usd           REAL,
-    PRIMARY KEY (owner, day, model)
-) STRICT, WITHOUT ROWID;
+    known_cost_usd     REAL    NOT NULL,
+    UNIQUE (owner, day, model)
+) STRICT;
 
 -- `only_session` is empty for the scope `always`. `released` is set once the waiting requests have been judged again.
 CREATE TABLE grants (
