@@ -3,6 +3,7 @@
 mod checkout;
 mod client;
 mod commands;
+mod eval;
 mod failure;
 mod follow;
 mod terminal;

@@ -17,6 +17,7 @@ mod destination;
 mod diff;
 mod doctor;
 mod download;
+mod eval;
 mod executor;
 mod executors;
 mod fork;
@@ -142,6 +143,8 @@ enum Command {
     Grants(grants::Args),
     /// List what was allowed or refused, and by whom
     Decisions(decisions::Args),
+    /// Score golden cases, or make one from a session
+    Eval(eval::Args),
     /// Create, list and revoke tokens
     #[command(subcommand)]
     Token(token::Command),
@@ -221,6 +224,7 @@ fn dispatch(command: Option<Command>, context: &Context) -> Result {
         Command::Policy(command) => block_on(policy::run(command, context)),
         Command::Grants(args) => block_on(grants::run(args, context)),
         Command::Decisions(args) => block_on(decisions::run(args, context)),
+        Command::Eval(args) => block_on(eval::run(args, context)),
         Command::Token(command) => block_on(token::run(command, context)),
         Command::Remote(command) => block_on(remote::run(command, context)),
         Command::Login(args) => block_on(login::run(args, context)),

@@ -405,3 +405,38 @@ fn a_local_provider_is_reached_without_the_proxy_over_one_connection() {
     assert_eq!(turn.wait_for_answer(), "done");
     assert!(world.model.connections() < 3);
 }
+
+const PIXEL: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+
+fn prompt_with_picture(world: &World) -> Turn {
+    let body = json!({"prompt": "look", "images": [{"media_type": "image/png", "data": PIXEL}]});
+    let session = world.session();
+    session.turn_by_id(text(&world.post(&session.path("/prompt"), body).ok()["turn_id"]))
+}
+
+#[test]
+fn a_picture_in_a_prompt_reaches_the_model() {
+    for api in Api::ALL {
+        let world = world(api, [says("a dot")]);
+        assert_eq!(prompt_with_picture(&world).wait_for_answer(), "a dot");
+        assert_eq!(world.model.last_request().images(), [format!("data:image/png;base64,{PIXEL}")]);
+    }
+}
+
+#[test]
+fn a_model_that_cannot_see_is_told_of_the_picture_and_the_session_goes_on() {
+    for (api, status, words) in [
+        (Api::Anthropic, 400, "Could not process image"),
+        (Api::OpenAi, 500, "image input is not supported - hint: you may need to provide the mmproj"),
+        (Api::OpenAi, 400, "messages[1].content must be a string"),
+        (Api::Responses, 404, "No endpoints found that support image input"),
+    ] {
+        let script =
+            Script::by(move |request| if request.images().is_empty() { says("blind") } else { fails(status, words) });
+        let world = world(api, script);
+        assert_eq!(prompt_with_picture(&world).wait_for_answer(), "blind");
+        assert_eq!(world.prompt("more").wait_for_answer(), "blind");
+        assert!(world.model.last_request().first_prompt().contains("An image is left out here"));
+        assert_eq!(world.model.requests().len(), 4);
+    }
+}
