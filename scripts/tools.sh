@@ -4,6 +4,7 @@
 
 tools=${SAYSO_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/sayso-test-tools}
 conda_packages=(llama.cpp=9222='cpu_*' nginx=1.31.1 ripgrep=15.2.0 shellcheck=0.11.0)
+npm_packages=(@modelcontextprotocol/server-everything@2026.8.31 @modelcontextprotocol/sdk@1.32.3)
 
 # once NAME RECIPE: runs install_NAME into an empty folder, unless that has finished before with the same recipe.
 once() {
@@ -34,6 +35,10 @@ install_conda() {
   ln -s "$1"/env/{bin/llama-server,bin/rg,bin/shellcheck,sbin/nginx} "$1/bin"
 }
 
+install_npm() {
+  npm install --silent --ignore-scripts --no-audit --prefix "$1" "${npm_packages[@]}"
+}
+
 install_model() {
   mkdir -p "$1"
   "$tools/python/bin/python" scripts/make_gguf.py "$1/smollm.gguf"
@@ -61,7 +66,8 @@ mkdir -p "$tools"
 install_system_packages
 once python "$(<scripts/requirements.txt)"
 once conda "${conda_packages[*]}"
+once npm "${npm_packages[*]}"
 once model "$(<scripts/make_gguf.py)"
 
-export PATH=$tools/python/bin:$tools/conda/bin:$PATH
+export PATH=$tools/python/bin:$tools/conda/bin:$tools/npm/node_modules/.bin:$PATH
 export SAYSO_TEST_GGUF=$tools/model/smollm.gguf

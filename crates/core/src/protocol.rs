@@ -10,7 +10,7 @@ use crate::api::Problem;
 use crate::id::{Incarnation, SessionId, ToolCallId};
 use crate::interaction::Question;
 use crate::operation::knowledge::Guide;
-use crate::operation::mcp::McpServer;
+use crate::operation::mcp::Permitted;
 use crate::policy::Limits;
 use crate::tool::{Action, ToolResult};
 use crate::workspace::{
@@ -114,6 +114,9 @@ pub struct Place {
     /// For `Isolation::Container`, unless the session's image is no longer allowed.
     #[serde(default)]
     pub container: Option<ContainerSpec>,
+    /// Whether the session is that of the executor's own user, and so gets their personal skills.
+    #[serde(default)]
+    pub is_personal: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -127,7 +130,7 @@ pub struct Start {
     pub limits: Limits,
     /// For an MCP call: its server, unless the session may no longer use it.
     #[serde(default)]
-    pub mcp_server: Option<McpServer>,
+    pub mcp_server: Option<Permitted>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -38,6 +38,9 @@ pub fn inspect(
         project_settings: project_settings(&reach),
     };
     inspection.problem = preview(&reach, action, &places, &mut inspection).err();
+    if let Some(target) = &inspection.target {
+        inspection.guides = crate::knowledge::nested_guides(&reach, Path::new(&target.real_path));
+    }
     inspection
 }
 

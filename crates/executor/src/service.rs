@@ -287,11 +287,17 @@ async fn run(shared: Arc<Shared>, start: Start, cancelled: oneshot::Receiver<()>
     let cancel = async {
         let _ = cancelled.await;
     };
+    let output = |offset, text: &str| {
+        shared.ledger().output(&start.call.tool_call_id, offset, text);
+        shared.has_output.notify_one();
+    };
     let shell = match &start.action {
         Action::Shell(shell) => shell,
         Action::ShellOutput(input) => return shared.background.output(&start, input, cancel).await,
         Action::ShellStop(input) => return shared.background.stop(&start, input).await,
         Action::WebFetch(input) => return web::fetch(&start, input, cancel).await,
+        Action::Mcp(call) => return mcp::run(&shared, &start, call, cancel, output).await,
+        Action::Skill(call) => return knowledge::run_skill(shared, start.place, call.clone()).await,
         _ => return tools::run(shared.state.clone(), start, cancel).await,
     };
     if let Err(problem) = workspace::check_present(&start.place.workspace) {
@@ -300,10 +306,6 @@ async fn run(shared: Arc<Shared>, start: Start, cancelled: oneshot::Receiver<()>
     if shell.background {
         return background::start(&shared, &start, shell, cancel).await;
     }
-    let output = |offset, text: &str| {
-        shared.ledger().output(&start.call.tool_call_id, offset, text);
-        shared.has_output.notify_one();
-    };
     shared.commands.run(shell, &start.place, &start.env, cancel, output).await
 }
 

@@ -93,6 +93,11 @@ impl<'a> Reach<'a> {
         self.hides_path(real) || real.symlink_metadata().is_ok_and(|metadata| self.hides_file(&metadata))
     }
 
+    /// Whether it is Sayso's own, which is hidden even where the sandbox's covers do not count.
+    pub fn is_state(&self, real: &Path) -> bool {
+        self.state.hold(real) || real.symlink_metadata().is_ok_and(|metadata| self.hides_file(&metadata))
+    }
+
     /// Goes by the path alone, and so misses hard links.
     pub fn hides_path(&self, real: &Path) -> bool {
         let workspace = &self.place.workspace;

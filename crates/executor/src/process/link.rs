@@ -2,11 +2,12 @@
 //! Each side writes lines of JSON. When the socket closes, for whatever reason, the child cleans up and exits.
 
 use std::io::{self, BufRead, Write};
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::process::Stdio;
 
+use rustix::io::{FdFlags, fcntl_setfd};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
@@ -22,11 +23,26 @@ pub struct Link {
 
 impl Link {
     pub fn spawn(subcommand: &str, stdout: Stdio, stderr: Stdio) -> io::Result<Self> {
+        Self::spawn_with_input(subcommand, None, stdout, stderr)
+    }
+
+    /// The child finds `input` with [`handed_input`].
+    pub fn spawn_with_input(
+        subcommand: &str,
+        input: Option<OwnedFd>,
+        stdout: Stdio,
+        stderr: Stdio,
+    ) -> io::Result<Self> {
         let (near, far) = UnixStream::pair()?;
         near.set_nonblocking(true)?;
         let (reader, writer) = tokio::net::UnixStream::from_std(near)?.into_split();
         let mut command = Command::new(own_program()?);
         command.arg0("sayso").arg(subcommand).env_clear().stdin(OwnedFd::from(far)).stdout(stdout).stderr(stderr);
+        if let Some(input) = input {
+            command.arg(input.as_raw_fd().to_string());
+            // SAFETY: it makes one system call, which only clears a descriptor's flag.
+            unsafe { command.pre_exec(move || Ok(fcntl_setfd(&input, FdFlags::empty())?)) };
+        }
         // In a group of its own, it is left to clean up when the executor's whole group is killed.
         let child = command.process_group(0).spawn()?;
         Ok(Self { child, lines: BufReader::new(reader).lines(), writer })
@@ -75,6 +91,13 @@ impl Uplink {
     pub fn socket(&self) -> &UnixStream {
         &self.0
     }
+}
+
+/// What the child's program is to read, if the executor handed it anything. Call it once.
+pub fn handed_input() -> Option<OwnedFd> {
+    let number = std::env::args().nth(2)?.parse().ok().filter(|number| *number > 2)?;
+    // SAFETY: the executor left this descriptor open for this use alone.
+    Some(unsafe { OwnedFd::from_raw_fd(number) })
 }
 
 fn line(message: &impl Serialize) -> io::Result<Vec<u8>> {

@@ -3,6 +3,7 @@
 pub(crate) mod environment;
 pub(crate) mod link;
 mod output;
+mod program;
 mod running;
 mod self_check;
 pub(crate) mod spare;
@@ -20,6 +21,7 @@ use sayso_core::workspace::{Isolation, SandboxReport};
 
 use self::output::Output;
 pub(crate) use self::output::remark;
+pub use self::program::{Program, Streams};
 use self::running::{Finished, Running};
 use self::spare::Spare;
 use self::supervisor::{Ending, Job};

@@ -46,6 +46,7 @@ fn try_in(launcher: &Launcher, folder: &Path) -> io::Result<ToolResult> {
         isolation: Isolation::Sandbox,
         sandbox: SandboxSettings::default(),
         container: None,
+        is_personal: false,
     };
     let timeout_seconds = Some(TIMEOUT_SECONDS);
     let shell = Shell {

@@ -11,7 +11,7 @@ use std::process::Stdio;
 use rustix::process::{Pid, WaitStatus};
 use serde::{Deserialize, Serialize};
 
-use super::link::Uplink;
+use super::link::{Uplink, handed_input};
 use super::tree::Tree;
 use crate::sandbox::{Walls, failed};
 
@@ -68,7 +68,8 @@ fn become_program(job: &Job) -> io::Result<Infallible> {
     shed_inheritance();
     std::env::set_current_dir(&job.folder).map_err(failed(format!("cannot enter {}", job.folder.display())))?;
     let mut command = job.walls.lock(&job.program)?;
-    let cause = command.args(&job.arguments).env_clear().envs(&job.env).stdin(Stdio::null()).exec();
+    let input = handed_input().map_or_else(Stdio::null, Stdio::from);
+    let cause = command.args(&job.arguments).env_clear().envs(&job.env).stdin(input).exec();
     Err(failed(format!("cannot run {}", job.program.display()))(cause))
 }
 

@@ -34,6 +34,7 @@ impl Scratch {
             isolation: Isolation::None,
             sandbox: SandboxSettings::default(),
             container: None,
+            is_personal: false,
         };
         Self { _folder: folder, state, place, unreadable: Vec::new() }
     }

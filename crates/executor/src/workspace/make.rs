@@ -46,6 +46,7 @@ pub async fn make(shared: &Arc<Shared>, order: Make) -> Result<Made> {
             isolation: order.isolation,
             sandbox: order.sandbox.clone(),
             container: None,
+            is_personal: false,
         },
         is_ready: false,
         is_trusted: order.is_trusted,

@@ -129,6 +129,17 @@ fn move_files(world: &World, api: &mut Recorder) {
     }
 }
 
+fn extend_a_project(world: &World, api: &mut Recorder) {
+    world.write(".mcp.json", json!({"mcpServers": {"brief": {"command": "true"}}}).to_string());
+    world.write(".agents/skills/tidy/SKILL.md", "---\ndescription: Tidies up.\n---\n");
+    let path = |route: &str| format!("{route}?repo_path={}", world.ws().display());
+    api.get(&path("/skills"));
+    let hash = api.get(&path("/mcp/servers"))["servers"][0]["hash"].clone();
+    api.call("PUT", &path("/mcp/servers/brief/consent"), json!({"hash": hash}), 200);
+    api.call("POST", &path("/mcp/servers/brief/check"), Value::Null, 200);
+    api.call("DELETE", &path("/mcp/servers/brief/consent"), Value::Null, 204);
+}
+
 fn lend_a_machine(world: &World, api: &mut Recorder) {
     let token = world.executor_token();
     let _executor = world.lend("box", &token);
@@ -148,6 +159,7 @@ fn every_operation_does_what_the_document_says() {
     manage_access(&world, &mut api);
     publish_a_worktree(&world, &mut api);
     move_files(&world, &mut api);
+    extend_a_project(&world, &mut api);
     lend_a_machine(&world, &mut api);
     let lists = ["/sessions?limit=1", "/interactions?status=approved", "/decisions", "/executors"];
     for path in lists.into_iter().chain(["/healthz", "/readyz", "/status", "/whoami", "/openapi.json"]) {

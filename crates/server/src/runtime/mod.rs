@@ -13,6 +13,7 @@ mod kept;
 pub mod live;
 mod loaded;
 mod local_executor;
+pub mod mcp;
 mod provisions;
 mod redact;
 mod remote_executor;
@@ -101,6 +102,7 @@ pub struct Runtime {
     pub hub: Hub,
     drivers: Mutex<Drivers>,
     reservations: kept::Reservations,
+    skill_watchers: provisions::SkillWatchers,
     deadline_set: Notify,
     grant_added: Notify,
     /// Counts new grants, so that a driver can tell that one came while it was judging.
@@ -113,6 +115,7 @@ impl Runtime {
             store,
             settings,
             models,
+            skill_watchers: provisions::SkillWatchers::new(feed.clone()),
             executors: Executors::new(feed),
             hub: Hub::default(),
             drivers: Mutex::default(),

@@ -36,6 +36,10 @@ fn stamp_of(file: &Path) -> Stamp {
 }
 
 impl Live {
+    pub fn file(&self) -> &std::path::Path {
+        &self.file
+    }
+
     pub fn open(home: &Home) -> Result<Self, SettingsError> {
         let file = home.settings_file();
         let stamp = stamp_of(&file);

@@ -129,6 +129,7 @@ impl Peer {
             isolation: Isolation::None,
             sandbox: SandboxSettings::default(),
             container: None,
+            is_personal: false,
         };
         let env = [("PATH".to_owned(), std::env::var("PATH").unwrap())].into();
         self.send(&ToExecutor::Start(Box::new(Start {

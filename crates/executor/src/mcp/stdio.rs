@@ -1,0 +1,164 @@
+//! Runs a server as a child, with one JSON message on each line. What else it prints is kept for its failures.
+
+use std::io;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use rmcp::RoleClient;
+use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::transport::Transport;
+use sayso_core::tool::Access;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::unix::pipe;
+use tokio::sync::mpsc;
+use tokio::time::{sleep, timeout};
+
+use super::recipe::Recipe;
+use super::{MAX_MESSAGE_BYTES, lock};
+use crate::process::{Program, Streams};
+use crate::service::Shared;
+
+const TAIL_BYTES: usize = 4096;
+/// How long the pipes get to empty once the server has exited.
+const LAST_WORDS: Duration = Duration::from_millis(500);
+
+/// Dropping it stops the server.
+pub struct Pipes {
+    outgoing: mpsc::UnboundedSender<Vec<u8>>,
+    incoming: mpsc::Receiver<ServerJsonRpcMessage>,
+}
+
+/// What a server has left to explain a failure.
+#[derive(Clone, Default)]
+pub struct Traces(Arc<Mutex<Left>>);
+
+#[derive(Default)]
+struct Left {
+    ending: Option<String>,
+    tail: Vec<u8>,
+}
+
+impl Traces {
+    pub fn ending(&self) -> Option<String> {
+        lock(&self.0).ending.clone()
+    }
+
+    /// The end of its standard error, and of the lines on its standard output that were no messages.
+    pub fn tail(&self) -> String {
+        String::from_utf8_lossy(&lock(&self.0).tail).trim().to_owned()
+    }
+
+    fn note(&self, bytes: &[u8]) {
+        let tail = &mut lock(&self.0).tail;
+        tail.extend(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]);
+        tail.drain(..tail.len().saturating_sub(TAIL_BYTES));
+    }
+}
+
+pub async fn start(shared: &Arc<Shared>, recipe: &Recipe, traces: &Traces) -> Result<Pipes, String> {
+    let (Recipe { permitted, place, server, .. }, commands) = (recipe, &shared.commands);
+    if permitted.access == Access::Workspace && !commands.can_confine(place, permitted.access) {
+        return Err("a member's server runs only in a sandbox, and there is none here".to_owned());
+    }
+    let started =
+        commands.start_program(&server.command, Path::new(&permitted.folder), place, permitted.access, &server.env);
+    let (mut program, streams) = started.await.map_err(|cause| cause.to_string())?;
+    let ((outgoing, to_write), (read, incoming)) = (mpsc::unbounded_channel(), mpsc::channel(1));
+    let (shared, traces) = (Arc::clone(shared), traces.clone());
+    tokio::spawn(async move {
+        let ending = attend(&mut program, streams, to_write, &read, &traces).await;
+        lock(&traces.0).ending = ending;
+        // Only now do the calls learn that it is gone.
+        drop(read);
+        shared.commands.stop_program(program).await;
+    });
+    Ok(Pipes { outgoing, incoming })
+}
+
+/// Carries messages until either side is gone, and says why if it was the server.
+async fn attend(
+    program: &mut Program,
+    Streams { mut input, output, mut errors }: Streams,
+    mut to_write: mpsc::UnboundedReceiver<Vec<u8>>,
+    read: &mpsc::Sender<ServerJsonRpcMessage>,
+    traces: &Traces,
+) -> Option<String> {
+    let write = async {
+        while let Some(line) = to_write.recv().await {
+            // A server that has closed its input is about to exit, and that says more.
+            let _ = input.write_all(&line).await;
+        }
+    };
+    let keep_errors = async {
+        let mut buffer = vec![0; 16 * TAIL_BYTES];
+        while let Ok(count @ 1..) = errors.read(&mut buffer).await {
+            traces.note(&buffer[..count]);
+        }
+        Ok(())
+    };
+    let mut listen = std::pin::pin!(async { tokio::try_join!(read_messages(output, read, traces), keep_errors) });
+    tokio::select! {
+        ending = program.ended() => {
+            let _ = timeout(LAST_WORDS, listen).await;
+            Some(ending)
+        }
+        heard = &mut listen => match heard {
+            Ok(_) => Some(timeout(LAST_WORDS, program.ended()).await.unwrap_or("it closed its output".to_owned())),
+            Err(cause) => Some(cause),
+        },
+        () = write => None,
+        // A server that reads nothing would keep `write` from ever ending.
+        () = async { read.closed().await; sleep(LAST_WORDS).await } => None,
+    }
+}
+
+async fn read_messages(
+    output: pipe::Receiver,
+    read: &mpsc::Sender<ServerJsonRpcMessage>,
+    traces: &Traces,
+) -> Result<(), String> {
+    let mut output = BufReader::new(output);
+    loop {
+        let mut line = Vec::new();
+        match (&mut output).take(MAX_MESSAGE_BYTES as u64 + 1).read_until(b'\n', &mut line).await {
+            Ok(0) | Err(_) => return Ok(()),
+            Ok(count) if count > MAX_MESSAGE_BYTES => {
+                return Err(format!("it sent a message of more than {} MiB", MAX_MESSAGE_BYTES >> 20));
+            }
+            Ok(_) => {}
+        }
+        // A stray print with no newline must not cost the message that follows it.
+        let (junk, message) = line.split_at(memchr::memchr(b'{', &line).unwrap_or(0));
+        match serde_json::from_str(&String::from_utf8_lossy(message)) {
+            Ok(message) => {
+                traces.note(junk);
+                let _ = read.send(message).await;
+            }
+            Err(_) => traces.note(&line),
+        }
+        // The executor has one thread, and a flood must leave some of it to everyone else.
+        tokio::task::coop::consume_budget().await;
+    }
+}
+
+impl Transport<RoleClient> for Pipes {
+    type Error = io::Error;
+
+    fn send(&mut self, message: ClientJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        let queued = serde_json::to_vec(&message).map(|mut line| {
+            line.push(b'\n');
+            // `receive` tells of a server that is gone.
+            let _ = self.outgoing.send(line);
+        });
+        std::future::ready(queued.map_err(io::Error::from))
+    }
+
+    async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
+        self.incoming.recv().await
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
