@@ -1,5 +1,7 @@
 //! What extends the built-in agent: MCP servers and skills.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -39,7 +41,7 @@ pub struct McpServerStatus {
     pub name: String,
     pub source: McpSource,
     pub state: McpState,
-    /// Why it is `failed` or `unavailable`.
+    /// Why it is `unavailable`, failed to start, or needs consent again.
     pub reason: Option<String>,
     /// A project's entry as JSON text, whole, to be read before consenting. Null for a server from the settings.
     pub entry: Option<String>,
@@ -68,6 +70,13 @@ pub enum McpState {
     Starting,
     Running,
     Failed,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct McpCheck {
+    /// With `repo_path`: the `env` that a new session would have.
+    pub env: Option<BTreeMap<String, String>>,
 }
 
 /// Consent to one entry of a project's `.mcp.json`.

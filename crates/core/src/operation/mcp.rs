@@ -66,7 +66,8 @@ pub struct Entry {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Describe {
     pub place: Place,
-    pub env: BTreeMap<String, String>,
+    /// The session's. Without one, the report is on each server as it was last used in this workspace.
+    pub env: Option<BTreeMap<String, String>>,
     pub servers: Vec<Permitted>,
     pub effort: Effort,
 }

@@ -68,7 +68,7 @@ fn quote_plain_values(yaml: &str) -> String {
         let is_plain = !value.trim().is_empty() && !value.trim_start().starts_with(['"', '\'', '|', '>', '{']);
         (is_plain && !(is_used && value.trim_start().starts_with('['))).then(|| format!("{key}: >-\n {}", value.trim()))
     };
-    yaml.lines().map(|line| quote(line).unwrap_or_else(|| line.to_owned()) + "\n").collect()
+    yaml.replace('\u{a0}', " ").lines().map(|line| quote(line).unwrap_or_else(|| line.to_owned()) + "\n").collect()
 }
 
 fn one_line(text: &str) -> String {
@@ -86,6 +86,7 @@ mod tests {
             ("name: pdf\ndescription: Fills forms.\nmetadata:\n  version: 1", "pdf", "Fills forms."),
             ("description: >\n  Two\n  lines.", "folder", "Two lines."),
             ("description: Use when: it\n  rains\nargument-hint: [a] [b]", "folder", "Use when: it rains"),
+            ("description:\u{a0}Pasted\u{a0}text", "folder", "Pasted text"),
             ("name: 2048\ndescription: 'It''s a game'", "2048", "It's a game"),
         ] {
             let text = format!("\n--- \n{yaml}\n---\nBody\n---\n");

@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use sayso_core::api::McpState;
-use sayso_core::operation::mcp::{Describe, Dismiss, Effort, Report};
+use sayso_core::operation::mcp::{Describe, Dismiss, Effort, Permitted, Report};
+use sayso_core::protocol::Place;
 use sayso_core::tool::Access;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
@@ -57,6 +58,9 @@ enum Phase {
 }
 
 pub async fn describe(shared: &Arc<Shared>, Describe { place, env, servers, effort }: Describe) -> Vec<Report> {
+    let Some(env) = env else {
+        return servers.iter().map(|permitted| shared.mcp.pool.last_report(permitted, &place)).collect();
+    };
     let (recipes, pool) = (servers.iter().map(|permitted| Recipe::new(permitted, &place, &env)), &shared.mcp.pool);
     let slots: Vec<Result<Arc<Slot>, String>> = recipes.map(|recipe| Ok(pool.slot(recipe?))).collect();
     let is_wanted = |slot: &&Arc<Slot>| match effort {
@@ -71,7 +75,10 @@ pub async fn describe(shared: &Arc<Shared>, Describe { place, env, servers, effo
         let _ = timeout_at(deadline, slot.settled()).await;
     }
     let failed = |failure| Report { state: McpState::Failed, failure, tools: Vec::new(), warnings: Vec::new() };
-    slots.into_iter().map(|slot| slot.map_or_else(|cause| failed(Some(cause)), |slot| slot.report())).collect()
+    slots
+        .into_iter()
+        .map(|slot| slot.map_or_else(|cause| failed(Some(cause)), |slot| slot.status.borrow().report()))
+        .collect()
 }
 
 impl Pool {
@@ -96,6 +103,13 @@ impl Pool {
         let slot = Arc::new(Slot { recipe, status: watch::Sender::default(), used_at: Mutex::new(Instant::now()) });
         slots.push(Arc::clone(&slot));
         slot
+    }
+
+    fn last_report(&self, permitted: &Permitted, place: &Place) -> Report {
+        let slots = lock(&self.0);
+        let is_same = |recipe: &Recipe| recipe.permitted == *permitted && recipe.place.workspace == place.workspace;
+        let last = slots.iter().filter(|slot| is_same(&slot.recipe)).max_by_key(|slot| *lock(&slot.used_at));
+        last.map_or_else(|| Status::default().report(), |slot| slot.status.borrow().report())
     }
 
     pub fn dismiss(&self, Dismiss { owner, project, name }: &Dismiss) {
@@ -219,9 +233,11 @@ impl Slot {
             }
         }
     }
+}
 
+impl Status {
     fn report(&self) -> Report {
-        let Status { phase, catalogue, failure } = &*self.status.borrow();
+        let Self { phase, catalogue, failure } = self;
         let state = match phase {
             Phase::Starting { .. } => McpState::Starting,
             Phase::Running(connection) if !connection.is_closed() => McpState::Running,
@@ -232,9 +248,7 @@ impl Slot {
             catalogue.as_ref().map(|known| (known.specs(), known.warnings.clone())).unwrap_or_default();
         Report { state, failure: failure.clone(), tools, warnings }
     }
-}
 
-impl Status {
     fn runs(&self, connection: &Arc<Connection>) -> bool {
         matches!(&self.phase, Phase::Running(running) if Arc::ptr_eq(running, connection))
     }

@@ -124,9 +124,14 @@ impl Client {
         self.call(Method::POST, path, |request| request.header("Idempotency-Key", &key).json(body)).await
     }
 
-    /// A POST with no body, for what does no harm if it is done twice.
-    pub async fn trigger<T: DeserializeOwned>(&self, path: &str, query: &impl Serialize) -> Result<T> {
-        self.call(Method::POST, path, |request| request.query(query)).await
+    /// A POST for what does no harm if it is done twice.
+    pub async fn trigger<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        query: &impl Serialize,
+        body: &impl Serialize,
+    ) -> Result<T> {
+        self.call(Method::POST, path, |request| request.query(query).json(body)).await
     }
 
     pub async fn put<T: DeserializeOwned>(

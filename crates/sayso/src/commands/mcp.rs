@@ -1,13 +1,14 @@
 //! `sayso mcp`: the MCP servers of the settings and of a project. Consent is to the entry that was shown, so one that
 //! changes needs it again.
 
-use sayso_core::api::{ExtensionQuery, McpConsent, McpServerList, McpServerStatus, McpState};
+use sayso_core::api::{ExtensionQuery, McpCheck, McpConsent, McpServerList, McpServerStatus, McpState};
+use sayso_server::settings::Settings;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::Context;
 use super::skills::Subject;
-use crate::client::{Client, segment};
+use crate::client::{Client, environment, segment};
 use crate::failure::{Exit, Failure, Result};
 use crate::terminal::line::{Line, Tone};
 use crate::terminal::meter::Meter;
@@ -104,7 +105,11 @@ async fn trust(name: Option<String>, yes: bool, client: &Client, query: &Extensi
 
 async fn check(name: &str, client: &Client, query: &ExtensionQuery, context: &Context) -> Result {
     let path = format!("/mcp/servers/{}/check", segment(name)?);
-    let server: McpServerStatus = Meter::show("Starting it", async |_| client.trigger(&path, query).await).await?;
+    let settings = Settings::load(&context.home()?).unwrap_or_default();
+    let is_here = query.repo_path.is_some() && client.shares_disk(query.executor.as_deref());
+    let body = McpCheck { env: is_here.then(|| environment::for_session(&settings)) };
+    let server: McpServerStatus =
+        Meter::show("Starting it", async |_| client.trigger(&path, query, &body).await).await?;
     if server.state != McpState::Running {
         let cause = format!("{name} does not run ({}): {}", words::name(server.state), note(&server));
         return Err(Failure::new(Exit::Failed, "mcp_failed", cause));

@@ -136,7 +136,7 @@ fn extend_a_project(world: &World, api: &mut Recorder) {
     api.get(&path("/skills"));
     let hash = api.get(&path("/mcp/servers"))["servers"][0]["hash"].clone();
     api.call("PUT", &path("/mcp/servers/brief/consent"), json!({"hash": hash}), 200);
-    api.call("POST", &path("/mcp/servers/brief/check"), Value::Null, 200);
+    api.call("POST", &path("/mcp/servers/brief/check"), json!({}), 200);
     api.call("DELETE", &path("/mcp/servers/brief/consent"), Value::Null, 204);
 }
 

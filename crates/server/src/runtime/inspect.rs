@@ -22,7 +22,7 @@ impl Runtime {
             isolation: origin.isolation,
             sandbox,
             container: self.container(origin.image.as_ref()),
-            is_personal: origin.by_admin || self.is_lent(&origin.executor),
+            is_personal: origin.by_admin || self.executors.is_lent(&origin.executor),
         }
     }
 

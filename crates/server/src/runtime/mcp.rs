@@ -70,14 +70,14 @@ impl Runtime {
     pub async fn mcp_reports(
         &self,
         origin: &Origin,
-        env: &BTreeMap<String, String>,
+        env: Option<&BTreeMap<String, String>>,
         offered: Vec<Offered>,
         effort: Effort,
     ) -> Result<Vec<(Offered, Option<Report>)>, Fault> {
         let servers: Vec<Permitted> = offered.iter().filter_map(Offered::permitted).cloned().collect();
         let mut reports = Vec::new().into_iter();
         if !servers.is_empty() {
-            let describe = Describe { place: self.place(origin), env: env.clone(), servers, effort };
+            let describe = Describe { place: self.place(origin), env: env.cloned(), servers, effort };
             reports = self.operate(&origin.executor, describe).await?.into_iter();
         }
         let pair = |offered: Offered| {
@@ -91,7 +91,7 @@ impl Runtime {
     /// A server from the settings runs outside the sandbox, so a session that may not leave it has no say in how:
     /// neither through its `env` nor through files in its workspace.
     fn offer_own(&self, origin: &Origin, name: &str, server: &McpServer) -> Offered {
-        let standing = if self.is_lent(&origin.executor) {
+        let standing = if self.executors.is_lent(&origin.executor) {
             Standing::Unavailable("the settings may hold secrets, so their servers stay off a member's executor")
         } else {
             let (heeds_session, workspace) = (self.may_leave_sandbox(origin), &origin.workspace);

@@ -16,7 +16,6 @@ use super::mcp::{Offered, Offers, Standing};
 use super::{Fault, Runtime};
 use crate::feed::{Change, Feed};
 use crate::settings::Api;
-use crate::store::Sight;
 
 /// OpenAI's APIs take 128 tools, the built-in ones included.
 const MAX_TOOLS_FOR_OPENAI: usize = 110;
@@ -60,11 +59,6 @@ impl Runtime {
         Ok(Provisions { guides, skills, tools, warnings })
     }
 
-    /// Whether a member lent this executor, for their own sessions.
-    pub(super) fn is_lent(&self, executor: &str) -> bool {
-        self.executors.describe(&Sight::Everyone).iter().any(|one| one.name == executor && one.owner.is_some())
-    }
-
     /// From now on, the origin's owner is told when they change.
     pub async fn list_skills(&self, origin: &Origin) -> Result<SkillList, Fault> {
         let watcher = [origin.executor.clone(), origin.workspace.path.clone(), origin.owner.clone()];
@@ -105,7 +99,9 @@ impl Runtime {
     async fn mcp_tools(&self, state: &State) -> Result<(Vec<ToolSpec>, Vec<String>), Fault> {
         let Offers { servers, mut warnings } = self.mcp_offers(&state.origin).await?;
         let (limit, mut tools) = (self.most_tools(&state.options.model), Vec::new());
-        for (offered, report) in self.mcp_reports(&state.origin, &state.options.env, servers, Effort::Learn).await? {
+        for (offered, report) in
+            self.mcp_reports(&state.origin, Some(&state.options.env), servers, Effort::Learn).await?
+        {
             warnings.extend(absence(&offered, report.as_ref()));
             let Some(mut report) = report else { continue };
             warnings.append(&mut report.warnings);

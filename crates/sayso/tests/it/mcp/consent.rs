@@ -61,6 +61,17 @@ fn a_projects_server_runs_only_with_consent_to_its_very_entry() {
 }
 
 #[test]
+fn the_command_line_checks_a_server_with_the_shells_own_variables() {
+    let world = World::builder([]).settings("[shell]\npass_env = ['WANTED']").start();
+    write_project(&world, json!("${WANTED}"));
+    world.cli(&["mcp", "trust", "--yes"]).run().ok();
+    assert!(world.cli(&["mcp"]).run().ok().contains("stopped"));
+    assert!(world.cli(&["mcp", "check", "kit"]).run().expect(1).stderr.contains("needs `${WANTED}`"));
+    assert!(world.cli(&["mcp", "check", "kit"]).env("WANTED", "1").run().ok().contains("mcp__kit__echo"));
+    assert!(world.cli(&["mcp"]).run().ok().contains("running"));
+}
+
+#[test]
 fn the_settings_win_a_name_clash() {
     let world = world_with_server([uses("echo", "hi"), says("done")], "");
     write_project(&world, json!(1));

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
-use sayso_core::api::{ExtensionQuery, McpConsent, McpServerList, McpServerStatus, Role, Session, SkillList};
+use sayso_core::api::{ExtensionQuery, McpCheck, McpConsent, McpServerList, McpServerStatus, Role, Session, SkillList};
 use sayso_core::event::Origin;
 use sayso_core::operation::mcp::{Dismiss, Effort};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+use super::sessions::check_options;
 use crate::http::access::{Allowed, Named, ToRead, ToWork};
 use crate::http::error::{ApiError, Result};
 use crate::http::input::{JsonBody, Query};
@@ -29,7 +30,7 @@ pub fn routes() -> OpenApiRouter<Arc<App>> {
 /// A session, or what a new one would be in a folder.
 struct Setting {
     origin: Origin,
-    env: BTreeMap<String, String>,
+    env: Option<BTreeMap<String, String>>,
 }
 
 /// Lists the skills of a session or a folder. The feed then sends `skills_changed` when they change.
@@ -51,21 +52,28 @@ async fn list_mcp_servers(
 ) -> Result<Json<McpServerList>> {
     let Setting { origin, env } = Setting::find(&app, &allowed, query).await?;
     let Offers { servers, mut warnings } = app.runtime.mcp_offers(&origin).await?;
-    let reported = app.runtime.mcp_reports(&origin, &env, servers, Effort::Look).await?;
+    let reported = app.runtime.mcp_reports(&origin, env.as_ref(), servers, Effort::Look).await?;
     warnings.extend(reported.iter().flat_map(|(_, report)| report).flat_map(|report| report.warnings.clone()));
     let servers = reported.into_iter().map(|(offered, report)| offered.status(report)).collect();
     Ok(Json(McpServerList { servers, warnings }))
 }
 
 /// Starts an MCP server, if it may run, and waits up to 30 seconds for its tools.
-#[utoipa::path(post, path = "/mcp/servers/{name}/check", params(("name" = String, Path), ExtensionQuery), responses((status = 200, description = "How it went.", body = McpServerStatus)))]
+#[utoipa::path(post, path = "/mcp/servers/{name}/check", params(("name" = String, Path), ExtensionQuery), request_body = McpCheck, responses((status = 200, description = "How it went.", body = McpServerStatus)))]
 async fn check_mcp_server(
     State(app): Shared,
     allowed: Allowed<ToWork>,
     Path(name): Path<String>,
     Query(query): Query<ExtensionQuery>,
+    JsonBody(McpCheck { env }): JsonBody<McpCheck>,
 ) -> Result<Json<McpServerStatus>> {
-    Setting::find(&app, &allowed, query).await?.status(&app, &name, Effort::Check).await
+    let mut setting = Setting::find(&app, &allowed, query).await?;
+    if setting.env.is_some() && env.is_some() {
+        return Err(ApiError::invalid("`env` goes with `repo_path`: a session has its own"));
+    }
+    check_options(&app, None, None, None, env.as_ref())?;
+    setting.env.get_or_insert(env.unwrap_or_default());
+    setting.status(&app, &name, Effort::Check).await
 }
 
 /// Consents to one entry of a project's `.mcp.json`, for the owner's sessions in that project, until it changes.
@@ -116,14 +124,14 @@ impl Setting {
         match query {
             ExtensionQuery { session_id: Some(id), repo_path: None, executor: None } => {
                 let state = app.runtime.state(&Session::find(app, &allowed.sight(), &id).await?.session_id).await?;
-                Ok(Self { origin: (*state.origin).clone(), env: state.options.env.clone() })
+                Ok(Self { origin: (*state.origin).clone(), env: Some(state.options.env.clone()) })
             }
             ExtensionQuery { session_id: None, repo_path: Some(path), executor } => {
                 if ![Role::Admin, Role::Member].contains(&allowed.caller.role) {
                     return Err(ApiError::forbidden("this token may look into sessions, but not into folders"));
                 }
                 let origin = app.origin_in(&allowed.caller, executor.as_deref(), path).await?;
-                Ok(Self { origin, env: BTreeMap::new() })
+                Ok(Self { origin, env: None })
             }
             _ => Err(ApiError::invalid("give either `session_id`, or `repo_path` and perhaps `executor`")),
         }
@@ -140,7 +148,7 @@ impl Setting {
 
     async fn status(&self, app: &App, name: &str, effort: Effort) -> Result<Json<McpServerStatus>> {
         let offered = vec![self.offered(app, name).await?];
-        let reported = app.runtime.mcp_reports(&self.origin, &self.env, offered, effort).await?.pop();
+        let reported = app.runtime.mcp_reports(&self.origin, self.env.as_ref(), offered, effort).await?.pop();
         let (offered, report) = reported.ok_or_else(|| ApiError::not_found("MCP server", name))?;
         Ok(Json(offered.status(report)))
     }
