@@ -5,7 +5,7 @@ use std::future::pending;
 
 use sayso_core::protocol::Place;
 use sayso_core::tool::{Access, Outcome, Shell};
-use sayso_core::workspace::Isolation;
+use sayso_core::workspace::{Isolation, SandboxLevel};
 
 use super::host::Host;
 use super::record::Record;
@@ -25,6 +25,8 @@ pub struct Confined<'a> {
     pub place: Place,
     pub access: Access,
     env: BTreeMap<String, String>,
+    /// An agent has worked here in a container, and this machine has no sandbox to take its place.
+    lacks_walls: bool,
 }
 
 impl<'a> Confined<'a> {
@@ -37,7 +39,10 @@ impl<'a> Confined<'a> {
             place.isolation = Isolation::Sandbox;
         }
         let path = Host::new(record, &BTreeMap::new()).path().to_owned();
-        let confined = Self { shared, place, access: Access::Workspace, env: BTreeMap::new() };
+        let lacks_walls = record.is_ready
+            && record.place.isolation == Isolation::Container
+            && shared.commands.report().level == SandboxLevel::None;
+        let confined = Self { shared, place, access: Access::Workspace, env: BTreeMap::new(), lacks_walls };
         confined.with("PATH", &path).with("COPIED", &record.copied.join("\n"))
     }
 
@@ -49,6 +54,9 @@ impl<'a> Confined<'a> {
 
     /// Runs one of the functions in `steps.sh`, and gives what it printed. `deed` names it for a person.
     pub async fn run(&self, step: &str, deed: &str) -> Result<String> {
+        if self.lacks_walls {
+            return Err(failed("unsupported", deed, "this machine has no sandbox to run git on a container's files"));
+        }
         let shell = command(format!("STEP={step}\n{}{CALL}", include_str!("steps.sh")), self.access);
         let result = self.shared.commands.run(&shell, &self.place, &self.env, pending(), |_, _| {}).await;
         match (result.outcome == Outcome::Ok, result.truncated) {

@@ -1,7 +1,6 @@
 //! Gives a new session its own copy of another's workspace: the same commit, and the files as a checkpoint has them.
 
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use sayso_core::api::Problem;
 use sayso_core::id::SessionId;
@@ -14,9 +13,7 @@ use super::make::{Making, history_of};
 use super::record::{History, Record};
 use super::remote::without_password;
 use super::repository::Repository;
-use super::{Result, cannot, check_present, clone, on_thread, remove, unsaved, worktree};
-use crate::files::resolve;
-use crate::service::Shared;
+use super::{Result, check_present, clone, on_thread, unsaved, worktree};
 use crate::snapshot;
 
 pub async fn fork(making: &mut Making<'_>, from: &Place, session_id: &SessionId, files: &AsOf) -> Result<()> {
@@ -48,28 +45,11 @@ pub async fn fork(making: &mut Making<'_>, from: &Place, session_id: &SessionId,
     making.fill_submodules(top).await;
     making.enter(Path::new(&from.workspace.path).strip_prefix(top).unwrap_or(Path::new("")))?;
 
-    let (place, files) = (from.clone(), files.clone());
-    on_thread(making.shared, &making.record, move |shared, fork| fill(shared, &place, &files, fork)).await?;
+    let (place, files, into) = (from.clone(), files.clone(), PathBuf::from(&making.record.workspace().path));
+    on_thread(making.shared, &parent, move |shared, _| snapshot::materialize(shared, &place, &files, &into)).await?;
     making.copy_in(from.clone(), top).await?;
     making.record.inherited = unsaved::inherited(making.shared, &making.record, &parent).await?;
     Ok(())
-}
-
-/// A checkpoint lacks the `.git` files of submodules, without which git would not see what changes in them.
-fn fill(shared: &Shared, from: &Place, files: &AsOf, fork: &Record) -> Result<()> {
-    let into = Path::new(&fork.workspace().path);
-    let mut pointers = Vec::new();
-    if fork.top().join(".gitmodules").is_file() {
-        remove::visit(into, |path, metadata| {
-            if metadata.is_file() && path.ends_with(".git") {
-                pointers.extend(fs::read(path).map(|text| (path.to_owned(), text)));
-            }
-        });
-    }
-    snapshot::materialize(shared, from, files, into)?;
-    pointers
-        .retain(|(path, _)| !path.exists() && resolve(path).real == *path && path.parent().is_some_and(Path::is_dir));
-    pointers.iter().try_for_each(|(path, text)| fs::write(path, text)).map_err(cannot("link the submodules"))
 }
 
 /// A worktree of a clone would not outlive that clone, so a clone is cloned.

@@ -93,7 +93,7 @@ pub fn measure(shared: &Shared, session_id: &SessionId) -> Result<u64> {
 }
 
 /// A folder is visited before it is listed.
-pub fn visit(top: &Path, mut visitor: impl FnMut(&Path, &Metadata)) {
+fn visit(top: &Path, mut visitor: impl FnMut(&Path, &Metadata)) {
     let mut ahead = vec![top.to_owned()];
     while let Some(path) = ahead.pop() {
         let Ok(metadata) = path.symlink_metadata() else { continue };
