@@ -107,7 +107,8 @@ mod tests {
         let mut scratch = Scratch::new();
         let own = scratch.state.workspaces().join("mine");
         std::fs::create_dir_all(&own).unwrap();
-        scratch.place.workspace = crate::workspace::describe(sayso_core::workspace::WorkspaceKind::Empty, &own).unwrap();
+        scratch.place.workspace =
+            crate::workspace::describe(sayso_core::workspace::WorkspaceKind::Empty, &own).unwrap();
         scratch.ok("write_file", json!({"path": "f", "content": "x"}));
         assert_eq!(scratch.ok("grep", json!({"pattern": "x"})), "f:1:x\n");
         assert!(scratch.inspect("read_file", json!({"path": "../theirs/f"})).paths[0].hidden);
