@@ -30,7 +30,7 @@ pub const PROJECT_SETTINGS: &str = ".sayso/config.toml";
 #[expect(clippy::large_enum_variant, reason = "each is written out as soon as it is made")]
 pub enum ToExecutor {
     /// Looks at what a call would touch, and changes nothing.
-    Inspect { request: u64, place: Place, action: Action, paths: Vec<String> },
+    Inspect { request: u64, place: Box<Place>, action: Action, paths: Vec<String> },
     /// Starts a call. For a known id it joins the call or hands over its result, and never starts it again.
     Start(Box<Start>),
     /// Stops a call. An id that was never seen is answered as `cancelled`, and can no longer start.

@@ -43,7 +43,7 @@ impl Link {
     }
 
     pub(super) async fn inspect(&self, place: Place, action: Action, paths: Vec<String>) -> Result<Inspection, Fault> {
-        match self.request(|request| ToExecutor::Inspect { request, place, action, paths }).await? {
+        match self.request(|request| ToExecutor::Inspect { request, place: Box::new(place), action, paths }).await? {
             FromExecutor::Inspected { inspection, .. } => Ok(inspection),
             _ => Err(Fault::ExecutorAway),
         }
