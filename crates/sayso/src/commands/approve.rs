@@ -65,7 +65,7 @@ fn check_fits(args: &Args, interaction: &Interaction, program: &str) -> Result {
     match asked.and_then(request::unseen_bytes) {
         Some(bytes) if !args.unseen && interaction.status == InteractionStatus::Pending => {
             let (size, id) = (words::size(bytes), interaction.interaction_id.short());
-            Err(Failure::usage(format!("that change is too long for its diff, which leaves out the last {size}"))
+            Err(Failure::usage(format!("that change is too long for its diff, which leaves out {size}"))
                 .hint(format!("`{program} inbox {id} --json` has the whole call; add --unseen to approve all of it")))
         }
         _ => Ok(()),

@@ -132,7 +132,7 @@ fn permission(asked: &Permission, width: usize) -> (String, Vec<Line>) {
         _ => (format!("Use {}?", asked.tool), input(asked, width)),
     };
     if let Some(bytes) = unseen_bytes(asked) {
-        let warning = format!("the last {} of this change, which a yes approves too", words::size(bytes));
+        let warning = format!("{} of this change, which a yes approves too", words::size(bytes));
         lines.extend(detail("NOT SHOWN", Line::of(Tone::Bad, warning), width));
     }
     lines.extend(detail("Why ask", Line::plain(&asked.reason), width));

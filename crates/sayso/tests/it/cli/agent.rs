@@ -137,7 +137,7 @@ fn a_diff_that_is_cut_cannot_be_approved_unawares() {
 
     let request = the_request(&world);
     let approve = ["approve", short(&request["interaction_id"])];
-    assert_has(&world.cli(&approve).run().expect(2).stderr, &["leaves out the last", "--unseen"]);
+    assert_has(&world.cli(&approve).run().expect(2).stderr, &["which leaves out", "--unseen"]);
     assert!(!world.exists("big"));
     world.cli(&approve).args(["--unseen"]).run().ok();
     terminal.wait().expect(0);
