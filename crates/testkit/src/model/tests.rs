@@ -25,6 +25,7 @@ fn sequel(model: &Model, api: Api) -> Value {
             ]}),
             json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c1", "content": "a.txt"}]}),
         ],
+        Api::Responses => unreachable!("its conversation is no list of messages"),
         Api::OpenAi => [
             json!({"role": "assistant", "reasoning_content": "hm", "tool_calls": [
                 {"id": "c1", "type": "function", "function": {"name": "shell", "arguments": "{}"}},
