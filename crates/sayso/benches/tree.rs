@@ -21,7 +21,7 @@ fn main() -> ExitCode {
     // Cargo passes `--bench`.
     let mut arguments = std::env::args().skip(1).filter(|argument| argument != "--bench");
     while let Some(flag) = arguments.next() {
-        match (flag.as_str(), arguments.next().and_then(|number| number.parse().ok())) {
+        match (flag.as_str(), arguments.next().and_then(|number| number.parse::<u64>().ok())) {
             ("--files", Some(number @ 1..)) => files = number,
             ("--megabytes", Some(number @ 1..)) => megabytes = number,
             _ => {
