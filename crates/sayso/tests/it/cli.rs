@@ -26,7 +26,10 @@ fn run_asking(world: &World) -> Cli {
 /// A model that runs each prompt as a command.
 fn obedient() -> Script {
     Script::by(|request| match request.prompts() {
-        prompts if request.tool_results().len() < prompts.len() => calls_shell(prompts.last().unwrap()),
+        prompts if request.tool_results().len() < prompts.len() => {
+            // Sayso's own notes to the model come before the person's words.
+            calls_shell(prompts.last().unwrap().rsplit("</sayso>").next().unwrap())
+        }
         _ => says("Done."),
     })
 }
