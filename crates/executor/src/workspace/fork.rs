@@ -42,7 +42,8 @@ pub async fn fork(making: &mut Making<'_>, from: &Place, session_id: &SessionId,
         Some(history) => branch_off(making, &parent, history).await?,
         None => making.make_folder().await?,
     }
-    making.fill_submodules(top).await;
+    // The sandbox shows no other workspace of Sayso's, so they come from the person's checkout.
+    making.fill_submodules(parent.sources.first().map_or(top, PathBuf::as_path)).await;
     making.enter(Path::new(&from.workspace.path).strip_prefix(top).unwrap_or(Path::new("")))?;
 
     let (place, files, into) = (from.clone(), files.clone(), PathBuf::from(&making.record.workspace().path));
@@ -64,6 +65,7 @@ async fn branch_off(making: &mut Making<'_>, parent: &Record, history: &History)
         clone::from_repository(making, source, at_head).await?;
         // The parent's branches go with it, so they must not pass for a remote's.
         let git = making.host().with_files().inside(making.record.top());
+        git.git(&["update-ref", "--no-deref", "-d", "refs/remotes/origin/HEAD"]).await?;
         git.git(&["fetch", "--quiet", "--prune", "origin", "+refs/remotes/origin/*:refs/remotes/origin/*"]).await?;
         let origin = without_password(history.remote.fallback.as_deref().unwrap_or_default());
         git.git(&["remote", "set-url", "--", "origin", &origin]).await?;

@@ -22,6 +22,14 @@ check_out() {
 # Prints the changed and the untracked paths, each after two letters of status and a space, and ended by a NUL.
 uncommitted() {
     git status --porcelain -z --no-renames --untracked-files=all --ignore-submodules=none -- .
+    [ -f .gitmodules ] || return 0
+    # Git does not look into the folder of a submodule that was never filled.
+    local entry path
+    git ls-files -z --stage | while IFS= read -r -d '' entry; do
+        [ "${entry%% *}" = 160000 ] || continue
+        path=${entry#*$'\t'}
+        [ -e "$path/.git" ] || [ -z "$(ls -A "./$path")" ] || printf '?? %s\0' "$path"
+    done
 }
 
 # Fills the submodules that the checkout at $SOURCE has, from there.

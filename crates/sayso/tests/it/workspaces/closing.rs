@@ -30,6 +30,19 @@ fn a_change_to_a_tracked_file_is_work_even_if_git_would_ignore_the_name() {
 }
 
 #[test]
+fn files_in_a_submodule_that_was_never_filled_are_work_too() {
+    let world = world();
+    world.bash(
+        "git clone -q . ../out/library; git -c protocol.file.allow=always submodule -q add ../out/library lib
+         git commit -qm Library; git submodule -q deinit lib",
+    );
+    start(&world, "worktree").close();
+    let session = start(&world, "worktree");
+    agent_runs(&world, &session, "touch lib/new");
+    assert_unsaved(&world, &session, "lib");
+}
+
+#[test]
 fn a_refusal_cancels_nothing() {
     let world = world();
     let session = world.new_session(json!({"workspace": "worktree", "approval_policy": "interactive"}));
