@@ -62,11 +62,14 @@ pub async fn run(args: Args, context: &Context) -> Result {
     .await?;
 
     diff::warn_of_excluded(&excluded);
-    let (entries, id, place) = (plan.entries(), session_id.short(), words::path(&folder.path));
+    let (mut entries, id, place) = (plan.entries(), session_id.short(), words::path(&folder.path));
+    if !(is_applied || args.check) {
+        entries.retain(|entry| plan.conflicts.contains_key(&entry.path));
+    }
     let files = words::count(entries.len(), "file");
     let verdict = match (entries.is_empty(), plan.conflicts.is_empty()) {
         (true, _) => Some(format!("Nothing to apply: {place} has all that session {id} did.")),
-        (_, true) if is_applied => Some(format!("Applied session {id} to {place}: {files}. Nothing is staged.")),
+        (_, true) if is_applied => Some(format!("Applied session {id} to {place}: {files}.")),
         (_, true) => Some(format!("Session {id} applies cleanly to {place}: {files}. Nothing was changed.")),
         (_, false) => None,
     };

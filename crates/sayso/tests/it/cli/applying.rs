@@ -74,6 +74,7 @@ fn a_conflict_changes_nothing_until_asked_and_then_keeps_both_sides() {
     let before = tree(&world, ".");
     let refused = world.cli(&["apply"]).run().expect(1);
     assert_has(&refused.stdout, &["text: you and the session changed the same lines", "session deleted it"]);
+    assert!(!refused.stdout.contains("added"));
     assert_has(&refused.stderr, &["3 conflicts", "nothing was changed", "--conflicts"]);
     assert_eq!(tree(&world, "."), before);
 
