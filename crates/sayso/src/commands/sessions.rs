@@ -91,7 +91,7 @@ pub fn folder(session: &Session) -> Line {
     let name = |path: &str| Line::plain(Path::new(path).file_name().map_or(path.into(), |name| name.to_string_lossy()));
     match session.workspace {
         WorkspaceKind::Direct => name(&session.workspace_path),
-        WorkspaceKind::Empty => Line::of(Tone::Dim, format!("(on {})", session.executor)),
+        WorkspaceKind::Empty => Line::of(Tone::Dim, "(copy)"),
         kind => name(&session.project).and(Tone::Dim, format!(" ({})", words::name(kind))),
     }
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use sayso_core::api::{CloseQuery, NewSession, Session, Uploaded};
 use sayso_core::workspace::WorkspaceKind;
 use sayso_executor::archive;
+use sayso_server::LOCAL;
 
 use crate::client::Client;
 use crate::client::starts::Start;
@@ -144,10 +145,11 @@ async fn upload(new: &NewSession, client: &Client, context: &Context) -> Result<
 /// Says how to get at work that is not in the person's own folder.
 pub fn tell_way_home(session: &Session, client: &Client) {
     let (program, id) = (client.server().program(), session.session_id.short());
+    let keeper = if session.executor == LOCAL { client.server().to_string() } else { session.executor.clone() };
     let (place, other) = match (session.workspace, &session.branch) {
         (WorkspaceKind::Direct, _) => return,
         (kind, Some(branch)) => (format!("a {} on the branch {branch}", words::name(kind)), ("publish", "pushes it")),
-        (_, None) => (format!("a copy on the executor {}", session.executor), ("download", "fetches it")),
+        (_, None) => (format!("a copy that {keeper} keeps"), ("download", "fetches it")),
     };
     say(&format!("The work is in {place}."));
     output::tell([("diff", "shows it"), ("apply", "merges it here"), other].map(|(command, effect)| {
