@@ -14,7 +14,7 @@ const HOLDS: [&str; 3] = ["bash", "-c", "echo made; exec sleep 600"];
 const FILLS: &str = "mkdir -p src/deep; head -c 3000000 /dev/urandom > src/deep/noise; echo old > gone
     printf '#!/bin/sh\\n' > run.sh; chmod +x run.sh; ln -s src/deep/noise link; echo text > 'naïve name'";
 const CHANGES: &str = "echo x >> runs; rm gone; cat src/deep/noise src/deep/noise > twice";
-const WAITS: &str = "echo before; until [ -e $TMPDIR/go ]; do sleep 0.05; done; echo after; touch $TMPDIR/ended";
+const WAITS: &str = "echo before; until [ -e go ]; do sleep 0.05; done; echo after; rm go";
 
 struct Namespace(Running);
 
@@ -99,9 +99,9 @@ fn work_goes_to_a_far_executor_and_comes_back_whole_through_a_cut_link() {
     assert_eq!(events.wait_for("tool_output")["text"], "before\n");
     near.bash(&world, "ip link set near down");
     session.wait_for("waiting_for", "executor");
-    let temporary = world.bash("echo -n ../far/executors/far/executor/tmp/*");
-    world.write(format!("{temporary}/go"), "");
-    world.wait_for_file(format!("{temporary}/ended"));
+    let go = format!("{}/go", text(&session.get()["workspace_path"]));
+    world.write(&go, "");
+    wait_until("the command to end", || !world.exists(&go));
     executor.expect_stderr("the link has gone silent");
     near.bash(&world, "ip link set near up");
     assert_eq!(turn.wait_for_answer(), "done");
