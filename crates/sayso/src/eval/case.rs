@@ -209,7 +209,7 @@ mod tests {
             ("expected_tools:\n- name: a\n  input: {}", 4, "`input`"),
             ("expected_tools:\n- name: a\n- input_parameters: {}", 4, "`name`"),
             ("expected_tools: [a]\nthreshold: 80", 3, "a share from 0 to 1"),
-            ("expected_tools: [a]\nthreshold: .nan", 3, "a share from 0 to 1"),
+            ("expected_tools: [a]\nthreshold: .nan", 3, "not a finite number"),
             ("expected_tools: [a]\nexpected_tools: [b]", 3, "duplicate"),
             ("expected_tools: [a]\n```", 3, "remove the Markdown fence"),
             ("forbidden_tools:\u{a0}[a]\nthreshold: 1", 2, "unusual space"),
