@@ -68,9 +68,8 @@ fn a_workspaces_commands_share_one_locked_down_container() {
 }
 
 #[test]
-fn a_worktree_is_set_up_in_a_container_that_sees_its_repository_and_nothing_hidden() {
-    let world = world_with(&format!("{IMAGES}\n[sandbox]\nhidden = [\"secret\"]"));
-    world.bash("echo x > secret; git add secret; git commit -qm Secret");
+fn a_worktree_is_set_up_in_a_container_that_sees_its_repository() {
+    let world = world_with(IMAGES);
     let session = world.new_session(json!({"isolation": "container", "workspace": "worktree", "setup": "touch ready"}));
     let path = text(&session.get()["workspace_path"]).to_owned();
     assert!(world.exists(format!("{path}/ready")));
@@ -80,12 +79,20 @@ fn a_worktree_is_set_up_in_a_container_that_sees_its_repository_and_nothing_hidd
     for wanted in [
         format!("source={path},target={path}"),
         format!("source={path}/.git,target={path}/.git,readonly"),
-        format!("source=/dev/null,target={path}/secret,readonly"),
         format!("source={git},target={git}"),
         format!("source={git}/hooks,target={git}/hooks,readonly"),
     ] {
         assert!(has(&started, &format!("--mount=type=bind,{wanted}")), "{wanted} in {started:#?}");
     }
+}
+
+#[test]
+fn a_hidden_file_in_the_workspace_is_covered() {
+    let world = world_with(&format!("{IMAGES}\n[sandbox]\nhidden = [\"{{root}}/ws/secret\"]"));
+    world.write("secret", "x");
+    run(&world, "true").ok();
+    let cover = format!("--mount=type=bind,source=/dev/null,target={}/secret,readonly", world.ws().display());
+    assert!(has(&calls_of(&world, "run")[0], &cover));
 }
 
 #[test]
