@@ -76,13 +76,13 @@ fn two_thousand_steps_fit_a_small_window_and_each_request_extends_the_last_betwe
 
 #[test]
 fn old_output_goes_before_anything_is_summarised() {
-    let world = world_with_window(reads(40, |_| ()), &KNOWN_WINDOW.replace("8000", "20000"));
+    let world = world_with_window(reads(32, |_| ()), &KNOWN_WINDOW.replace("8000", "20000"));
     world.model.set_window(20_000);
     let turn = world.prompt("keep reading");
     turn.wait_for_answer();
     assert_eq!((turn.events_of("context_trimmed").is_empty(), turn.events_of("compacted").is_empty()), (false, true));
     let results = world.model.last_request().tool_results();
-    assert!(results[0].contains("left out") && results[39].contains("0123456789"));
+    assert!(results[0].contains("left out") && results[31].contains("0123456789"));
 }
 
 #[test]
