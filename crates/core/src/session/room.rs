@@ -8,11 +8,12 @@ use crate::message::{Block, Context, Message};
 use crate::text::head_and_tail;
 use crate::tool::Todo;
 
-/// Shares of the window.
+/// A share of the window.
 const SHRINK_AT: f64 = 0.8;
+/// Shares of what the system prompt and the tools leave of that, which in a small window is little.
 const TRIM_MUST_REACH: f64 = 0.5;
-const KEPT_WHOLE: f64 = 0.15;
-const WORTH_A_SUMMARY: f64 = 0.1;
+const KEPT_WHOLE: f64 = 0.2;
+const WORTH_A_SUMMARY: f64 = 0.2;
 
 const USUAL_TOKENS_PER_BYTE: f64 = 0.3;
 const BYTES_PER_IMAGE: usize = 6000;
@@ -31,6 +32,8 @@ const SUMMARISE: &str = "The conversation is about to be replaced by your summar
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Gauge {
     bytes: usize,
+    /// The part of `bytes` that the system prompt and the tools take.
+    fixed_bytes: usize,
     images: usize,
     image_bytes: usize,
     /// Tokens and bytes of the last request, unless the context has been rewritten since.
@@ -54,7 +57,7 @@ impl Gauge {
 
     pub fn reset(&mut self, context: &Context) {
         let bytes = context.system.len() + serde_json::to_string(&context.tools).map_or(0, |tools| tools.len());
-        *self = Self { bytes, tokens_per_byte: self.tokens_per_byte, ..Self::default() };
+        *self = Self { bytes, fixed_bytes: bytes, tokens_per_byte: self.tokens_per_byte, ..Self::default() };
         context.messages.iter().for_each(|message| self.add(message));
     }
 
@@ -97,7 +100,8 @@ impl Room {
 
     /// The gentlest way to make real room, if there is one.
     pub fn shrink(&self, window: u64) -> Option<Shrink> {
-        let before = self.old_end(KEPT_WHOLE * window as f64);
+        let room = self.for_messages(window);
+        let before = self.old_end(KEPT_WHOLE * room);
         let old = &self.context.messages[..before];
         let trimmed = |message: &Message| {
             let mut copy = message.clone();
@@ -105,11 +109,16 @@ impl Room {
             size(message).saturating_sub(size(&copy))
         };
         let freed: usize = old.iter().map(trimmed).sum();
-        if freed > 0 && self.gauge.tokens_in(self.gauge.bytes - freed) < TRIM_MUST_REACH * window as f64 {
+        let left = self.gauge.bytes - self.gauge.fixed_bytes - freed;
+        if freed > 0 && self.gauge.tokens_in(left) < TRIM_MUST_REACH * room {
             return Some(Shrink::Trim(before));
         }
-        let is_worth_it = self.gauge.tokens_in(old.iter().map(size).sum()) > WORTH_A_SUMMARY * window as f64;
+        let is_worth_it = self.gauge.tokens_in(old.iter().map(size).sum()) > WORTH_A_SUMMARY * room;
         is_worth_it.then_some(Shrink::Summarise(before))
+    }
+
+    fn for_messages(&self, window: u64) -> f64 {
+        (SHRINK_AT * window as f64 - self.gauge.tokens_in(self.gauge.fixed_bytes)).max(0.1 * window as f64)
     }
 
     /// Summarises all but the user's words that the model has not yet replied to, if there is anything else.

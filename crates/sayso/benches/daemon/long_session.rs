@@ -7,7 +7,7 @@ use sayso_testkit::*;
 
 use crate::{Size, report};
 
-const SETTINGS: &str = "model = \"anthropic/m\"\n[models.\"anthropic/m\"]\ncontext_window = 8000";
+const SETTINGS: &str = "model = \"anthropic/m\"\n[models.\"anthropic/m\"]\ncontext_window = 10000";
 
 pub fn run(size: &Size) {
     for (label, path) in [("unasked", "big"), ("approved one by one", "../out/big")] {
@@ -37,7 +37,7 @@ fn step_times(steps: usize, path: &'static str) -> Vec<Duration> {
         }
     });
     let world = World::builder(script).settings(SETTINGS).start();
-    world.model.set_window(8000);
+    world.model.set_window(10_000);
     world.model.keep_requests(1);
     world.write(path, "0123456789".repeat(150));
     let session = world.new_session(json!({"max_steps": 2 * steps}));

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use sayso_testkit::*;
 
-const WINDOW: u64 = 8000;
-const KNOWN_WINDOW: &str = "model = \"anthropic/m\"\n[models.\"anthropic/m\"]\ncontext_window = 8000";
+const WINDOW: u64 = 10_000;
+const KNOWN_WINDOW: &str = "model = \"anthropic/m\"\n[models.\"anthropic/m\"]\ncontext_window = 10000";
 
 fn wants_summary(request: &ModelRequest) -> bool {
     request.prompts().last().is_some_and(|last| last.contains("replaced by your summary"))
@@ -76,7 +76,7 @@ fn two_thousand_steps_fit_a_small_window_and_each_request_extends_the_last_betwe
 
 #[test]
 fn old_output_goes_before_anything_is_summarised() {
-    let world = world_with_window(reads(32, |_| ()), &KNOWN_WINDOW.replace("8000", "20000"));
+    let world = world_with_window(reads(32, |_| ()), &KNOWN_WINDOW.replace("10000", "20000"));
     world.model.set_window(20_000);
     let turn = world.prompt("keep reading");
     turn.wait_for_answer();
