@@ -1,4 +1,5 @@
-//! The process that touches workspaces. It holds no provider key and no database, and outlives the daemon.
+//! The process that touches workspaces. It has neither a provider key nor the daemon's database, and outlives
+//! the daemon.
 
 mod background;
 mod container;

@@ -101,11 +101,14 @@ impl Driver {
         if self.retry_at.is_some_and(|at| at > Instant::now()) {
             return;
         }
-        self.retry_at = None;
+        let was_stalled = self.retry_at.take().is_some();
         while let Some(report) = self.uncommitted.pop_front() {
             match self.commit_report(&report).await {
                 Ok(()) | Err(Fault::NoSession) => self.acknowledge(report),
-                Err(Fault::Store(StoreError::Unavailable(_))) => {
+                Err(Fault::Store(fault @ StoreError::Unavailable(_))) => {
+                    if !was_stalled {
+                        tracing::error!(session = %report.session_id, "the session stands still until it can be stored: {fault}");
+                    }
                     self.uncommitted.push_front(report);
                     self.retry_at = Some(Instant::now() + RETRY);
                     return;

@@ -88,8 +88,7 @@ pub async fn close_session(
         return Err(Fault::from(Refusal::Subagent).into());
     }
     let (purge, force) = (query.purge == Some(true), query.force == Some(true));
-    let has_workspace = id.root() == *id;
-    if has_workspace && allowed.thing.workspace.is_kept() && !force {
+    if allowed.thing.workspace.is_kept() && !force {
         check_saved(&app, &allowed.thing, purge).await?;
     }
     let channel = runtime.hub.channel(id);
@@ -108,14 +107,12 @@ pub async fn close_session(
     let session = timeout(CLOSE_PATIENCE, close).await.map_err(|_| {
         ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "still_closing", "the session has not closed yet").retry_after(1)
     })??;
-    if has_workspace {
-        let (executor, purge) = (session.executor.clone(), purge.then(|| session.workspace_path.clone()));
-        let (runtime, leftover) = (runtime.clone(), Leftover { session_id: id.clone(), executor, purge, force });
-        // A slow removal goes on after the reply.
-        let release = tokio::spawn(async move { runtime.release_workspace(leftover).await });
-        if let Ok(Ok(released)) = timeout(REMOVAL_PATIENCE, release).await {
-            released?;
-        }
+    let (executor, purge) = (session.executor.clone(), purge.then(|| session.workspace_path.clone()));
+    let (runtime, leftover) = (runtime.clone(), Leftover { session_id: id.clone(), executor, purge, force });
+    // A slow removal goes on after the reply.
+    let release = tokio::spawn(async move { runtime.release_workspace(leftover).await });
+    if let Ok(Ok(released)) = timeout(REMOVAL_PATIENCE, release).await {
+        released?;
     }
     if purge {
         // Nobody wipes their own tracks from the decision log.
