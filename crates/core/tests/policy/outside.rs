@@ -30,8 +30,8 @@ fn an_mcp_call_asks_unless_allowed_and_suggests_its_own_rule() {
 
 #[test]
 fn skills_and_a_sessions_own_commands_never_ask() {
-    for tool in ["skill", "shell_output", "shell_stop"] {
-        check(Setting::new("interactive plan").judge(&action(tool, json!({"name": "a", "id": "b"}))), "allow", "");
+    for (tool, field) in [("skill", "name"), ("shell_output", "id"), ("shell_stop", "id")] {
+        check(Setting::new("interactive plan").judge(&action(tool, json!({field: "a"}))), "allow", "");
     }
 }
 

@@ -156,7 +156,12 @@ impl Setting {
     }
 
     pub fn file(&self, tool: &str, path: &str) -> Verdict {
-        let input = json!({"path": path, "content": "", "old_string": "a", "new_string": "b", "pattern": "x"});
+        let input = match tool {
+            "write_file" => json!({"path": path, "content": ""}),
+            "edit_file" => json!({"path": path, "old_string": "a", "new_string": "b"}),
+            "glob" | "grep" => json!({"path": path, "pattern": "x"}),
+            _ => json!({"path": path}),
+        };
         self.judge(&action(tool, input))
     }
 }

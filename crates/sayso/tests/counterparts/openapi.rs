@@ -86,6 +86,25 @@ fn work_through_a_session(world: &World, api: &mut Recorder) -> Session {
     session
 }
 
+fn go_back_and_branch(world: &World, api: &mut Recorder) {
+    let serve = calls("shell", json!({"command": "sleep 300", "background": true}));
+    world.model.set_script([serve, says("done")]);
+    let session = world.new_session(json!({"approval_policy": "yolo"}));
+    let mut events = session.stream();
+    let marked = api.call("POST", &session.path("/checkpoints"), json!({"label": "start"}), 201);
+    let call = session.prompt("go").tool_result()["tool_call_id"].clone();
+    api.get(&session.path("/commands"));
+    api.call("DELETE", &session.path(&format!("/commands/{}", text(&call))), Value::Null, 200);
+    api.call("POST", &session.path("/compact"), json!({}), 202);
+    api.streamed(&session.path("/events"), events.read_through("compacted"));
+
+    api.get(&session.path("/checkpoints"));
+    api.call("POST", &session.path("/fork"), json!({}), 201);
+    let restore = session.path(&format!("/checkpoints/{}/restore", text(&marked["checkpoint_id"])));
+    api.call("POST", &restore, json!({}), 200);
+    api.streamed(&session.path("/events"), events.read_through("restored"));
+}
+
 fn manage_access(world: &World, api: &mut Recorder) {
     let token = api.call("POST", "/tokens", json!({"owner": "ada", "role": "viewer"}), 201);
     api.get("/tokens");
@@ -156,12 +175,13 @@ fn every_operation_does_what_the_document_says() {
     let mut feed = world.stream("/events");
 
     let session = work_through_a_session(&world, &mut api);
+    go_back_and_branch(&world, &mut api);
     manage_access(&world, &mut api);
     publish_a_worktree(&world, &mut api);
     move_files(&world, &mut api);
     extend_a_project(&world, &mut api);
     lend_a_machine(&world, &mut api);
-    let lists = ["/sessions?limit=1", "/interactions?status=approved", "/decisions", "/executors"];
+    let lists = ["/sessions?limit=1", "/interactions?status=approved", "/decisions", "/executors", "/usage"];
     for path in lists.into_iter().chain(["/healthz", "/readyz", "/status", "/whoami", "/openapi.json"]) {
         api.get(path);
     }

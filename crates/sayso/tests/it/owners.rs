@@ -113,7 +113,9 @@ fn lists_and_the_feed_hold_only_an_owners_own() {
             seen.extend(ours.list(&format!("/{list}?session_id={}", text(&early["session_id"])), list));
         }
     }
-    assert!(seen[1..].iter().all(|item| item["session_id"] == own["session_id"]), "{seen:?}");
+    let (usage, rest): (Vec<_>, Vec<_>) = seen[1..].iter().partition(|item| item["type"] == "usage_changed");
+    assert!(usage.iter().all(|item| item["usage"]["input_tokens"] == INPUT_TOKENS), "{usage:?}");
+    assert!(rest.iter().all(|item| item["session_id"] == own["session_id"]), "{rest:?}");
     let check = json!({"tool": "shell", "input": {"command": "ls"}, "session_id": early["session_id"]});
     ours.post("/policy/check", check).expect(404);
     assert_eq!(world.as_caller("anyone", "approver").pending().len(), 2);

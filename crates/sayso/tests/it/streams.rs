@@ -242,8 +242,8 @@ fn the_feed_opens_with_a_snapshot_and_then_has_each_change_once() {
     world.approve(&request);
     let changes = feed.read_until("the session to be idle", |item| item["session"]["status"] == "idle");
     assert_eq!(changes[0]["interaction"], world.reload(&request));
-    assert!(types(&changes[1..]).iter().all(|kind| *kind == "session_changed"));
-    assert!(changes.is_sorted_by_key(|item| item["seq"].as_u64().unwrap()));
+    assert!(types(&changes[1..]).iter().all(|kind| ["session_changed", "usage_changed"].contains(kind)));
+    assert!(changes.iter().filter_map(|item| item["seq"].as_u64()).is_sorted());
     assert!(changes[0]["seq"].as_u64() > snapshot["sessions"][0]["last_seq"].as_u64());
 }
 
