@@ -27,7 +27,6 @@ pub const PROJECT_SETTINGS: &str = ".sayso/config.toml";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-#[expect(clippy::large_enum_variant, reason = "each is written out as soon as it is made")]
 pub enum ToExecutor {
     /// Looks at what a call would touch, and changes nothing.
     Inspect { request: u64, place: Box<Place>, action: Action, paths: Vec<String> },

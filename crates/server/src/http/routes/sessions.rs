@@ -107,10 +107,10 @@ pub async fn close_session(
     let session = timeout(CLOSE_PATIENCE, close).await.map_err(|_| {
         ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "still_closing", "the session has not closed yet").retry_after(1)
     })??;
-    let (executor, purge) = (session.executor.clone(), purge.then(|| session.workspace_path.clone()));
-    let (runtime, leftover) = (runtime.clone(), Leftover { session_id: id.clone(), executor, purge, force });
+    let (executor, path) = (session.executor.clone(), purge.then(|| session.workspace_path.clone()));
+    let (releasing, leftover) = (runtime.clone(), Leftover { session_id: id.clone(), executor, purge: path, force });
     // A slow removal goes on after the reply.
-    let release = tokio::spawn(async move { runtime.release_workspace(leftover).await });
+    let release = tokio::spawn(async move { releasing.release_workspace(leftover).await });
     if let Ok(Ok(released)) = timeout(REMOVAL_PATIENCE, release).await {
         released?;
     }
