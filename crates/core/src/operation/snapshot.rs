@@ -70,6 +70,8 @@ pub struct OpenDownload {
     /// Without it, the files as they are now.
     pub snapshot_id: Option<SnapshotId>,
     pub subject: Subject,
+    /// Whether its files count as saved once it has been read to its end.
+    pub saves: bool,
 }
 
 /// The body of the route of that name.
@@ -79,7 +81,6 @@ pub enum Subject {
     Diff,
     Patch,
     Manifest,
-    /// Once it has been read to its end, its files count as saved.
     Archive,
     File(String),
 }

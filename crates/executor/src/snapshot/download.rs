@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use sayso_core::api::Problem;
 use sayso_core::id::TransferId;
-use sayso_core::operation::snapshot::{CHUNK_BYTES, Chunk, OpenDownload, ReadDownload, Subject};
+use sayso_core::operation::snapshot::{CHUNK_BYTES, Chunk, OpenDownload, ReadDownload};
 use tokio::sync::{Notify, mpsc};
 
 use super::review;
@@ -67,7 +67,7 @@ fn make(shared: &Shared, request: &OpenDownload, out: &mut Chunking) -> super::f
     let (site, session) = (super::site(shared, &request.place), request.session_id.root());
     let tree = review::write(&site, &session, request.snapshot_id.as_ref(), &request.subject, out)?;
     out.send()?;
-    if request.subject == Subject::Archive {
+    if request.saves {
         // There is room for one, so the second gets in only once the daemon has asked for what follows the last chunk.
         (0..2).try_for_each(|_| out.sender.blocking_send(None)).map_err(|_| gone())?;
         site.handle.lock()?.mark(&session, Role::Saved, &tree)?;

@@ -252,3 +252,14 @@ fn only_an_admins_purge_erases_decisions() {
         assert_eq!(world.list(&format!("/decisions?session_id={}", turn.session.id), "decisions").len(), left);
     }
 }
+
+#[test]
+fn a_viewers_download_does_not_make_work_count_as_saved() {
+    let world = World::with_model([says("ok")]);
+    let session = world.create_session(json!({}));
+    world.write(format!("{}/work", text(&session.get()["workspace_path"])), "words");
+    assert_eq!(world.as_caller("local", "viewer").get(&session.path("/workspace/archive")).status, 200);
+    world.delete(&session.path("")).expect(409);
+    assert_eq!(world.get(&session.path("/workspace/archive")).status, 200);
+    world.delete(&session.path("")).expect(200);
+}

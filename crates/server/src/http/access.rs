@@ -102,6 +102,10 @@ impl<R, T> Allowed<R, T> {
         sight(&self.caller)
     }
 
+    pub fn may<Other: Right>(&self) -> bool {
+        Other::ROLES.contains(&self.caller.role)
+    }
+
     pub fn person(&self) -> DecidedBy {
         DecidedBy::person(&self.caller.owner, &self.caller.token_id)
     }

@@ -42,19 +42,19 @@ type Reader = Allowed<ToRead, Session>;
 /// Lists what has changed since the session's start.
 #[utoipa::path(get, path = "/sessions/{id}/workspace/diff", params(SnapshotQuery), responses((status = 200, description = "The changes.", body = Diff)))]
 async fn get_diff(State(app): Shared, allowed: Reader, Query(query): Query<SnapshotQuery>) -> Result<Response> {
-    download(&app, &allowed.thing, query.snapshot_id, Subject::Diff).await
+    download(&app, &allowed, query.snapshot_id, Subject::Diff).await
 }
 
 /// Gives the changes since the session's start as a patch for `git apply`.
 #[utoipa::path(get, path = "/sessions/{id}/workspace/patch", params(SnapshotQuery), responses((status = 200, description = "The patch. It is empty if nothing has changed.", body = String, content_type = "text/plain")))]
 async fn get_patch(State(app): Shared, allowed: Reader, Query(query): Query<SnapshotQuery>) -> Result<Response> {
-    download(&app, &allowed.thing, query.snapshot_id, Subject::Patch).await
+    download(&app, &allowed, query.snapshot_id, Subject::Patch).await
 }
 
 /// Gives one file of a snapshot.
 #[utoipa::path(get, path = "/sessions/{id}/workspace/file", params(FileQuery), responses((status = 200, description = "Its content, or a symlink's target.", body = inline(RawBytes), content_type = "application/octet-stream")))]
 async fn get_file(State(app): Shared, allowed: Reader, Query(query): Query<FileQuery>) -> Result<Response> {
-    download(&app, &allowed.thing, query.snapshot_id, Subject::File(query.path)).await
+    download(&app, &allowed, query.snapshot_id, Subject::File(query.path)).await
 }
 
 /// Describes the archive of the session's files.
@@ -62,7 +62,7 @@ async fn get_file(State(app): Shared, allowed: Reader, Query(query): Query<FileQ
 /// Pass its `snapshot_id` to the archive route to get exactly what it describes.
 #[utoipa::path(get, path = "/sessions/{id}/workspace/archive/manifest", params(SnapshotQuery), responses((status = 200, description = "The manifest.", body = Manifest)))]
 async fn get_manifest(State(app): Shared, allowed: Reader, Query(query): Query<SnapshotQuery>) -> Result<Response> {
-    download(&app, &allowed.thing, query.snapshot_id, Subject::Manifest).await
+    download(&app, &allowed, query.snapshot_id, Subject::Manifest).await
 }
 
 /// Streams the session's files.
@@ -70,7 +70,7 @@ async fn get_manifest(State(app): Shared, allowed: Reader, Query(query): Query<S
 /// A failure on the way breaks the connection.
 #[utoipa::path(get, path = "/sessions/{id}/workspace/archive", params(SnapshotQuery), responses((status = 200, description = "A `.tar.gz` with no top folder.", body = inline(RawBytes), content_type = "application/gzip")))]
 async fn get_archive(State(app): Shared, allowed: Reader, Query(query): Query<SnapshotQuery>) -> Result<Response> {
-    download(&app, &allowed.thing, query.snapshot_id, Subject::Archive).await
+    download(&app, &allowed, query.snapshot_id, Subject::Archive).await
 }
 
 /// Is the same as the archive route.
@@ -79,7 +79,10 @@ async fn get_workspace(app: Shared, allowed: Reader, query: Query<SnapshotQuery>
     get_archive(app, allowed, query).await
 }
 
-async fn download(app: &App, session: &Session, snapshot_id: Option<SnapshotId>, subject: Subject) -> Result<Response> {
+async fn download(app: &App, reader: &Reader, snapshot_id: Option<SnapshotId>, subject: Subject) -> Result<Response> {
+    let session = &reader.thing;
+    // Saved work may be removed, which a token that only reads must not bring about.
+    let saves = subject == Subject::Archive && reader.may::<ToWork>();
     let (runtime, session_id) = (Arc::clone(&app.runtime), session.session_id.root());
     // A browser must never take a workspace's file for a page of the daemon's.
     let (media_type, disposition) = match subject {
@@ -90,7 +93,7 @@ async fn download(app: &App, session: &Session, snapshot_id: Option<SnapshotId>,
     };
     let place = runtime.place(&runtime.state(&session_id).await?.origin);
     let mut download = Download { runtime, executor: session.executor.clone(), id: chance::ids().fresh(), chunks: 0 };
-    let open = OpenDownload { place, session_id, transfer_id: download.id.clone(), snapshot_id, subject };
+    let open = OpenDownload { place, session_id, transfer_id: download.id.clone(), snapshot_id, subject, saves };
     download.runtime.operate(&download.executor, open).await?;
     // What fails before the first byte still gets its status.
     let body = match download.next().await? {
