@@ -19,6 +19,8 @@ pub struct Checkpoint {
     pub created_at: Timestamp,
     /// Whether a restore has taken it out of the history. It can still be restored.
     pub undone: bool,
+    /// The same for the files.
+    pub files_undone: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -30,6 +30,8 @@ pub struct Session {
     pub budget_usd: Option<f64>,
     pub workspace: WorkspaceKind,
     pub workspace_path: String,
+    /// Where in its worktree or clone it works, if not at the top. The paths of its diff start there.
+    pub subfolder: Option<String>,
     pub project: String,
     /// The branch that Sayso made for a worktree or a clone.
     pub branch: Option<String>,

@@ -113,6 +113,8 @@ pub struct FinishUpload {
     pub place: Place,
     pub session_id: SessionId,
     pub transfer_id: TransferId,
+    /// Replace unsaved work too.
+    pub force: bool,
 }
 
 impl FinishUpload {

@@ -43,13 +43,22 @@ pub struct History {
     changes: Vec<(u64, ToolCallId)>,
     children: Vec<(u64, SessionId)>,
     rewinds: Rewinds,
+    file_rewinds: Rewinds,
     last_seq: u64,
 }
 
 impl History {
     pub fn new(session_id: SessionId) -> Self {
         let (checkpoints, changes, children) = Default::default();
-        Self { session_id, checkpoints, changes, children, rewinds: Rewinds::default(), last_seq: 0 }
+        Self {
+            session_id,
+            checkpoints,
+            changes,
+            children,
+            rewinds: Rewinds::default(),
+            file_rewinds: Rewinds::default(),
+            last_seq: 0,
+        }
     }
 
     pub fn apply(&mut self, record: &Record) {
@@ -75,6 +84,7 @@ impl History {
                 self.mark(record, CheckpointKind::BeforeRestore, record.seq - 1, None);
                 self.changes.push((record.seq, restore.change_id.clone()));
             }
+            Event::Restored { restore, .. } if restore.files => self.file_rewinds.0.push((record.seq, restore.to_seq)),
             Event::ToolStarted { tool_call_id, .. } => self.changes.push((record.seq, tool_call_id.clone())),
             Event::SubagentStarted { child_id, .. } => self.children.push((record.seq, child_id.clone())),
             _ => {}
@@ -85,8 +95,12 @@ impl History {
         self.checkpoints.iter().map(|(checkpoint, _)| {
             // One that comes before something is undone along with that thing.
             let is_before = matches!(checkpoint.kind, CheckpointKind::BeforeTurn | CheckpointKind::BeforeRestore);
-            let undone = !self.rewinds.keeps(checkpoint.seq + u64::from(is_before), self.last_seq);
-            Checkpoint { undone, ..checkpoint.clone() }
+            let is_undone = |rewinds: &Rewinds| !rewinds.keeps(checkpoint.seq + u64::from(is_before), self.last_seq);
+            Checkpoint {
+                undone: is_undone(&self.rewinds),
+                files_undone: is_undone(&self.file_rewinds),
+                ..checkpoint.clone()
+            }
         })
     }
 
@@ -126,6 +140,7 @@ impl History {
             seq,
             created_at: record.at,
             undone: false,
+            files_undone: false,
         };
         self.checkpoints.push((checkpoint, None));
     }
@@ -144,6 +159,7 @@ impl Checkpoint {
             seq: record.seq,
             created_at: record.at,
             undone: false,
+            files_undone: false,
         })
     }
 }

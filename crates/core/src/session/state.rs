@@ -182,6 +182,11 @@ impl State {
             budget_usd: options.budget_usd,
             workspace: origin.workspace.kind,
             workspace_path: origin.workspace.path.clone(),
+            subfolder: origin
+                .workspace
+                .path
+                .strip_prefix(origin.workspace.top())
+                .and_then(|rest| Some(rest.strip_prefix('/')?.to_owned())),
             project: origin.workspace.project.clone(),
             branch: origin.workspace.branch.clone(),
             executor: origin.executor.clone(),

@@ -86,6 +86,14 @@ fn install(site: &Site, request: &FinishUpload, staging: &Path) -> Result<Upload
         if !store.open_changes()?.is_empty() {
             return Err(Fault::Refused(FinishUpload::not_during_a_turn()));
         }
+        let unsaved =
+            if request.force { Vec::new() } else { super::review::unsaved(site, store, &request.session_id.root())? };
+        if let Some(first) = unsaved.first() {
+            let message =
+                format!("the upload would replace unsaved changes to {} files, such as {first}", unsaved.len());
+            let hint = "download them first, or give them up with `force=true`";
+            return Err(Fault::Refused(sayso_core::api::Problem::new("unsaved_work", message).hint(hint)));
+        }
         let out = movable(site.root)?.into_iter().map(|name| (site.root.join(&name), old.join(name)));
         let moves = Vec::from_iter(out.chain(movable(&new)?.iter().map(|name| (new.join(name), site.root.join(name)))));
         let (mut made, earlier) = (0, store.fact::<Vec<u8>>(UPLOADED)?.unwrap_or_default());

@@ -50,6 +50,11 @@ pub async fn fork(making: &mut Making<'_>, from: &Place, session_id: &SessionId,
     on_thread(making.shared, &parent, move |shared, _| snapshot::materialize(shared, &place, &files, &into)).await?;
     making.copy_in(from.clone(), top).await?;
     making.record.inherited = unsaved::inherited(making.shared, &making.record, &parent).await?;
+    if !making.record.inherited.is_empty() {
+        let told = "the fork starts with changes from its parent, which its diff and `sayso apply` leave out: take \
+                    them from the parent, or download or publish the fork";
+        making.warnings.push(Problem::new("inherited_changes", told));
+    }
     Ok(())
 }
 

@@ -69,7 +69,11 @@ async fn in_folder(shared: &Arc<Shared>, record: &Record) -> Result<Vec<String>>
         Ok(paths.into_iter().filter(|path| !is_in_a_source(record, path)).collect::<Vec<_>>())
     });
     let files = files.await?;
-    Ok(Vec::from_iter((!files.is_empty()).then(|| format!("changes to {}", some_of(&files)))))
+    let changes = (!files.is_empty()).then(|| format!("changes to {}", some_of(&files)));
+    // No archive holds them, and git keeps this log from the first commit on.
+    let commits =
+        record.top().join(".git/logs/HEAD").exists().then(|| "a repository with commits of its own".to_owned());
+    Ok(changes.into_iter().chain(commits).collect())
 }
 
 async fn in_repository(shared: &Arc<Shared>, record: &Record, history: &History) -> Result<Vec<String>> {

@@ -25,9 +25,20 @@ pub fn choose(given: Option<&Path>, session: &Session, client: &Client) -> Resul
     let source = start.or_else(|| is_in_place.then(|| PathBuf::from(&session.workspace_path)));
     Ok(match (source, session.workspace) {
         (Some(source), _) if here.starts_with(&source) || source.starts_with(top) => source,
-        (_, WorkspaceKind::Worktree | WorkspaceKind::Clone) => top.to_owned(),
+        (_, WorkspaceKind::Worktree | WorkspaceKind::Clone) => within(top, session.subfolder.as_deref())?,
         (_, WorkspaceKind::Direct | WorkspaceKind::Empty) => here,
     })
+}
+
+/// The name is the server's word, so it must lead to a plain folder of this repository.
+fn within(top: &Path, subfolder: Option<&str>) -> Result<PathBuf> {
+    let Some(name) = subfolder else { return Ok(top.to_owned()) };
+    let (folder, is_plain) = (top.join(name), |part: &str| !["", ".", "..", ".git"].contains(&&*part.to_lowercase()));
+    if name.split('/').all(is_plain) && folder.canonicalize().is_ok_and(|real| real == folder) {
+        return Ok(folder);
+    }
+    let message = format!("the session works in the subfolder {name}, which {} does not have", top.display());
+    Err(Failure::failed(message).hint("name the folder with --into"))
 }
 
 /// In Sayso's home, which is private and, unlike `/tmp`, not in memory.

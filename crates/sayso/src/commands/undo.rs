@@ -57,6 +57,8 @@ pub async fn run(args: Args, context: &Context) -> Result {
     let verdict = format!("Took {} of session {id} back to {moment}.", notice::restored_parts(files, history));
     let way_back =
         format!("{} changed. `{program} undo {id} --redo` takes this back.", words::count(paths.len(), "file"));
+    let ignored = if files { " What commands did to files that git ignores stays done." } else { "" };
+    let way_back = way_back + ignored;
     let json = json!({"session": restored, "checkpoint": target, "files": files, "history": history, "paths": paths});
     context.print(&json, |width| {
         [Line::plain(verdict).rows(width), notice::paths(&paths, width), Line::plain(way_back).rows(width)].concat()
@@ -68,7 +70,7 @@ async fn target(args: &Args, client: &Client, session: &Session) -> Result<Check
         return checkpoint::find(client, &session.session_id, name).await;
     }
     let is_wanted = |one: &Checkpoint| match one.kind {
-        CheckpointKind::BeforeTurn => !args.redo && !one.undone,
+        CheckpointKind::BeforeTurn => !args.redo && (!args.files && !one.undone || !args.history && !one.files_undone),
         CheckpointKind::BeforeRestore => args.redo,
         CheckpointKind::AfterTurn | CheckpointKind::Requested => false,
     };

@@ -183,3 +183,25 @@ fn a_fork_has_the_history_and_its_own_copy_of_the_files() {
     }
     assert_eq!(world.read("a"), "2\n");
 }
+
+#[test]
+fn undoing_the_files_after_the_history_takes_back_the_same_turn() {
+    let world = obedient_world();
+    for command in ["touch first", "touch second"] {
+        world.prompt(command).wait_for_answer();
+    }
+    for part in ["--history", "--files"] {
+        world.cli(&["undo", &world.session().id, part]).run().ok();
+    }
+    assert_eq!(world.bash("ls"), "first\n");
+}
+
+#[test]
+fn a_worktrees_work_in_a_subfolder_is_applied_to_that_subfolder() {
+    let world = obedient_world();
+    world.bash("mkdir sub; echo same | tee twin > sub/twin; git add .; git commit -qm twins");
+    let session = world.new_session(json!({"repo_path": world.ws().join("sub"), "workspace": "worktree"}));
+    session.prompt("rm twin; touch new").wait_for_answer();
+    world.cli(&["apply", &session.id]).run().ok();
+    assert_eq!(world.bash("ls . sub"), ".:\nsub\ntwin\n\nsub:\nnew\n");
+}

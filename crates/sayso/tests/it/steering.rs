@@ -60,6 +60,7 @@ fn steering_an_idle_session_is_a_prompt_and_queued_prompts_can_be_listed() {
     assert_eq!(listed(), [queued.get()]);
     queued.cancel();
     assert_eq!(listed(), [] as [Value; 0]);
+    assert_eq!(world.get(&world.session().path("/result")).ok()["prompt"], "go");
 }
 
 #[test]

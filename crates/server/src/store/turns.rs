@@ -24,7 +24,7 @@ impl Store {
 
     pub async fn last_turn(&self, session_id: &SessionId) -> Result<Option<Turn>> {
         let last = "t.prompt_seq = (SELECT max(prompt_seq) FROM turns JOIN sessions ON number = session \
-                    WHERE sessions.id = ?)";
+                    WHERE sessions.id = ? AND NOT withdrawn)";
         let select = select(session_id).and(last, Some(session_id.to_string()));
         self.read(|sql| select.one(sql, read)).await
     }
@@ -89,7 +89,7 @@ pub fn project(transaction: &Transaction<'_>, session: i64, record: &Record) -> 
         }
         Event::Compacted { usage, .. } | Event::SubagentEnded { usage, .. } => spend(usage, None)?,
         Event::TurnEnded { status, .. } => transaction.execute(
-            "UPDATE turns SET status = ?3, ended_at = ?4 WHERE session = ?1 AND id = ?2",
+            "UPDATE turns SET withdrawn = status = 'queued', status = ?3, ended_at = ?4 WHERE session = ?1 AND id = ?2",
             params![session, id, word(status), at],
         )?,
         _ => 0,

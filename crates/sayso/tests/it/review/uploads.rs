@@ -90,3 +90,27 @@ fn an_upload_needs_an_idle_workspace_of_saysos_own() {
     world.approve(&request).wait_for_answer();
     upload(&world, &session, "touch f; tar cz f").ok();
 }
+
+#[test]
+fn an_upload_replaces_unsaved_work_only_by_force() {
+    let world = World::with_model([]);
+    let session = world.create_session(json!({}));
+    in_workspace(&world, &session, "echo words > work");
+    assert_eq!(upload(&world, &session, "touch f; tar cz f").expect(409)["error"]["code"], "unsaved_work");
+    assert_eq!(in_workspace(&world, &session, "ls"), "work\n");
+    let archive = std::fs::read(world.out().join("archive")).unwrap();
+    world.call("PUT", &session.path("/workspace/archive?force=true")).body(archive).send().ok();
+    assert_eq!(in_workspace(&world, &session, "ls"), "f\n");
+}
+
+#[test]
+fn commits_made_in_an_empty_workspace_count_as_unsaved() {
+    let world = World::with_model([]);
+    let session = world.create_session(json!({}));
+    in_workspace(
+        &world,
+        &session,
+        "git init -q; git -c user.name=a -c user.email=a@localhost commit -q --allow-empty -m work",
+    );
+    assert!(text(&world.delete(&session.path("")).expect(409)["error"]["message"]).contains("commits"));
+}

@@ -16,7 +16,7 @@ use utoipa_axum::routes;
 
 use super::upload;
 use crate::chance;
-use crate::http::access::{Allowed, ToRead};
+use crate::http::access::{Allowed, ToRead, ToWork};
 use crate::http::error::Result;
 use crate::http::input::Query;
 use crate::http::{App, Shared};

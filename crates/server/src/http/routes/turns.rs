@@ -158,7 +158,7 @@ pub async fn get_turn(
     turn.map(Json).ok_or_else(|| ApiError::not_found("turn", turn_id))
 }
 
-/// Gives the session's last turn.
+/// Gives the session's last turn that was not withdrawn from the queue.
 #[utoipa::path(get, path = "/sessions/{id}/result", responses((status = 200, description = "The turn.", body = Turn)))]
 pub async fn get_result(State(app): Shared, allowed: Allowed<ToRead, Session>) -> Result<Json<Turn>> {
     let turn = app.runtime.store.last_turn(&allowed.thing.session_id).await?;

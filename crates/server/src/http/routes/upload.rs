@@ -8,7 +8,7 @@ use axum::body::Body;
 use axum::extract::State;
 use axum::http::StatusCode;
 use futures_util::StreamExt;
-use sayso_core::api::{Session, SessionStatus, Uploaded};
+use sayso_core::api::{Session, SessionStatus, UploadQuery, Uploaded};
 use sayso_core::id::{SessionId, TransferId};
 use sayso_core::operation::snapshot::{CHUNK_BYTES, Chunk, DropUpload, FinishUpload, WriteUpload};
 use sayso_core::protocol::Place;
@@ -31,10 +31,16 @@ const SILENCE_PATIENCE: Duration = Duration::from_secs(120);
 #[utoipa::path(
     put,
     path = "/sessions/{id}/workspace/archive",
+    params(UploadQuery),
     request_body(description = "A `.tar.gz` with no top folder.", content = inline(RawBytes), content_type = "application/gzip"),
     responses((status = 200, description = "Unpacked.", body = Uploaded)),
 )]
-pub async fn put_archive(State(app): Shared, allowed: Allowed<ToWork, Session>, body: Body) -> Result<Json<Uploaded>> {
+pub async fn put_archive(
+    State(app): Shared,
+    allowed: Allowed<ToWork, Session>,
+    input::Query(query): input::Query<UploadQuery>,
+    body: Body,
+) -> Result<Json<Uploaded>> {
     let (runtime, session_id) = (Arc::clone(&app.runtime), allowed.thing.session_id.root());
     if let Err(refusal) = place_to_fill(&runtime, &session_id).await {
         // A client that is still sending would not see the refusal.
@@ -42,11 +48,12 @@ pub async fn put_archive(State(app): Shared, allowed: Allowed<ToWork, Session>, 
         return Err(refusal);
     }
     let (executor, transfer_id) = (allowed.thing.executor, chance::ids().fresh::<TransferId>());
+    let force = query.force.unwrap_or_default();
     // In a task of its own, so that a client that hangs up leaves nothing behind.
     let upload = tokio::spawn(async move {
         let sent = send(&runtime, &executor, &transfer_id, body).await;
         match sent.and(place_to_fill(&runtime, &session_id).await) {
-            Ok(place) => Ok(runtime.operate(&executor, FinishUpload { place, session_id, transfer_id }).await?),
+            Ok(place) => Ok(runtime.operate(&executor, FinishUpload { place, session_id, transfer_id, force }).await?),
             Err(refusal) => {
                 drop(runtime.operate(&executor, DropUpload { transfer_id }).await);
                 Err(refusal)

@@ -46,6 +46,8 @@ CREATE TABLE turns (
     usage      TEXT    NOT NULL,
     created_at INTEGER NOT NULL,
     ended_at   INTEGER,
+    -- Cancelled while it was still queued.
+    withdrawn  INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (session, id)
 ) STRICT, WITHOUT ROWID;
 
