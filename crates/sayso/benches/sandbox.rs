@@ -1,5 +1,5 @@
 //! What Sayso adds to a command, beside what bubblewrap adds for the same walls. The contenders take turns.
-//! Sayso's time is a whole call to a real executor: messages, supervisor and sandbox.
+//! Sayso's time is a whole call to a real executor: messages, checkpoints, supervisor and sandbox.
 
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
@@ -90,9 +90,11 @@ impl Executor {
         let mut executor = Self { process, socket, place: Value::Null };
         let hello = executor.receive();
         assert_eq!(hello["sandbox"]["level"], level, "this machine lacks that sandbox: {hello}");
-        executor.send(json!({"type": "open", "request": 1, "session_id": "bench", "repo_path": world.ws()}));
-        let workspace = executor.receive()["workspace"]["Ok"].take();
-        executor.place = json!({"workspace": workspace, "isolation": "sandbox", "sandbox": {}});
+        let workspace = json!({
+            "kind": "direct", "path": world.ws(), "project": world.ws(), "is_git": true,
+            "os": std::env::consts::OS, "user_home": world.user_home(),
+        });
+        executor.place = json!({"workspace": workspace, "is_trusted": true, "isolation": "sandbox", "sandbox": {}});
         executor
     }
 
@@ -112,7 +114,7 @@ impl Executor {
     fn receive(&mut self) -> Value {
         let mut line = String::new();
         self.socket.read_line(&mut line).unwrap();
-        serde_json::from_str(&line).unwrap()
+        line.parse().unwrap()
     }
 }
 
