@@ -38,7 +38,7 @@ fn within(top: &Path, subfolder: Option<&str>) -> Result<PathBuf> {
         return Ok(folder);
     }
     let message = format!("the session works in the subfolder {name}, which {} does not have", top.display());
-    Err(Failure::failed(message).hint("name the folder with --into"))
+    Err(Failure::failed(message).advise("name the folder with --into"))
 }
 
 /// In Sayso's home, which is private and, unlike `/tmp`, not in memory.
