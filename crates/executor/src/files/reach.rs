@@ -108,6 +108,12 @@ impl<'a> Reach<'a> {
             || sandbox::covers(self.place, real)
     }
 
+    /// If `folder` is not hidden, all that [`Self::hides_path`] hides in it lies under one of these.
+    pub fn guarded_below(&self, folder: &Path) -> Vec<PathBuf> {
+        let all = sandbox::covered(self.place).into_iter().chain(self.state.hidden().iter().cloned());
+        all.chain(["/proc".into()]).filter(|path| path.starts_with(folder)).collect()
+    }
+
     /// Whether it is a hard link to a file of Sayso's state.
     pub fn hides_file(&self, metadata: &Metadata) -> bool {
         metadata.is_file()

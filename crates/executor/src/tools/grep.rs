@@ -1,5 +1,6 @@
 //! `grep`. Binary files are passed over.
 
+use std::cell::LazyCell;
 use std::fmt::Write;
 use std::fs::File;
 use std::io::{self, Read};
@@ -15,7 +16,7 @@ use sayso_core::tool::{Search, ToolResult};
 
 use super::listing::Listing;
 use super::walk::{Pattern, Walk};
-use super::{Call, PAGE_BYTES, open_regular};
+use super::{Call, PAGE_BYTES, open_listed};
 
 /// How much of a matching line is shown.
 const SHOWN_BYTES: usize = 400;
@@ -62,10 +63,10 @@ struct Grep<'a> {
 impl Grep<'_> {
     fn search(&mut self, real: &Path, lines: &mut String) -> io::Result<()> {
         let Self { call, matcher, searcher } = self;
-        let file = Stoppable { call, file: open_regular(&call.reach, real, OFlags::RDONLY)? };
-        let name = call.reach.show(real);
+        let file = Stoppable { call, file: open_listed(&call.reach, real, OFlags::RDONLY)? };
+        let name = LazyCell::new(|| call.reach.show(real));
         let sink = sinks::Bytes(|number, line| {
-            let _ = writeln!(lines, "{name}:{number}:{}", excerpt(matcher, line));
+            let _ = writeln!(lines, "{}:{number}:{}", *name, excerpt(matcher, line));
             Ok(lines.len() <= PAGE_BYTES)
         });
         searcher.search_reader(&*matcher, file, sink)

@@ -119,21 +119,27 @@ fn out_of_reach(name: &str) -> String {
 
 /// Opens a regular file. The kind is checked before as well as after, since merely opening a device can act on it.
 fn open_regular(reach: &Reach<'_>, real: &Path, access: OFlags) -> io::Result<File> {
-    let check = |metadata: Metadata| {
-        let kind = metadata.file_type();
-        Err(io::Error::other(match () {
-            () if reach.hides_file(&metadata) => out_of_reach("it"),
-            () if kind.is_file() => return Ok(()),
-            () if kind.is_dir() => "it is a folder".to_owned(),
-            () if kind.is_fifo() => "it is a named pipe (FIFO), not a regular file".to_owned(),
-            () if kind.is_socket() => "it is a socket, not a regular file".to_owned(),
-            () => "it is a device or a stream, not a regular file".to_owned(),
-        }))
-    };
-    check(real.symlink_metadata()?)?;
+    check_regular(reach, &real.symlink_metadata()?)?;
+    open_listed(reach, real, access)
+}
+
+/// The same, for what its folder's listing has just shown to be a regular file.
+fn open_listed(reach: &Reach<'_>, real: &Path, access: OFlags) -> io::Result<File> {
     let file = open_file(real, access)?;
-    check(file.metadata()?)?;
+    check_regular(reach, &file.metadata()?)?;
     Ok(file)
+}
+
+fn check_regular(reach: &Reach<'_>, metadata: &Metadata) -> io::Result<()> {
+    let kind = metadata.file_type();
+    Err(io::Error::other(match () {
+        () if reach.hides_file(metadata) => out_of_reach("it"),
+        () if kind.is_file() => return Ok(()),
+        () if kind.is_dir() => "it is a folder".to_owned(),
+        () if kind.is_fifo() => "it is a named pipe (FIFO), not a regular file".to_owned(),
+        () if kind.is_socket() => "it is a socket, not a regular file".to_owned(),
+        () => "it is a device or a stream, not a regular file".to_owned(),
+    }))
 }
 
 fn cannot(verb: &str, name: &str, cause: &io::Error) -> String {

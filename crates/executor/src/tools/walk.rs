@@ -53,6 +53,8 @@ impl Pattern {
 pub struct Walk<'a> {
     call: &'a Call<'a>,
     unreadable: Vec<Rule>,
+    /// Below a start that may be read, nothing is hidden but these and what they hold.
+    guarded: Vec<PathBuf>,
     withheld: AtomicBool,
     failed: Arc<AtomicBool>,
 }
@@ -63,7 +65,8 @@ impl<'a> Walk<'a> {
         let rules = call.start.limits.unreadable.iter().map(|rule| {
             rule.parse().map_err(|fault| format!("Nothing was searched: the rule {rule} is not understood: {fault}"))
         });
-        Ok(Self { call, unreadable: rules.collect::<Result<_, _>>()?, withheld: false.into(), failed: Arc::default() })
+        let (unreadable, guarded) = (rules.collect::<Result<_, _>>()?, call.reach.guarded_below(&call.real));
+        Ok(Self { call, unreadable, guarded, withheld: false.into(), failed: Arc::default() })
     }
 
     /// Each thread gets a visitor of its own, which is given everything but folders.
@@ -102,22 +105,29 @@ impl<'a> Walk<'a> {
 
     fn step(&self, entry: &DirEntry, pattern: Option<&Pattern>, visit: &mut impl FnMut(&DirEntry)) -> WalkState {
         let path = entry.path();
-        let below = path.strip_prefix(&self.call.real).unwrap_or(path);
+        let below = || path.strip_prefix(&self.call.real).unwrap_or(path);
+        let admitted = || {
+            let may_be_hidden = entry.depth() == 0 || self.guarded.iter().any(|guarded| path.starts_with(guarded));
+            if may_be_hidden { self.admits(path) } else { self.admits_unless(false, path) }
+        };
         if entry.file_type().is_some_and(|kind| kind.is_dir()) {
-            let enter = pattern.is_none_or(|pattern| pattern.may_hold_a_match(below)) && self.admits(path);
+            let enter = pattern.is_none_or(|pattern| pattern.may_hold_a_match(below())) && admitted();
             return if enter { WalkState::Continue } else { WalkState::Skip };
         }
-        let below = if entry.depth() == 0 { Path::new(entry.file_name()) } else { below };
-        if pattern.is_none_or(|pattern| pattern.matcher.is_match(below)) && self.admits(path) {
+        let below = || if entry.depth() == 0 { Path::new(entry.file_name()) } else { below() };
+        if pattern.is_none_or(|pattern| pattern.matcher.is_match(below())) && admitted() {
             visit(entry);
         }
         WalkState::Continue
     }
 
     pub fn admits(&self, real: &Path) -> bool {
-        let reach = &self.call.reach;
-        let is_withheld = reach.hides_path(real)
-            || self.unreadable.iter().any(|rule| rule.matches_path(real, &reach.place.workspace));
+        self.admits_unless(self.call.reach.hides_path(real), real)
+    }
+
+    fn admits_unless(&self, is_hidden: bool, real: &Path) -> bool {
+        let workspace = &self.call.reach.place.workspace;
+        let is_withheld = is_hidden || self.unreadable.iter().any(|rule| rule.matches_path(real, workspace));
         if is_withheld {
             self.withheld.store(true, Ordering::Relaxed);
         }
