@@ -9,9 +9,21 @@ use machine::{Machine, call, shell};
 use sayso_core::api::{SessionPatch, TurnStatus};
 use sayso_core::event::Event;
 use sayso_core::message::{Block, Message, Stop};
-use sayso_core::session::{Effect, Input, Refusal, deadline, wanted};
+use sayso_core::session::{Effect, Input, Life, Refusal, deadline, wanted};
 use sayso_core::tool::Outcome;
 use serde_json::json;
+
+#[test]
+fn a_clean_up_does_not_close_a_session_that_was_prompted_since_it_looked() {
+    let mut machine = Machine::prompted(None);
+    machine.cancel();
+    let seen_seq = machine.state.seq;
+    machine.prompt();
+    assert_eq!(machine.feed(Input::CloseUnused { seen_seq }), Err(Refusal::Busy));
+    machine.cancel();
+    machine.feed(Input::CloseUnused { seen_seq: machine.state.seq }).unwrap();
+    assert_eq!(machine.state.life, Life::Closed);
+}
 
 #[test]
 fn a_week_of_silence_is_no_answer() {

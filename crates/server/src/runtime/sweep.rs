@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use sayso_core::api::{Session, SessionStatus, WorkspaceQuery};
-use sayso_core::interaction::DeciderKind;
 use sayso_core::operation::workspace::{List, Unsaved};
 use sayso_core::session::Input;
 use tokio::time::timeout;
@@ -63,12 +62,15 @@ impl Runtime {
         for (Session { session_id, executor, last_seq, .. }, _) in
             kept.into_iter().filter(|(session, is_pinned)| !is_pinned && is_unused(session))
         {
-            let is_saved = link.operate(Unsaved { session_id: session_id.clone() }).await?.is_none();
-            if is_saved && self.state(&session_id).await.is_ok_and(|state| state.seq == last_seq) {
-                tracing::info!(%session_id, "closing it: its workspace has gone unused for {days} days");
-                self.submit(&session_id, Input::Close { by: DeciderKind::System.into() }, None).await?;
-                self.release_workspace(Leftover { session_id, executor, purge: None, force: false }).await?;
+            if link.operate(Unsaved { session_id: session_id.clone() }).await?.is_some() {
+                continue;
             }
+            match self.submit(&session_id, Input::CloseUnused { seen_seq: last_seq }, None).await {
+                Err(Fault::Refused(_) | Fault::NoSession) => continue,
+                closed => closed?,
+            };
+            tracing::info!(%session_id, "closed: its workspace had gone unused for {days} days");
+            self.release_workspace(Leftover { session_id, executor, purge: None, force: false }).await?;
         }
         Ok(())
     }

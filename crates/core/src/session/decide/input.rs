@@ -33,6 +33,10 @@ pub enum Input {
     Close {
         by: DecidedBy,
     },
+    /// Closes it, unless its log has grown past `seen_seq`.
+    CloseUnused {
+        seen_seq: u64,
+    },
     Update(SessionPatch),
     Compact,
     Checkpoint {

@@ -28,7 +28,7 @@ use super::state::{Life, State, Step};
 use crate::api::{Decision, SessionPatch, Waiting};
 use crate::event::{Event, Options, Record, Topic};
 use crate::id::{ToolCallId, TurnId};
-use crate::interaction::DecidedBy;
+use crate::interaction::{DecidedBy, DeciderKind};
 use crate::tool::{Outcome, ToolResult};
 
 const MAX_WARNINGS: usize = 100;
@@ -80,6 +80,8 @@ impl Commit<'_> {
             Input::Answer { interaction_id, answer, by } => self.answer(&interaction_id, answer, by)?,
             Input::Cancel { turn_id, by } => self.cancel(turn_id.as_ref(), &by),
             Input::Close { by } => self.close(&by),
+            Input::CloseUnused { seen_seq } if seen_seq == self.state.seq => self.close(&DeciderKind::System.into()),
+            Input::CloseUnused { .. } => return Err(Refusal::Busy),
             Input::Update(patch) => self.update(patch),
             Input::Compact => self.request_compaction(),
             Input::Checkpoint { label, snapshot } => self.checkpoint(label, snapshot),
