@@ -94,6 +94,7 @@ impl Service {
             ledger: Mutex::new(Ledger::new(memory)),
             has_output: Notify::new(),
         };
+        snapshot::finish_swaps(&shared.snapshots, &shared.state);
         Self { shared: Arc::new(shared), daemon: None, work: JoinSet::new(), retiring: false }
     }
 

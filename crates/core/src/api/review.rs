@@ -171,3 +171,11 @@ mod tests {
         }
     }
 }
+
+/// The files that exist elsewhere too, and so are not unsaved work.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SavedFiles {
+    /// From a diff or a manifest.
+    pub snapshot_id: SnapshotId,
+}

@@ -10,6 +10,7 @@ use crate::protocol::Place;
 super::operations! {
     Begin = "snapshot.begin" -> ();
     Take = "snapshot.take" -> SnapshotId;
+    MarkSaved = "snapshot.mark_saved" -> ();
     Revert = "snapshot.revert" -> Vec<String>;
     OpenDownload = "snapshot.open_download" -> ();
     ReadDownload = "snapshot.read_download" -> Chunk;
@@ -35,6 +36,14 @@ pub struct Begin {
 pub struct Take {
     pub place: Place,
     pub session_id: SessionId,
+}
+
+/// Has a snapshot's files count as saved, in place of any that did before.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MarkSaved {
+    pub place: Place,
+    pub session_id: SessionId,
+    pub snapshot_id: SnapshotId,
 }
 
 /// Takes back what these changes did and nothing else, and gives the paths. If anyone else has changed one of those

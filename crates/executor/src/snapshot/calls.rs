@@ -81,7 +81,7 @@ pub fn before(site: &Site, call: &CallRef, extent: &Extent) -> Result<bool> {
         let edits: Vec<_> = nodes.map(|(path, node)| Edit { path: path.to_vec(), before: node, after: node }).collect();
         store.open_change(&session, id, State::Running, None, &edits)
     };
-    site.with(|store| open(store).inspect_err(|_| drop(store.open_change(&session, id, State::Unknown, None, &[]))))?;
+    site.with(open).inspect_err(|_| site.miss(call))?;
     Ok(true)
 }
 

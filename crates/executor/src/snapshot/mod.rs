@@ -14,11 +14,12 @@ mod review;
 mod scan;
 mod site;
 mod store;
+mod swap;
 #[cfg(test)]
 mod tests;
 mod upload;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -26,9 +27,10 @@ use sayso_core::api::Problem;
 use sayso_core::id::{SessionId, ToolCallId, derived};
 use sayso_core::operation::Operation;
 use sayso_core::operation::snapshot::{
-    AsOf, Begin, CloseDownload, DropUpload, FinishUpload, OpenDownload, ReadDownload, Revert, Take, WriteUpload,
+    AsOf, Begin, CloseDownload, DropUpload, FinishUpload, MarkSaved, OpenDownload, ReadDownload, Revert, Take,
+    WriteUpload,
 };
-use sayso_core::protocol::Place;
+use sayso_core::protocol::{CallRef, Place};
 use sayso_core::workspace::WorkspaceKind;
 use serde_json::Value;
 
@@ -37,6 +39,7 @@ use self::download::Downloads;
 use self::site::Site;
 use self::store::marks::Role;
 use self::store::{Handle, Shelf};
+pub use self::upload::finish_swaps;
 use crate::files::StateFolders;
 use crate::log;
 use crate::operations::{Replied, run, run_blocking, unknown};
@@ -46,6 +49,8 @@ use crate::service::Shared;
 pub struct Snapshots {
     shelf: Shelf,
     running: Mutex<HashSet<ToolCallId>>,
+    /// By workspace, the calls that ran while its store could not be written, until it can be told of them.
+    unnoted: Mutex<HashMap<String, Vec<CallRef>>>,
     downloads: Downloads,
 }
 
@@ -56,6 +61,10 @@ impl Snapshots {
 
     fn running(&self) -> MutexGuard<'_, HashSet<ToolCallId>> {
         self.running.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn unnoted(&self) -> MutexGuard<'_, HashMap<String, Vec<CallRef>>> {
+        self.unnoted.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -73,6 +82,15 @@ pub async fn serve(shared: Arc<Shared>, name: &str, body: Value) -> Replied {
                 let site = site(&shared, &place);
                 Ok(site.with(|store| {
                     site.look(store).and_then(|tree| store.mark(&session_id.root(), Role::Kept, &tree))
+                })?)
+            })
+            .await
+        }
+        MarkSaved::NAME => {
+            run_blocking(body, move |MarkSaved { place, session_id, snapshot_id }| {
+                let session = session_id.root();
+                Ok(site(&shared, &place).with(|store| {
+                    store.mark(&session, Role::Saved, &store.snapshot(Some(&session), &snapshot_id)?).map(drop)
                 })?)
             })
             .await
@@ -132,6 +150,25 @@ fn is_bare(site: &Site) -> bool {
 /// Makes `into` hold exactly those files, and leaves its `.git` and its submodules' alone. It blocks.
 pub fn materialize(shared: &Shared, from: &Place, files: &AsOf, into: &Path) -> Result<(), Problem> {
     Ok(revert::materialize(&site(shared, from), files, into)?)
+}
+
+/// Has a fork compare with its parent's start, and count as saved what its parent does. It blocks.
+pub fn inherit_start(
+    shared: &Shared,
+    (from, parent): (&Place, &SessionId),
+    (to, fork): (&Place, &SessionId),
+) -> Result<(), Problem> {
+    let (from, to, parent) = (site(shared, from), site(shared, to), parent.root());
+    Ok(from.with(|theirs| {
+        let (start, saved) = (from.start(theirs, &parent)?, theirs.marked(&parent, Role::Saved)?);
+        let ours = to.handle.lock()?;
+        ours.set_fact(site::UPLOADED, theirs.fact::<Vec<u8>>(site::UPLOADED)?.unwrap_or_default())?;
+        for (role, tree) in saved.map(|saved| (Role::Saved, saved)).into_iter().chain([(Role::Start, start)]) {
+            ours.together(|| ours.copy_tree(theirs, &tree))?;
+            ours.mark(fork, role, &tree)?;
+        }
+        Ok(())
+    })?)
 }
 
 /// The paths that differ from the session's start, and from the last archive that was downloaded whole. It blocks.

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use sayso_core::id::{SessionId, SnapshotId, ToolCallId};
-use sayso_core::protocol::Place;
+use sayso_core::protocol::{CallRef, Place};
 use sayso_core::workspace::WorkspaceKind;
 
 use super::Snapshots;
@@ -37,13 +37,27 @@ impl<'a> Site<'a> {
         Self { snapshots, state, place, root: Path::new(path), handle: snapshots.handle(state, path) }
     }
 
-    /// Takes the store, and first closes the entries of calls that ended without a word.
+    /// Takes the store. First it learns of the calls that it missed, and of those that ended without a word.
     pub fn with<T>(&self, work: impl FnOnce(&mut Store) -> Result<T>) -> Result<T> {
         let mut store = self.handle.lock()?;
+        let missed = self.snapshots.unnoted().get(&self.place.workspace.path).cloned();
+        for call in missed.iter().flatten() {
+            store.open_change(&call.session_id.root(), &call.tool_call_id, State::Unknown, None, &[])?;
+            self.snapshots.unnoted().retain(|_, calls| {
+                calls.retain(|other| other.tool_call_id != call.tool_call_id);
+                !calls.is_empty()
+            });
+        }
         for id in store.open_changes()?.iter().filter(|id| !self.snapshots.running().contains(id)) {
             self.close(&mut store, id).or_else(|_| store.close_change(id, State::Unknown, &[]))?;
         }
         work(&mut store)
+    }
+
+    /// For a call that goes ahead without an entry, which an undo must not take for one that changed nothing.
+    pub fn miss(&self, call: &CallRef) {
+        self.snapshots.unnoted().entry(self.place.workspace.path.clone()).or_default().push(call.clone());
+        let _ = self.with(|_| Ok(()));
     }
 
     pub fn look(&self, store: &mut Store) -> Result<Hash> {

@@ -12,7 +12,8 @@ use super::node::{Kind, hash_of};
 use super::site::Site;
 use super::store::journal::State;
 use super::store::marks::Role;
-use super::{Snapshots, revert};
+use super::swap::{self, Swap};
+use super::{Snapshots, revert, upload};
 use crate::tools::scratch::Scratch;
 
 const GIT: &str = "git -c user.name=a -c user.email=a@example.com -c init.defaultBranch=main";
@@ -326,4 +327,32 @@ fn a_packed_folder_unpacks_as_it_was_less_what_may_not_travel() {
     assert_eq!((packed.file_count, packed.left_out), (4, vec!["outward".to_owned()]));
     super::archive::unpack(bytes.as_slice(), &bench.scratch.path("../copy")).unwrap();
     assert_eq!(bench.bash(&format!("cd ../copy; {EXACT_TREE}")), first);
+}
+
+#[test]
+fn a_call_that_ran_while_the_store_could_not_be_written_is_not_skipped_by_an_undo() {
+    let bench = Bench::after("mkdir -p ../state/executor; touch ../state/executor/snapshots");
+    bench.open("a1", &Extent::Anything).unwrap_err();
+    bench.bash("echo changed > file; rm ../state/executor/snapshots");
+    assert_eq!(bench.refusal(&["a1"]).0, "no_checkpoints");
+}
+
+#[test]
+fn an_upload_that_a_crash_cuts_short_at_any_move_is_finished_at_the_next_start() {
+    for moves_made in 0..=4 {
+        let mut bench = Bench::after("echo old > both; echo old > gone");
+        let staging = upload::staging(&bench.scratch.state, &"transfer".into());
+        let new = staging.join(swap::NEW).display().to_string();
+        bench.bash(&format!("mkdir -p {new}; cd {new}; echo new > both; echo new > came"));
+        let swap = Swap::note(&bench.site(), "a".into(), &staging, &[], false).unwrap();
+        swap.moves()[..moves_made].iter().for_each(|(from, to)| std::fs::rename(from, to).unwrap());
+        bench.restart();
+
+        upload::finish_swaps(&bench.snapshots, &bench.scratch.state);
+        assert_eq!(bench.bash("grep . *"), "both:new\ncame:new\n");
+        let site = bench.site();
+        let (start, now) = site.with(|store| Ok((store.marked(&"a".into(), Role::Start)?, site.look(store)?))).unwrap();
+        assert_eq!(start, Some(now));
+        assert!(!staging.exists());
+    }
 }

@@ -1,8 +1,6 @@
 //! Takes an archive from a daemon. It is spooled, unpacked and checked beside the workspaces, and only then swapped in.
 
-use std::ffi::OsString;
 use std::fs::{self, DirBuilder, File};
-use std::io;
 use std::os::unix::fs::{DirBuilderExt, FileExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -12,14 +10,14 @@ use sayso_core::id::{TransferId, derived};
 use sayso_core::operation::snapshot::{FinishUpload, WriteUpload};
 use sayso_core::workspace::WorkspaceKind;
 
+use super::Snapshots;
 use super::archive::{Source, unpack_from};
 use super::fault::{Fault, Result};
 use super::limits::{GIB, MAX_TOTAL_BYTES};
 use super::node::on_disk;
 use super::restore::flush;
-use super::site::{Site, UPLOADED};
-use super::store::Store;
-use super::store::marks::Role;
+use super::site::Site;
+use super::swap::{NEW, Swap};
 use crate::files::StateFolders;
 use crate::workspace::remove_folder;
 
@@ -27,11 +25,12 @@ use crate::workspace::remove_folder;
 const MAX_ARCHIVE_BYTES: u64 = MAX_TOTAL_BYTES + GIB;
 /// An upload that has not grown for this long was left by a daemon or an executor that died.
 const STALE: Duration = Duration::from_secs(3600);
+const UPLOADS: &str = ".uploads";
 const SPOOL: &str = "archive";
 
 /// On the workspaces' file system, so that its files can be moved in.
-fn staging(state: &StateFolders, id: &TransferId) -> PathBuf {
-    state.workspaces().join(".uploads").join(derived::<String>(id.as_str()))
+pub fn staging(state: &StateFolders, id: &TransferId) -> PathBuf {
+    state.workspaces().join(UPLOADS).join(derived::<String>(id.as_str()))
 }
 
 pub fn write(state: &StateFolders, part: &WriteUpload) -> Result<()> {
@@ -52,13 +51,34 @@ fn remove_stale(beside: &Path) {
     for other in beside.parent().and_then(|all| all.read_dir().ok()).into_iter().flatten().flatten() {
         let grown = other.path().join(SPOOL).metadata().or_else(|_| other.metadata()).and_then(|it| it.modified());
         if grown.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > STALE)) {
-            let _ = remove_folder(&other.path());
+            remove_unless_swapping(&other.path());
         }
     }
 }
 
 pub fn discard(state: &StateFolders, id: &TransferId) {
-    let _ = remove_folder(&staging(state, id));
+    remove_unless_swapping(&staging(state, id));
+}
+
+/// In mid-swap it holds the only copy of some files.
+fn remove_unless_swapping(staging: &Path) {
+    if Swap::cut_short(staging).is_none() {
+        let _ = remove_folder(staging);
+    }
+}
+
+/// For an executor's start, before anything else sees the workspaces.
+pub fn finish_swaps(snapshots: &Snapshots, state: &StateFolders) {
+    for staging in state.workspaces().join(UPLOADS).read_dir().into_iter().flatten().flatten() {
+        let Some(swap) = Swap::cut_short(&staging.path()) else { continue };
+        let site = Site::new(snapshots, state, &swap.place);
+        if !site.root.exists() {
+            let _ = remove_folder(&staging.path());
+        } else if let Err(fault) = site.with(|store| swap.finish(&site, store)) {
+            crate::log(format!("cannot finish an upload to {}: {fault}", site.root.display()));
+        }
+        remove_unless_swapping(&staging.path());
+    }
 }
 
 pub fn finish(site: &Site, request: &FinishUpload) -> Result<Uploaded> {
@@ -72,16 +92,12 @@ fn install(site: &Site, request: &FinishUpload, staging: &Path) -> Result<Upload
     if kind == WorkspaceKind::Direct {
         return Err(Fault::Refused(FinishUpload::not_into_a_direct_workspace()));
     }
-    let (new, old) = (staging.join("new"), staging.join("old"));
-    [&new, &old].into_iter().try_for_each(fs::create_dir)?;
+    let new = staging.join(NEW);
+    fs::create_dir(&new)?;
     let unpacked = unpack_from(File::open(staging.join(SPOOL))?, &new, Source::Upload)?;
     flush(&new, unpacked.files.iter().map(|path| on_disk(&new, path)))?;
     // A worktree or a clone keeps its repository, and so does any workspace that is sent none.
     let brings_repository = kind == WorkspaceKind::Empty && new.join(".git").exists();
-    let movable = |folder: &Path| -> io::Result<Vec<OsString>> {
-        let names = folder.read_dir()?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
-        Ok(names.into_iter().filter(|name| brings_repository || name != ".git").collect())
-    };
     site.with(|store| {
         if !store.open_changes()?.is_empty() {
             return Err(Fault::Refused(FinishUpload::not_during_a_turn()));
@@ -94,29 +110,8 @@ fn install(site: &Site, request: &FinishUpload, staging: &Path) -> Result<Upload
             let hint = "download them first, or give them up with `force=true`";
             return Err(Fault::Refused(sayso_core::api::Problem::new("unsaved_work", message).hint(hint)));
         }
-        let out = movable(site.root)?.into_iter().map(|name| (site.root.join(&name), old.join(name)));
-        let moves = Vec::from_iter(out.chain(movable(&new)?.iter().map(|name| (new.join(name), site.root.join(name)))));
-        let (mut made, earlier) = (0, store.fact::<Vec<u8>>(UPLOADED)?.unwrap_or_default());
-        let moved = moves.iter().try_for_each(|(from, to)| fs::rename(from, to).map(|()| made += 1));
-        let begun = moved.map_err(Fault::from).and_then(|()| begin_anew(site, store, request, &unpacked.files));
-        let snapshot_id = begun.inspect_err(|_| {
-            moves[..made].iter().rev().for_each(|(from, to)| drop(fs::rename(to, from)));
-            let _ = store.set_fact(UPLOADED, earlier);
-        })?;
+        let swap = Swap::note(site, request.session_id.root(), staging, &unpacked.files, brings_repository)?;
+        let snapshot_id = swap.finish(site, store)?;
         Ok(Uploaded { snapshot_id, file_count: unpacked.file_count, total_bytes: unpacked.total_bytes })
     })
-}
-
-fn begin_anew(
-    site: &Site,
-    store: &mut Store,
-    request: &FinishUpload,
-    files: &[Vec<u8>],
-) -> Result<sayso_core::id::SnapshotId> {
-    let session = request.session_id.root();
-    File::open(site.root)?.sync_all()?;
-    store.set_fact(UPLOADED, files.iter().flat_map(|path| path.iter().chain(&[0])).copied().collect::<Vec<u8>>())?;
-    let tree = site.look(store)?;
-    store.unmark(&session, Role::Saved)?;
-    store.mark(&session, Role::Start, &tree)
 }

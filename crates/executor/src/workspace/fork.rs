@@ -14,6 +14,7 @@ use super::record::{History, Record};
 use super::remote::without_password;
 use super::repository::Repository;
 use super::{Result, check_present, clone, on_thread, unsaved, worktree};
+use crate::service::Shared;
 use crate::snapshot;
 
 pub async fn fork(making: &mut Making<'_>, from: &Place, session_id: &SessionId, files: &AsOf) -> Result<()> {
@@ -49,10 +50,24 @@ pub async fn fork(making: &mut Making<'_>, from: &Place, session_id: &SessionId,
     let (place, files, into) = (from.clone(), files.clone(), PathBuf::from(&making.record.workspace().path));
     on_thread(making.shared, &parent, move |shared, _| snapshot::materialize(shared, &place, &files, &into)).await?;
     making.copy_in(from.clone(), top).await?;
-    making.record.inherited = unsaved::inherited(making.shared, &making.record, &parent).await?;
-    if !making.record.inherited.is_empty() {
-        let told = "the fork starts with changes from its parent, which its diff and `sayso apply` leave out: take \
-                    them from the parent, or download or publish the fork";
+    inherit(making, &parent).await
+}
+
+/// What a kept parent did is the fork's work too. What a `direct` one did is in the person's folder already.
+async fn inherit(making: &mut Making<'_>, parent: &Record) -> Result<()> {
+    let is_kept = parent.workspace().kind.is_kept();
+    let (from, parent_id) = (parent.place.clone(), parent.session_id.clone());
+    let take_start = move |shared: &Shared, fork: &Record| {
+        snapshot::inherit_start(shared, (&from, &parent_id), (&fork.place, &fork.session_id))
+    };
+    if is_kept && on_thread(making.shared, &making.record, take_start).await.is_ok() {
+        making.record.inherited.clone_from(&parent.inherited);
+        return Ok(());
+    }
+    making.record.inherited = unsaved::inherited(making.shared, &making.record, parent).await?;
+    if is_kept && !making.record.inherited.is_empty() {
+        let told = "the parent's start is not known, so the fork's diff and `sayso apply` leave out the parent's \
+                    changes: download or publish the fork";
         making.warnings.push(Problem::new("inherited_changes", told));
     }
     Ok(())

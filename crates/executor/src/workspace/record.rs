@@ -27,7 +27,7 @@ pub struct Record {
     pub recipe: Recipe,
     /// What the recipe brought in, which is not the agent's work. These paths, like all here, start at the top.
     pub copied: Vec<String>,
-    /// A fork's share of the work that was unsaved where it came from.
+    /// The work that a fork's start holds already, and that was unsaved where it came from.
     pub inherited: Vec<String>,
     /// The folders that it came from, the person's own first. A file that is the same in one of them is saved.
     pub sources: Vec<PathBuf>,

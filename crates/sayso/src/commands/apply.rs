@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use sayso_core::api::Diff;
+use sayso_core::api::{Diff, SavedFiles};
 use serde_json::json;
 
 use super::{Context, destination, diff};
@@ -43,6 +43,7 @@ pub async fn run(args: Args, context: &Context) -> Result {
 
     let (plan, is_applied, excluded) = Meter::show("Comparing", async |meter| {
         let diff: Diff = client.get(&format!("/sessions/{session_id}/workspace/diff")).await?;
+        let saved = SavedFiles { snapshot_id: diff.snapshot_id.clone() };
         let (excluded, changes) = (diff.excluded_files.clone(), &Changes::from(diff));
         let earlier = receipt.read(changes).filter(|_| !args.from_start);
         let mut plan = Plan::make(changes.since(earlier.as_ref())?, &folder, &home)?;
@@ -56,6 +57,10 @@ pub async fn run(args: Args, context: &Context) -> Result {
             merger.stage(&plan, meter).await?;
             plan.carry_out(folder, staging)?;
             receipt.write(changes)?;
+        }
+        if applies && plan.conflicts.is_empty() {
+            // The files are here whatever comes of it, and a token that only reads may not say so.
+            let _ = client.put::<SavedFiles>(&format!("/sessions/{session_id}/workspace/saved"), &(), &saved).await;
         }
         Ok((plan, applies, excluded))
     })

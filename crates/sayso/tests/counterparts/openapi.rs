@@ -146,6 +146,8 @@ fn move_files(world: &World, api: &mut Recorder) {
     for rest in ["", "/archive", "/archive/manifest", "/diff", "/patch", "/file?path=a.txt"] {
         raw("GET", rest, Vec::new());
     }
+    let snapshot_id = &world.get(&format!("{workspace}/diff")).ok()["snapshot_id"];
+    api.call("PUT", &format!("{workspace}/saved"), json!({"snapshot_id": snapshot_id}), 200);
 }
 
 fn extend_a_project(world: &World, api: &mut Recorder) {

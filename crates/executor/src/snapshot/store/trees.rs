@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Store;
+use super::{MAX_INLINE_BYTES, Store};
 use crate::snapshot::fault::Result;
 use crate::snapshot::node::{Edit, Hash, Kind, Node, entries, join};
 
@@ -66,6 +66,22 @@ impl Store {
 
     fn tree_of(&self, node: &Node) -> Result<Vec<u8>> {
         if node.is_folder() { self.object(&node.hash) } else { Ok(Vec::new()) }
+    }
+
+    /// Brings in a tree of another store's, with all that it names.
+    pub fn copy_tree(&self, from: &Store, tree: &Hash) -> Result<()> {
+        let listed = from.object(tree)?;
+        for (_, node) in entries(&listed) {
+            match node.kind {
+                Kind::Folder => self.copy_tree(from, &node.hash)?,
+                Kind::File | Kind::Link if node.size <= MAX_INLINE_BYTES => {
+                    self.put(&node.hash, &from.object(&node.hash)?)?;
+                }
+                Kind::File | Kind::Link if !self.has_large(&node.hash) => drop(self.put_large(from.content(&node)?)?),
+                Kind::File | Kind::Link | Kind::Absent | Kind::Ignored | Kind::Skipped => {}
+            }
+        }
+        self.put(tree, &listed)
     }
 
     /// The tree of a folder with nothing in it.

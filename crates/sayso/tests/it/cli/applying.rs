@@ -138,3 +138,30 @@ fn unsaved_work_keeps_a_workspace_until_it_is_published_or_given_up() {
     world.cli(&["close", &kept]).run().ok();
     assert_has(&world.cli(&["workspaces"]).run().ok(), &["No workspaces"]);
 }
+
+#[test]
+fn applying_a_fork_brings_what_its_parent_did_too() {
+    let world = repository("seq 20 > lines; head -c 2000000 /dev/zero > large");
+    let parent = work(&world, &["--worktree"], "sed -i s/^2$/parent/ lines; echo more >> large");
+    let fork = world.cli(&["fork", &parent, "--json"]).run().json()["session_id"].clone();
+    world.cli(&["close", &parent, "--force"]).run().ok();
+    world.cli(&["run", "--session", text(&fork), "sed -i s/^9$/fork/ lines"]).run().ok();
+    assert_has(&world.cli(&["diff", text(&fork)]).run().ok(), &["-2\n+parent\n", "-9\n+fork\n", "large"]);
+    world.cli(&["apply", text(&fork)]).run().ok();
+    assert_eq!(world.bash("grep '[a-z]' lines; tail -c 5 large"), "parent\nfork\nmore\n");
+}
+
+#[test]
+fn what_has_been_applied_is_saved_though_the_executor_cannot_see_where_it_went() {
+    let world = repository("seq 20 > lines");
+    let url = format!("file://{}", world.ws().display());
+    let session = work(&world, &["--repo", &url], "sed -i s/^2$/agent/ lines");
+    let apply = |flags: &[&str]| world.cli(&["apply", &session, "--into", "."]).args(flags).run().ok();
+    world.bash("sed -i s/^19$/person/ lines");
+    apply(&["--check"]);
+    world.cli(&["close", &session]).run().expect(1);
+    apply(&[]);
+    world.bash("git checkout -q lines");
+    assert_has(&apply(&["--from-start"]), &["Applied"]);
+    world.cli(&["close", &session]).run().ok();
+}

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
+use axum::Json;
 use axum::body::{Body, Bytes};
 use axum::extract::State;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
-use sayso_core::api::{Diff, FileQuery, Manifest, Session, SnapshotQuery};
+use sayso_core::api::{Diff, FileQuery, Manifest, SavedFiles, Session, SnapshotQuery};
 use sayso_core::id::{SnapshotId, TransferId};
-use sayso_core::operation::snapshot::{CloseDownload, OpenDownload, ReadDownload, Subject};
+use sayso_core::operation::snapshot::{CloseDownload, MarkSaved, OpenDownload, ReadDownload, Subject};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -18,7 +19,7 @@ use super::upload;
 use crate::chance;
 use crate::http::access::{Allowed, ToRead, ToWork};
 use crate::http::error::Result;
-use crate::http::input::Query;
+use crate::http::input::{JsonBody, Query};
 use crate::http::{App, Shared};
 use crate::runtime::{Fault, Runtime};
 
@@ -30,6 +31,7 @@ pub fn routes() -> OpenApiRouter<Arc<App>> {
         .routes(routes!(get_manifest))
         .routes(routes!(get_archive, upload::put_archive))
         .routes(routes!(get_workspace))
+        .routes(routes!(put_saved))
 }
 
 /// Any bytes.
@@ -77,6 +79,19 @@ async fn get_archive(State(app): Shared, allowed: Reader, Query(query): Query<Sn
 #[utoipa::path(get, path = "/sessions/{id}/workspace", params(SnapshotQuery), responses((status = 200, description = "A `.tar.gz` with no top folder.", body = inline(RawBytes), content_type = "application/gzip")))]
 async fn get_workspace(app: Shared, allowed: Reader, query: Query<SnapshotQuery>) -> Result<Response> {
     get_archive(app, allowed, query).await
+}
+
+/// Says that a snapshot's changes have been taken home, so that they no longer keep the session from being closed.
+#[utoipa::path(put, path = "/sessions/{id}/workspace/saved", request_body = SavedFiles, responses((status = 200, description = "Noted.", body = SavedFiles)))]
+async fn put_saved(
+    State(app): Shared,
+    allowed: Allowed<ToWork, Session>,
+    JsonBody(saved): JsonBody<SavedFiles>,
+) -> Result<Json<SavedFiles>> {
+    let (session_id, snapshot_id) = (allowed.thing.session_id.root(), saved.snapshot_id.clone());
+    let place = app.runtime.place(&app.runtime.state(&session_id).await?.origin);
+    app.runtime.operate(&allowed.thing.executor, MarkSaved { place, session_id, snapshot_id }).await?;
+    Ok(Json(saved))
 }
 
 async fn download(app: &App, reader: &Reader, snapshot_id: Option<SnapshotId>, subject: Subject) -> Result<Response> {
