@@ -27,4 +27,5 @@ mod settings;
 mod steering;
 mod streams;
 mod subagents;
+mod ui_files;
 mod workspaces;

@@ -1,4 +1,4 @@
-//! The HTTP API. A route and its OpenAPI entry are declared together, and all but three need a token.
+//! The HTTP API. A route and its OpenAPI entry are declared together, and all but a few need a token.
 
 mod access;
 mod error;
@@ -11,6 +11,7 @@ mod routes;
 mod sign_ins;
 mod stream;
 mod tokens;
+mod ui;
 
 use std::io;
 use std::net::SocketAddr;
@@ -74,7 +75,8 @@ fn router(app: Arc<App>) -> Router {
         .fallback(|request: Request| async move { ApiError::no_route(&request) })
         .method_not_allowed_fallback(|request: Request| async move { ApiError::wrong_method(&request) })
         .layer(from_fn_with_state(app.clone(), tokens::authenticate));
-    open.method_not_allowed_fallback(|request: Request| async move { ApiError::wrong_method(&request) })
+    open.merge(ui::routes())
+        .method_not_allowed_fallback(|request: Request| async move { ApiError::wrong_method(&request) })
         .layer(Extension(openapi::document(open_spec, guarded_spec)))
         .merge(guarded)
         .layer(from_fn_with_state(app.clone(), host::check))
