@@ -5,6 +5,7 @@
 tools=${SAYSO_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/sayso-test-tools}
 conda_packages=(llama.cpp=9222='cpu_*' nginx=1.31.1 ripgrep=15.2.0 shellcheck=0.11.0)
 npm_packages=(@modelcontextprotocol/server-everything@2026.8.31 @modelcontextprotocol/sdk@1.32.3)
+agent_packages=(@agentclientprotocol/claude-agent-acp@0.101.0 @agentclientprotocol/codex-acp@2.13.0 opencode-ai@1.19.5)
 
 # once NAME RECIPE: runs install_NAME into an empty folder, unless that has finished before with the same recipe.
 once() {
@@ -39,6 +40,18 @@ install_npm() {
   npm install --silent --ignore-scripts --no-audit --prefix "$1" "${npm_packages[@]}"
 }
 
+install_node24() {
+  micromamba create --yes --quiet --prefix "$1" --channel conda-forge nodejs=24.16.0
+}
+
+# Opencode's install script would put its program in place.
+install_agents() {
+  PATH=$tools/node24/bin:$PATH npm install --silent --ignore-scripts --no-audit --prefix "$1" "${agent_packages[@]}"
+  mkdir "$1/bin"
+  ln -s "$tools/node24/bin/node" "$1"/node_modules/.bin/{claude-agent-acp,codex-acp} "$1/bin"
+  ln -s "$1/node_modules/opencode-linux-$("$1/bin/node" -p process.arch)/bin/opencode" "$1/bin"
+}
+
 install_model() {
   mkdir -p "$1"
   "$tools/python/bin/python" scripts/make_gguf.py "$1/smollm.gguf"
@@ -67,7 +80,11 @@ install_system_packages
 once python "$(<scripts/requirements.txt)"
 once conda "${conda_packages[*]}"
 once npm "${npm_packages[*]}"
+once node24 ""
+once agents "${agent_packages[*]}"
 once model "$(<scripts/make_gguf.py)"
 
 export PATH=$tools/python/bin:$tools/conda/bin:$tools/npm/node_modules/.bin:$PATH
 export SAYSO_TEST_GGUF=$tools/model/smollm.gguf
+# Only the tests of outside agents get this folder, since its Node would shadow the system's.
+export SAYSO_TEST_AGENTS=$tools/agents/bin
