@@ -1,6 +1,7 @@
 //! What Sayso means, with no I/O, clock or randomness: the session machine, the policy, and the types that are
 //! stored or sent.
 
+pub mod agent;
 pub mod api;
 pub mod dial;
 pub mod event;

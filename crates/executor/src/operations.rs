@@ -7,12 +7,13 @@ use sayso_core::operation::Operation;
 use serde_json::Value;
 
 use crate::service::Shared;
-use crate::{background, knowledge, mcp, snapshot, workspace};
+use crate::{agent, background, knowledge, mcp, snapshot, workspace};
 
 pub type Replied = Result<Value, Problem>;
 
 pub async fn serve(shared: Arc<Shared>, name: String, body: Value) -> Replied {
     match name.split('.').next() {
+        Some("agent") => agent::serve(&name, body).await,
         Some("background") => background::serve(shared, &name, body).await,
         Some("knowledge") => knowledge::serve(shared, &name, body).await,
         Some("mcp") => mcp::serve(shared, &name, body).await,

@@ -1,6 +1,7 @@
 //! What the HTTP API takes and gives. Requests refuse unknown fields; replies only ever gain them.
 
 mod access;
+mod agent;
 mod checkpoint;
 mod command;
 mod decision;
@@ -15,6 +16,7 @@ mod usage;
 mod workspace;
 
 pub use self::access::*;
+pub use self::agent::*;
 pub use self::checkpoint::*;
 pub use self::command::*;
 pub use self::decision::*;

@@ -120,7 +120,8 @@ impl McpServer {
     }
 }
 
-fn fill(text: &str, look_up: &mut impl FnMut(&str) -> Option<String>) -> Result<String, String> {
+/// The same for one text.
+pub fn fill(text: &str, look_up: &mut impl FnMut(&str) -> Option<String>) -> Result<String, String> {
     let (mut filled, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once("${")
         && let Some((inside, after)) = after.split_once('}')

@@ -1,5 +1,6 @@
 //! What a daemon can have an executor do besides a tool call. Each is a request with one reply, and is safe to repeat.
 
+pub mod agent;
 pub mod background;
 pub mod knowledge;
 pub mod mcp;

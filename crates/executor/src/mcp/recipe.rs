@@ -7,13 +7,12 @@ use sayso_core::operation::mcp::{McpServer, Permitted};
 use sayso_core::protocol::Place;
 use sayso_core::tool::DEFAULT_TIMEOUT_SECONDS;
 
+use crate::process::environment::is_secret;
+
 /// What a server gets of the session's `env` without naming it. The rest may be secrets meant for another.
 const PASSED: &str = "PATH LANG LC_ALL TZ HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy \
     SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS CARGO_HOME RUSTUP_HOME GOPATH GOROOT JAVA_HOME VIRTUAL_ENV \
     PYENV_ROOT NVM_DIR VOLTA_HOME";
-/// A variable or a header with one of these in its name is taken for a secret.
-const SECRET_WORDS: [&str; 8] = ["KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL", "COOKIE", "DSN"];
-const SHORTEST_SECRET: usize = 8;
 
 #[derive(PartialEq)]
 pub struct Recipe {
@@ -60,11 +59,4 @@ impl Recipe {
     pub fn mask(&self, text: String) -> String {
         self.secrets.iter().fold(text, |text, secret| text.replace(secret, "[redacted]"))
     }
-}
-
-fn is_secret(name: &str, value: &str) -> bool {
-    let name = name.to_uppercase();
-    let is_named_so = SECRET_WORDS.iter().any(|word| name.contains(word)) || name.ends_with("_PAT");
-    let holds_password = reqwest::Url::parse(value).is_ok_and(|url| url.password().is_some());
-    value.len() >= SHORTEST_SECRET && (is_named_so || holds_password)
 }

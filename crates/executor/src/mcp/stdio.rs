@@ -16,10 +16,9 @@ use tokio::time::{sleep, timeout};
 
 use super::recipe::Recipe;
 use super::{MAX_MESSAGE_BYTES, lock};
-use crate::process::{Program, Streams};
+use crate::process::{ErrorTail, Program, Streams};
 use crate::service::Shared;
 
-const TAIL_BYTES: usize = 4096;
 /// How long the pipes get to empty once the server has exited.
 const LAST_WORDS: Duration = Duration::from_millis(500);
 
@@ -31,28 +30,19 @@ pub struct Pipes {
 
 /// What a server has left to explain a failure.
 #[derive(Clone, Default)]
-pub struct Traces(Arc<Mutex<Left>>);
-
-#[derive(Default)]
-struct Left {
-    ending: Option<String>,
-    tail: Vec<u8>,
+pub struct Traces {
+    ending: Arc<Mutex<Option<String>>>,
+    tail: ErrorTail,
 }
 
 impl Traces {
     pub fn ending(&self) -> Option<String> {
-        lock(&self.0).ending.clone()
+        lock(&self.ending).clone()
     }
 
     /// The end of its standard error, and of the lines on its standard output that were no messages.
     pub fn tail(&self) -> String {
-        String::from_utf8_lossy(&lock(&self.0).tail).trim().to_owned()
-    }
-
-    fn note(&self, bytes: &[u8]) {
-        let tail = &mut lock(&self.0).tail;
-        tail.extend(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]);
-        tail.drain(..tail.len().saturating_sub(TAIL_BYTES));
+        self.tail.text()
     }
 }
 
@@ -68,7 +58,7 @@ pub async fn start(shared: &Arc<Shared>, recipe: &Recipe, traces: &Traces) -> Re
     let (shared, traces) = (Arc::clone(shared), traces.clone());
     tokio::spawn(async move {
         let ending = attend(&mut program, streams, to_write, &read, &traces).await;
-        lock(&traces.0).ending = ending;
+        *lock(&traces.ending) = ending;
         // Only now do the calls learn that it is gone.
         drop(read);
         shared.commands.stop_program(program).await;
@@ -79,7 +69,7 @@ pub async fn start(shared: &Arc<Shared>, recipe: &Recipe, traces: &Traces) -> Re
 /// Carries messages until either side is gone, and says why if it was the server.
 async fn attend(
     program: &mut Program,
-    Streams { mut input, output, mut errors }: Streams,
+    Streams { mut input, output, errors }: Streams,
     mut to_write: mpsc::UnboundedReceiver<Vec<u8>>,
     read: &mpsc::Sender<ServerJsonRpcMessage>,
     traces: &Traces,
@@ -91,10 +81,7 @@ async fn attend(
         }
     };
     let keep_errors = async {
-        let mut buffer = vec![0; 16 * TAIL_BYTES];
-        while let Ok(count @ 1..) = errors.read(&mut buffer).await {
-            traces.note(&buffer[..count]);
-        }
+        traces.tail.clone().gather(errors).await;
         Ok(())
     };
     let mut listen = std::pin::pin!(async { tokio::try_join!(read_messages(output, read, traces), keep_errors) });
@@ -132,10 +119,10 @@ async fn read_messages(
         let (junk, message) = line.split_at(memchr::memchr(b'{', &line).unwrap_or(0));
         match serde_json::from_str(&String::from_utf8_lossy(message)) {
             Ok(message) => {
-                traces.note(junk);
+                traces.tail.note(junk);
                 let _ = read.send(message).await;
             }
-            Err(_) => traces.note(&line),
+            Err(_) => traces.tail.note(&line),
         }
         // The executor has one thread, and a flood must leave some of it to everyone else.
         tokio::task::coop::consume_budget().await;

@@ -25,9 +25,12 @@ const UNATTENDED: [(&str, &str); 14] = [
     ("PIP_NO_INPUT", "1"),
     ("PYTHONUNBUFFERED", "1"),
 ];
+/// A variable or a header with one of these in its name is taken for a secret.
+const SECRET_WORDS: [&str; 8] = ["KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL", "COOKIE", "DSN"];
+const SHORTEST_SECRET: usize = 8;
 
 pub fn build(home: &str, session: &BTreeMap<String, String>) -> BTreeMap<String, String> {
-    let path = format!("{home}/.local/bin:{home}/.cargo/bin:{SYSTEM_PATH}");
+    let path = default_path(home);
     let language = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
     // `TMPDIR` is never unset: the model is told to use it, and `rm -r $TMPDIR/*` must not mean the root.
     let defaults = [("HOME", home), ("PATH", &path), ("LANG", language), ("TMPDIR", "/tmp")];
@@ -37,6 +40,18 @@ pub fn build(home: &str, session: &BTreeMap<String, String>) -> BTreeMap<String,
     env.extend(session.clone());
     env.retain(|name, _| !REFUSED.contains(&name.as_str()));
     env
+}
+
+/// For a session that has no `PATH` of its own.
+pub fn default_path(home: &str) -> String {
+    format!("{home}/.local/bin:{home}/.cargo/bin:{SYSTEM_PATH}")
+}
+
+pub fn is_secret(name: &str, value: &str) -> bool {
+    let name = name.to_uppercase();
+    let is_named_so = SECRET_WORDS.iter().any(|word| name.contains(word)) || name.ends_with("_PAT");
+    let holds_password = reqwest::Url::parse(value).is_ok_and(|url| url.password().is_some());
+    value.len() >= SHORTEST_SECRET && (is_named_so || holds_password)
 }
 
 /// The session's `PATH` has no say: it may name a folder that commands can write.

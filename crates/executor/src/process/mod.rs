@@ -1,6 +1,7 @@
 //! Runs commands. Each runs under a supervisor that confines it, and nothing that it starts outlives it.
 
 pub(crate) mod environment;
+mod error_tail;
 pub(crate) mod link;
 mod output;
 mod program;
@@ -19,6 +20,7 @@ use sayso_core::protocol::Place;
 use sayso_core::tool::{DEFAULT_TIMEOUT_SECONDS, Outcome, Shell, ToolResult};
 use sayso_core::workspace::{Isolation, SandboxReport};
 
+pub use self::error_tail::ErrorTail;
 use self::output::Output;
 pub(crate) use self::output::remark;
 pub use self::program::{Program, Streams};
@@ -152,7 +154,7 @@ impl Launcher {
         // The supervisor loads while its walls are worked out.
         let mut running = self.supervisor.take().and_then(Running::if_alive).map_or_else(Running::spawn, Ok)?;
         let mut env = environment::build(&place.workspace.user_home, env);
-        let Confinement { walls, network } = self.sandbox.confine(place, shell.access, &mut env).await?;
+        let Confinement { walls, network } = self.sandbox.confine(place, shell.access, None, &mut env).await?;
         let arguments = ["--noprofile", "--norc", "-c", "--", &shell.command].map(str::to_owned).into();
         let folder = PathBuf::from(&place.workspace.path);
         running.start(&Job { program: self.bash.clone(), arguments, folder, env, walls }).await?;

@@ -12,8 +12,8 @@ use tokio::net::unix::pipe;
 use super::link::Link;
 use super::supervisor::{self, Ending, Job};
 use super::{Commands, environment};
-use crate::sandbox::Confinement;
 use crate::sandbox::network::Lease;
+use crate::sandbox::{Confinement, OwnFolders};
 
 /// How long a program gets to leave by itself once its input has closed.
 const GRACE: Duration = Duration::from_secs(2);
@@ -44,12 +44,35 @@ impl Commands {
         access: Access,
         env: &BTreeMap<String, String>,
     ) -> io::Result<(Program, Streams)> {
+        self.start_within(command, folder, place, access, None, env).await
+    }
+
+    /// An outside agent gets the network, the workspace and its own folders.
+    pub async fn start_agent(
+        &self,
+        command: &[String],
+        place: &Place,
+        own: &OwnFolders,
+        env: &BTreeMap<String, String>,
+    ) -> io::Result<(Program, Streams)> {
+        self.start_within(command, Path::new(&place.workspace.path), place, Access::Network, Some(own), env).await
+    }
+
+    async fn start_within(
+        &self,
+        command: &[String],
+        folder: &Path,
+        place: &Place,
+        access: Access,
+        own: Option<&OwnFolders>,
+        env: &BTreeMap<String, String>,
+    ) -> io::Result<(Program, Streams)> {
         let (program, arguments) = command.split_first().ok_or_else(|| io::Error::other("the command is empty"))?;
         let (input, output, errors) = (io::pipe()?, io::pipe()?, io::pipe()?);
         let mut link =
             Link::spawn_with_input(supervisor::SUBCOMMAND, Some(input.0.into()), output.1.into(), errors.1.into())?;
         let mut env = environment::build(&place.workspace.user_home, env);
-        let Confinement { walls, network } = self.launcher.sandbox.confine(place, access, &mut env).await?;
+        let Confinement { walls, network } = self.launcher.sandbox.confine(place, access, own, &mut env).await?;
         link.send(&Job { program: program.into(), arguments: arguments.to_vec(), folder: folder.into(), env, walls })
             .await?;
         let streams = Streams {

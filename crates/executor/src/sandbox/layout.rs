@@ -55,12 +55,7 @@ impl Layout {
         };
         let readable: Vec<_> = place.sandbox.readable.iter().map(named).filter_map(real).collect();
         for path in readable.iter().cloned() {
-            if layout.0.get(&path) == Some(&View::Hidden) {
-                layout.0.remove(&path);
-            }
-            if layout.view(&path) != &View::Writable {
-                layout.set(path, View::ReadOnly);
-            }
+            layout.uncover(path);
         }
         layout.0.extend(place.sandbox.writable.iter().map(named).filter_map(real).map(|path| (path, View::Writable)));
         let hidden = place.sandbox.hidden.iter().map(named).map(|path| path.canonicalize().unwrap_or(path));
@@ -138,6 +133,16 @@ impl Layout {
 
     pub fn set(&mut self, real: PathBuf, view: View) {
         self.0.insert(real, view);
+    }
+
+    /// Makes it readable, and takes no right to write away.
+    pub fn uncover(&mut self, real: PathBuf) {
+        if self.0.get(&real) == Some(&View::Hidden) {
+            self.0.remove(&real);
+        }
+        if !matches!(self.view(&real), View::Writable | View::Locked) {
+            self.set(real, View::ReadOnly);
+        }
     }
 
     /// Like `set`, but it uncovers nothing, and takes no right to write away.

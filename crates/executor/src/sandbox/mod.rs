@@ -1,6 +1,7 @@
 //! Confines commands. The executor works out a command's walls here, and the command's supervisor raises them.
 //! Walls that cannot be raised fail the call: a command never runs with less than the report says.
 
+mod agent;
 mod caches;
 mod exposed;
 mod git;
@@ -26,6 +27,7 @@ use sayso_core::protocol::Place;
 use sayso_core::tool::Access;
 use sayso_core::workspace::Isolation;
 
+pub(crate) use self::agent::OwnFolders;
 pub(crate) use self::exposed::{Exposure, exposed};
 pub(crate) use self::hint::hint;
 use self::layout::{Layout, View};
@@ -95,11 +97,12 @@ impl Sandbox {
         if self.mechanism == Mechanism::None || place.isolation == Isolation::None { Access::Full } else { access }
     }
 
-    /// Also points `env` at what can be written.
+    /// Also points `env` at what can be written. `own` is for an outside agent.
     pub async fn confine(
         &self,
         place: &Place,
         access: Access,
+        own: Option<&OwnFolders>,
         env: &mut BTreeMap<String, String>,
     ) -> io::Result<Confinement> {
         let access = self.reach(place, access);
@@ -114,7 +117,7 @@ impl Sandbox {
         let layout = async {
             match access {
                 Access::Full => Ok(Layout::open(Path::new(place.workspace.top()), &self.state)),
-                Access::Workspace | Access::Network => self.layout(place, access, env),
+                Access::Workspace | Access::Network => self.layout(place, access, own, env),
             }
         };
         // The layout is worked out while the holder makes the network.
@@ -128,13 +131,22 @@ impl Sandbox {
         self.networks.release(lease).await;
     }
 
-    fn layout(&self, place: &Place, access: Access, env: &mut BTreeMap<String, String>) -> io::Result<Layout> {
+    fn layout(
+        &self,
+        place: &Place,
+        access: Access,
+        own: Option<&OwnFolders>,
+        env: &mut BTreeMap<String, String>,
+    ) -> io::Result<Layout> {
         let workspace = Path::new(&place.workspace.path);
         let has_mounts = self.mechanism == Mechanism::Namespaces;
         let mut layout = Layout::of(place);
         git::open_repository(place, self.mechanism != Mechanism::Landlock, &mut layout);
         if access == Access::Network && place.is_trusted {
             caches::open(place, env, has_mounts, &mut layout);
+        }
+        if let Some(own) = own {
+            own.open(workspace, has_mounts.then_some(&self.temporary), &mut layout)?;
         }
         layout.hide_state(Path::new(place.workspace.top()), &self.state);
         layout.lock(&workspace.join(".sayso"));

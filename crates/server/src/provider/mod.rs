@@ -138,6 +138,11 @@ impl Models {
         self.setups(&self.settings.current()).into_iter().map(describe).collect()
     }
 
+    /// The key that a provider would be sent now.
+    pub fn key(&self, provider: &str) -> Option<String> {
+        self.setup(provider, &self.settings.current())?.key.ok()?
+    }
+
     /// Every key that is known now, in use or not, longest first. A placeholder such as `ollama` is left out,
     /// since hiding it would garble ordinary text.
     pub fn secrets(&self) -> Vec<String> {

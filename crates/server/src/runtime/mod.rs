@@ -1,6 +1,7 @@
 //! Drives sessions: commits what the core decides, then starts what it wants. A session with nothing under way has
 //! no driver, and so costs only its rows.
 
+mod agents;
 mod asking;
 mod background;
 mod calls;

@@ -12,7 +12,7 @@ use super::{Api, ContainerSettings, ModelSettings, ProjectSettings, ProviderSett
 use crate::provider::{BUILT_IN, keys};
 
 /// A cause that goes on from the subject's name, and the way out.
-type Refusal = (String, String);
+pub(super) type Refusal = (String, String);
 
 const MAX_MODEL_NAME: usize = 512;
 
@@ -33,6 +33,7 @@ pub(super) fn check(settings: &Settings) -> Result<(), Fault> {
     check_containers(&settings.containers)?;
     settings.projects.iter().try_for_each(|(path, project)| check_project(path, project))?;
     settings.mcp.iter().try_for_each(|(name, server)| check_mcp_server(name, server))?;
+    settings.agents.iter().try_for_each(|(name, agent)| super::agents::check(name, agent))?;
     let key_variables = keys::variables(settings);
     each(&["shell", "pass_env"], &settings.shell.pass_env, |name| {
         let is_key = key_variables.iter().any(|(_, variable)| variable == name);
@@ -214,22 +215,22 @@ fn host(name: &str) -> Result<(), Refusal> {
     require(is_plain && Url::parse(&format!("http://{name}")).is_ok(), "must hold host names", hint)
 }
 
-fn variable(name: &str) -> Result<(), Refusal> {
+pub(super) fn variable(name: &str) -> Result<(), Refusal> {
     let is_name = name.starts_with(|c: char| !c.is_ascii_digit())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     let hint = "write a name such as \"MY_KEY\", not its value; `sayso login PROVIDER` stores a key";
     require(is_name && !looks_secret(name), "must name an environment variable", hint)
 }
 
-fn within<T: PartialOrd + Copy + Display>(value: T, least: T, most: T) -> Result<(), Refusal> {
+pub(super) fn within<T: PartialOrd + Copy + Display>(value: T, least: T, most: T) -> Result<(), Refusal> {
     require((least..=most).contains(&value), &format!("cannot be {value}"), &format!("use {least} to {most}"))
 }
 
-fn require(holds: bool, cause: &str, hint: &str) -> Result<(), Refusal> {
+pub(super) fn require(holds: bool, cause: &str, hint: &str) -> Result<(), Refusal> {
     if holds { Ok(()) } else { Err((cause.to_owned(), hint.to_owned())) }
 }
 
-fn at(keys: &[&str], outcome: Result<(), Refusal>) -> Result<(), Fault> {
+pub(super) fn at(keys: &[&str], outcome: Result<(), Refusal>) -> Result<(), Fault> {
     outcome.map_err(|(cause, hint)| Fault {
         path: keys.iter().map(|&key| Step::Key(key.into())).collect(),
         cause,
@@ -237,11 +238,15 @@ fn at(keys: &[&str], outcome: Result<(), Refusal>) -> Result<(), Fault> {
     })
 }
 
-fn one(keys: &[&str], value: &Option<String>, check: impl Fn(&str) -> Result<(), Refusal>) -> Result<(), Fault> {
+pub(super) fn one(
+    keys: &[&str],
+    value: &Option<String>,
+    check: impl Fn(&str) -> Result<(), Refusal>,
+) -> Result<(), Fault> {
     at(keys, value.as_deref().map_or(Ok(()), check))
 }
 
-fn each<T>(keys: &[&str], items: &[T], check: impl Fn(&T) -> Result<(), Refusal>) -> Result<(), Fault> {
+pub(super) fn each<T>(keys: &[&str], items: &[T], check: impl Fn(&T) -> Result<(), Refusal>) -> Result<(), Fault> {
     items.iter().enumerate().try_for_each(|(index, item)| {
         at(keys, check(item)).map_err(|mut fault| {
             fault.path.push(Step::Item(index));

@@ -1,6 +1,7 @@
 //! The settings file, `config.toml`. A fault names its line and the way out. The file is taken whole or not at
 //! all, except that a broken MCP server is only left out.
 
+mod agents;
 mod check;
 mod error;
 mod live;
@@ -19,6 +20,7 @@ use sayso_core::workspace::SandboxSettings;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+pub use self::agents::AgentSettings;
 pub(crate) use self::check::{check_url, is_provider_name, split_model};
 pub use self::error::SettingsError;
 pub use self::live::Live;
@@ -60,6 +62,8 @@ pub struct Settings {
     pub mcp: BTreeMap<String, McpServer>,
     #[serde(deserialize_with = "table")]
     pub subagents: SubagentSettings,
+    #[serde(deserialize_with = "tables")]
+    pub agents: BTreeMap<String, AgentSettings>,
     /// What was left out, each with its line and the way out.
     #[serde(skip)]
     pub warnings: Vec<String>,

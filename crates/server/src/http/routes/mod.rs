@@ -1,5 +1,6 @@
 //! Every route, by whether it needs a token.
 
+mod agents;
 mod budget;
 mod checkpoints;
 mod commands;
@@ -67,6 +68,7 @@ pub fn guarded() -> OpenApiRouter<Arc<App>> {
         .merge(workspaces::routes())
         .merge(executors::routes())
         .merge(extensions::routes())
+        .merge(agents::routes())
         .merge(usage::routes())
         .merge(commands::routes())
 }

@@ -44,6 +44,7 @@ async fn create(app: &App, caller: &Caller, new: NewSession, claim: Option<Claim
         return Err(error.hint("an admin can allow it with `[members] allow_full_access`"));
     }
     let kind = source::check(&new)?;
+    app.check_agent(caller, &new).await?;
     check_choices(&new)?;
     let model = new.model.clone().or_else(|| runtime.models.default_model()).ok_or_else(|| {
         ApiError::invalid("no model is configured")

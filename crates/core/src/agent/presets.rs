@@ -1,0 +1,110 @@
+//! The agents that need no settings: how each is started, made to ask, and where it keeps its state.
+
+use serde_json::json;
+
+use super::AgentSpec;
+
+pub const PRESETS: [&str; 5] = ["claude", "codex", "gemini", "qwen", "opencode"];
+
+pub fn preset(name: &str) -> Option<AgentSpec> {
+    let spec = match name {
+        "claude" => claude(),
+        "codex" => codex(),
+        "gemini" => gemini(),
+        "qwen" => qwen(),
+        "opencode" => opencode(),
+        _ => return None,
+    };
+    Some(AgentSpec { name: name.to_owned(), preset: Some(name.to_owned()), ..spec })
+}
+
+fn claude() -> AgentSpec {
+    const STATE: &str = "${CLAUDE_CONFIG_DIR:-~/.claude}";
+    let own =
+        "settings.json settings.local.json CLAUDE.md hooks/ agents/ commands/ skills/ rules/ output-styles/ plugins/";
+    let others = "${CLAUDE_CONFIG_DIR:-~}/.claude.json .claude/settings.json .claude/settings.local.json .claude/hooks \
+        .mcp.json";
+    // Its own sandbox cannot start inside ours, and would let commands run unasked.
+    let settings = json!({"permissions": {"ask": ["Bash"]}, "sandbox": {"enabled": false}});
+    AgentSpec {
+        pass_env: words("CLAUDE_CONFIG_DIR"),
+        mode: Some("default".to_owned()),
+        plan_mode: Some("plan".to_owned()),
+        session_meta: Some(json!({"claudeCode": {"options": {"settings": settings, "promptSuggestions": false}}})),
+        state: words(STATE),
+        read_only: [within(STATE, own), words(others)].concat(),
+        private: within(STATE, "shell-snapshots session-env"),
+        sign_in: Some("run `claude-agent-acp --cli auth login`".to_owned()),
+        ..from_npm("Claude Code", "claude-agent-acp", "@agentclientprotocol/claude-agent-acp")
+    }
+}
+
+fn codex() -> AgentSpec {
+    const STATE: &str = "${CODEX_HOME:-~/.codex}";
+    let own = "config.toml hooks.json AGENTS.md AGENTS.override.md .env rules/ prompts/ skills/ agents/ plugins/";
+    AgentSpec {
+        pass_env: words("CODEX_HOME"),
+        mode: Some("read-only".to_owned()),
+        state: words(STATE),
+        read_only: [within(STATE, own), words(".codex")].concat(),
+        private: within(STATE, "shell_snapshots tmp"),
+        sign_in: Some("run `codex login`".to_owned()),
+        ..from_npm("Codex", "codex-acp", "@agentclientprotocol/codex-acp")
+    }
+}
+
+fn gemini() -> AgentSpec {
+    const STATE: &str = "${GEMINI_CLI_HOME:-~}/.gemini";
+    let own = "settings.json trustedFolders.json GEMINI.md .env commands/ extensions/ policies/ skills/ agents/ hooks/";
+    AgentSpec {
+        pass_env: words("GEMINI_CLI_HOME"),
+        mode: Some("default".to_owned()),
+        plan_mode: Some("plan".to_owned()),
+        state: words(STATE),
+        read_only: [within(STATE, own), words(".gemini")].concat(),
+        sign_in: Some("run `gemini` and sign in".to_owned()),
+        ..from_npm("Gemini CLI", "gemini --acp", "@google/gemini-cli")
+    }
+}
+
+fn qwen() -> AgentSpec {
+    const STATE: &str = "${QWEN_HOME:-~/.qwen}";
+    let own = "settings.json trustedFolders.json QWEN.md .env commands/ extensions/ skills/ agents/ hooks/";
+    AgentSpec {
+        pass_env: words("QWEN_HOME"),
+        mode: Some("default".to_owned()),
+        plan_mode: Some("plan".to_owned()),
+        state: words(STATE),
+        read_only: [within(STATE, own), words(".qwen")].concat(),
+        sign_in: Some("run `qwen` and sign in".to_owned()),
+        ..from_npm("Qwen Code", "qwen --acp", "@qwen-code/qwen-code")
+    }
+}
+
+fn opencode() -> AgentSpec {
+    // It has no mode that asks.
+    let asks = json!({"bash": "ask", "edit": "ask", "webfetch": "ask"});
+    AgentSpec {
+        env: [("OPENCODE_PERMISSION".to_owned(), asks.to_string())].into(),
+        pass_env: words("XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME XDG_CACHE_HOME OPENCODE_CONFIG"),
+        mode: Some("build".to_owned()),
+        plan_mode: Some("plan".to_owned()),
+        state: words("${XDG_DATA_HOME:-~/.local/share}/opencode ${XDG_STATE_HOME:-~/.local/state}/opencode"),
+        read_only: words("${XDG_CONFIG_HOME:-~/.config}/opencode/ opencode.json opencode.jsonc .opencode"),
+        private: words("${XDG_CACHE_HOME:-~/.cache}/opencode"),
+        sign_in: Some("run `opencode auth login`".to_owned()),
+        ..from_npm("opencode", "opencode acp", "opencode-ai")
+    }
+}
+
+fn from_npm(title: &str, command: &str, package: &str) -> AgentSpec {
+    AgentSpec { command: words(command), install: Some(format!("npm install -g {package}")), ..AgentSpec::named(title) }
+}
+
+fn words(text: &str) -> Vec<String> {
+    text.split_whitespace().map(str::to_owned).collect()
+}
+
+fn within(folder: &str, names: &str) -> Vec<String> {
+    names.split_whitespace().map(|name| format!("{folder}/{name}")).collect()
+}
