@@ -11,9 +11,9 @@ use crate::protocol::MAX_MESSAGE_BYTES;
 /// The largest WebSocket message.
 pub const PIECE_BYTES: usize = 32 * 1024;
 /// Each end pings this often.
-pub const HEARTBEAT: Duration = Duration::from_secs(2);
+pub const HEARTBEAT: Duration = Duration::from_secs(1);
 /// An end that hears nothing for this long drops the link.
-pub const SILENCE: Duration = Duration::from_secs(8);
+pub const SILENCE: Duration = Duration::from_secs(5);
 const MAX_NAME_BYTES: usize = 63;
 
 /// What an executor says of itself as it dials.

@@ -1,5 +1,6 @@
-//! Dials the daemon, and again whenever the link is lost, until the daemon itself refuses. One socket is open at a time.
+//! Dials the daemon, and again whenever the link is lost, until the daemon itself refuses. One link is open at a time.
 
+use std::collections::HashSet;
 use std::error::Error;
 use std::net::IpAddr;
 use std::time::Duration;
@@ -7,10 +8,11 @@ use std::time::Duration;
 use reqwest::header::{self, HeaderValue};
 use reqwest::{Client, Response, StatusCode, Upgraded, Url};
 use sayso_core::api::{ErrorReply, Problem};
-use sayso_core::dial::{Dial, SILENCE};
+use sayso_core::dial::{Dial, HEARTBEAT};
 use sayso_core::protocol;
 use tokio::sync::mpsc;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tokio_tungstenite::tungstenite::handshake::client::generate_key;
 use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 
@@ -20,6 +22,8 @@ use crate::service::Link;
 const CONNECT_PATIENCE: Duration = Duration::from_secs(5);
 /// The daemon may first wait for the link of an earlier process to go silent.
 const ANSWER_PATIENCE: Duration = Duration::from_secs(20);
+/// A frozen daemon accepts connections and never answers, so no attempt is waited for alone any longer than this.
+const HEAD_START: Duration = Duration::from_secs(1);
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 const MAX_REFUSAL_BYTES: usize = 64 * 1024;
@@ -31,6 +35,7 @@ pub struct Dialer {
     dial: Dial,
 }
 
+#[derive(Clone)]
 struct Address {
     /// With no slash at the end.
     url: String,
@@ -76,7 +81,7 @@ impl Dialer {
                     tell(Notice::Attached { url: url.clone() });
                     let cause = socket::carry(connection, received, to_send).await;
                     tell(Notice::Away { url, cause: cause.to_string() });
-                    if since.elapsed() > SILENCE {
+                    if since.elapsed() > HEARTBEAT {
                         pause = FIRST_PAUSE;
                     }
                 }
@@ -87,39 +92,64 @@ impl Dialer {
         }
     }
 
+    /// Goes on to the next address when one fails or is slow, and keeps the first connection that is granted. The
+    /// others are dropped before they have said hello, and so count for nothing.
+    ///
     /// Strangers at every address are a mistake at the start. Later, they are more likely a proxy that is being changed.
     async fn dial_in_order(
         &mut self,
         has_attached: bool,
         tell: &impl Fn(Notice),
     ) -> Result<Option<(String, Upgraded)>, Problem> {
-        let (count, mut strangers) = (self.addresses.len(), 0);
-        for address in &mut self.addresses {
-            self.dial.attempt += 1;
-            let dialled = timeout(ANSWER_PATIENCE, address.dial(&self.name, &self.authorization, &self.dial)).await;
-            let cause = match dialled.unwrap_or_else(|_| Err(Failure::Passing("no answer came".to_owned()))) {
+        let (count, mut begun, mut strangers) = (self.addresses.len(), 0, HashSet::new());
+        let (mut attempts, mut next_at) = (JoinSet::new(), Instant::now());
+        loop {
+            let (place, dialled) = tokio::select! {
+                Some(Ok(ended)) = attempts.join_next() => ended,
+                () = sleep_until(next_at) => {
+                    attempts.spawn(self.attempt(begun % count));
+                    (begun, next_at) = (begun + 1, Instant::now() + HEAD_START);
+                    continue;
+                }
+            };
+            let address = &mut self.addresses[place];
+            let cause = match dialled {
                 Ok(connection) => {
                     address.told = None;
                     return Ok(Some((address.url.clone(), connection)));
                 }
                 Err(Failure::Refused(problem)) => return Err(problem),
-                Err(Failure::Stranger(cause)) if !has_attached && strangers + 1 == count => {
-                    let problem = Problem::new("not_a_daemon", format!("{}: {cause}", address.url));
-                    return Err(
-                        problem.hint("check --url, with its scheme and any path that a proxy puts the daemon under")
-                    );
-                }
                 Err(Failure::Stranger(cause)) => {
-                    strangers += 1;
+                    strangers.insert(place);
                     cause
                 }
                 Err(Failure::Passing(cause)) => cause,
             };
+            if !has_attached && strangers.len() == count {
+                let problem = Problem::new("not_a_daemon", format!("{}: {cause}", address.url));
+                return Err(
+                    problem.hint("check --url, with its scheme and any path that a proxy puts the daemon under")
+                );
+            }
             if address.told.replace(cause.clone()).as_ref() != Some(&cause) {
                 tell(Notice::Away { url: address.url.clone(), cause });
             }
+            if begun < count {
+                next_at = Instant::now();
+            } else if attempts.is_empty() {
+                return Ok(None);
+            }
         }
-        Ok(None)
+    }
+
+    fn attempt(&mut self, place: usize) -> impl Future<Output = (usize, Result<Upgraded, Failure>)> + use<> {
+        self.dial.attempt += 1;
+        let (address, name, authorization, dial) =
+            (self.addresses[place].clone(), self.name.clone(), self.authorization.clone(), self.dial.clone());
+        async move {
+            let dialled = timeout(ANSWER_PATIENCE, address.dial(&name, &authorization, &dial)).await;
+            (place, dialled.unwrap_or_else(|_| Err(Failure::Passing("no answer came".to_owned()))))
+        }
     }
 }
 

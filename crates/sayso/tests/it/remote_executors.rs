@@ -41,6 +41,16 @@ fn a_daemon_with_no_executor_of_its_own_works_through_the_first_url_that_answers
 }
 
 #[test]
+fn an_address_that_accepts_and_never_answers_holds_up_no_other() {
+    let world = World::with_model([]);
+    let frozen = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let urls = ["--url", &format!("http://{}", frozen.local_addr().unwrap()), "--url", &world.url()];
+    let executor = world.executor_cli("box", &world.executor_token()).args(urls).spawn();
+    executor.expect_stderr("attached to");
+    assert!(!executor.stderr().contains("no answer came"), "it waited for the first to time out");
+}
+
+#[test]
 fn both_ends_notice_a_link_that_died_in_silence_and_nothing_is_lost() {
     let world = holding();
     let cable = Cable::to(world.address());

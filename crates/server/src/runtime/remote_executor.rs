@@ -18,7 +18,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::timeout;
 
 use super::executor::Link;
-use super::{Fault, Runtime};
+use super::{Fault, Runtime, Turned};
 use crate::clock;
 use crate::store::StoreError;
 
@@ -42,12 +42,16 @@ impl Runtime {
         Ok(())
     }
 
+    /// Promises nothing: a dial attaches only with its hello.
+    pub async fn admit(&self, name: &str, dial: &Dial) -> Result<(), Turned> {
+        self.executors.admit(name, dial).await
+    }
+
     /// Returns when the link breaks, when a later dial takes its place, or when `over` does.
     pub async fn serve_executor(self: Arc<Self>, name: String, dial: Dial, socket: WebSocket, over: impl Future) {
         let mut attached = None;
         let cause = tokio::select! {
             Err(cause) = self.converse(&name, &dial, socket, &mut attached) => cause,
-            () = self.executors.superseded(&name, &dial) => "a newer link takes its place".into(),
             _ = over => "its token has lapsed, or the daemon is stopping".into(),
         };
         tracing::info!(executor = name, "the executor's link has ended: {cause}");
@@ -89,6 +93,7 @@ impl Runtime {
         tokio::select! {
             broken = self.listen(link, reader) => broken,
             broken = write(sink, outgoing) => broken,
+            () = self.executors.superseded(link) => Err("a newer link takes its place".into()),
         }
     }
 

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use sayso_core::api::{Caller, Executor, ExecutorStatus, FeedItem, Problem};
-use sayso_core::dial::{Dial, HEARTBEAT, SILENCE};
+use sayso_core::dial::Dial;
 use sayso_core::protocol::ToExecutor;
 use sayso_core::text::first_line;
 use sayso_core::time::Timestamp;
@@ -20,6 +21,9 @@ use crate::store::Sight;
 /// The name of the executor that runs beside the daemon.
 pub const LOCAL: &str = "local";
 
+/// Longer than it takes to notice that a link, or the node that had it, has gone silent.
+pub(super) const TAKING_PATIENCE: Duration = Duration::from_secs(10);
+
 pub struct Executors {
     known: watch::Sender<BTreeMap<String, Known>>,
     feed: Feed,
@@ -30,11 +34,12 @@ struct Known {
     owner: Option<String>,
     last_seen_at: Option<Timestamp>,
     link: Option<Arc<Link>>,
-    /// The one dial that may attach. The local executor has none.
+    /// The dial that attached last. The local executor has none.
     admitted: Option<Dial>,
 }
 
 /// Why a dial is turned away.
+#[derive(PartialEq)]
 pub enum Turned {
     Late,
     InUse,
@@ -110,40 +115,27 @@ impl Executors {
         Err(Fault::Executor(Problem::new("invalid", message).hint(hint)))
     }
 
-    /// Lets this dial attach in place of any earlier one. Another process's link has to end by itself first, as that
-    /// of a machine that has restarted soon does: two processes would each lose the other's calls.
-    pub async fn admit(&self, name: &str, dial: &Dial) -> Result<(), Turned> {
-        let is_free =
-            |one: &Known| one.link.is_none() || one.admitted.as_ref().is_some_and(|last| last.process == dial.process);
-        let _ = timeout(SILENCE + HEARTBEAT, self.until(name, is_free)).await;
-        let mut outcome = Err(Turned::InUse);
-        self.known.send_modify(|known| {
-            let Some(one) = known.get_mut(name).filter(|one| is_free(one)) else { return };
-            outcome = match &one.admitted {
-                Some(last) if last.process == dial.process && last.attempt >= dial.attempt => Err(Turned::Late),
-                Some(_) | None => {
-                    one.admitted = Some(dial.clone());
-                    Ok(())
-                }
-            };
-        });
-        outcome
+    /// Whether this dial could attach now. Another process's link has to end by itself first, as that of a machine
+    /// that has restarted soon does: two processes would each lose the other's calls.
+    pub(super) async fn admit(&self, name: &str, dial: &Dial) -> Result<(), Turned> {
+        let _ = timeout(TAKING_PATIENCE, self.until(name, |one| one.admits(dial) != Err(Turned::InUse))).await;
+        self.known.borrow().get(name).map_or(Err(Turned::InUse), |one| one.admits(dial))
     }
 
-    pub(super) async fn superseded(&self, name: &str, dial: &Dial) {
-        self.until(name, |one| one.admitted.as_ref() != Some(dial)).await;
+    pub(super) async fn superseded(&self, link: &Arc<Link>) {
+        self.until(&link.name, |one| !one.link.as_ref().is_some_and(|current| Arc::ptr_eq(current, link))).await;
     }
 
     pub(super) async fn away(&self, name: &str) {
         self.until(name, |one| one.link.is_none()).await;
     }
 
-    /// False if this is no longer the dial that may attach.
+    /// Takes the place of any earlier link, or gives false if this dial can no longer attach.
     pub(super) fn plug(&self, link: &Arc<Link>, dial: Option<&Dial>) -> bool {
         self.change(&link.name, |one| {
-            let is_admitted = one.admitted.as_ref() == dial;
+            let is_admitted = dial.is_none_or(|dial| one.admits(dial).is_ok());
             if is_admitted {
-                one.link = Some(link.clone());
+                (one.link, one.admitted) = (Some(link.clone()), dial.cloned());
             }
             is_admitted
         })
@@ -183,6 +175,14 @@ impl Executors {
 }
 
 impl Known {
+    fn admits(&self, dial: &Dial) -> Result<(), Turned> {
+        match self.admitted.as_ref().filter(|last| last.process == dial.process) {
+            Some(last) if last.attempt >= dial.attempt => Err(Turned::Late),
+            None if self.link.is_some() => Err(Turned::InUse),
+            Some(_) | None => Ok(()),
+        }
+    }
+
     fn describe(&self, name: &str) -> Executor {
         let hello = self.link.as_ref().map(|link| &link.hello);
         Executor {

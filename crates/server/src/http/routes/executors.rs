@@ -81,7 +81,7 @@ pub async fn attach_executor(
     check_protocol(dial.protocol)?;
     check_name(&name).map_err(ApiError::invalid)?;
     claim_name(&app, &caller, &name).await?;
-    app.runtime.executors.admit(&name, &dial).await.map_err(|turned| match turned {
+    app.runtime.admit(&name, &dial).await.map_err(|turned| match turned {
         Turned::Late => conflict("late_attach", "a later attempt of this executor has arrived first".to_owned()),
         Turned::InUse => conflict("name_in_use", format!("another process is attached as `{name}` with this token"))
             .hint("stop that one, or give this one a name and a token of its own"),
