@@ -7,6 +7,7 @@ mod decision_log;
 mod history;
 mod provisions;
 mod room;
+mod spent;
 mod state;
 mod system_prompt;
 mod transcript;

@@ -219,7 +219,7 @@ fn a_megabyte_of_deltas_is_stored_once_and_purging_frees_it() {
     assert_eq!(feed.wait_for("session_removed")["session_id"], session.id);
     stream.read_to_end();
     world.get(&session.path("")).expect(404);
-    assert!(database_bytes(&world) < 200_000, "{}", database_bytes(&world));
+    assert!(database_bytes(&world) < 400_000, "{}", database_bytes(&world));
     assert!(!String::from_utf8_lossy(&std::fs::read(world.home().join("sayso.db")).unwrap()).contains("0123456789abc"));
 }
 

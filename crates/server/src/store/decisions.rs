@@ -1,13 +1,12 @@
 //! The decision log: one row for each call, in the order of deciding.
 
-use rusqlite::{Row, params};
 use sayso_core::api::{Decision, DecisionQuery};
 use sayso_core::id::{SessionId, ToolCallId};
-use sayso_core::time::Timestamp;
 use sayso_core::tool::Outcome;
 
-use super::query::{Select, body, from_word, text, word};
-use super::writer::Transaction;
+use super::query::{Select, body, from_word, word};
+use super::sql::Transaction;
+use super::value::{Row, values};
 use super::{Listed, Page, Result, Sight, Store};
 
 impl Store {
@@ -16,7 +15,7 @@ impl Store {
             .seen_by("owner", sight)
             .and("root_id = ?", query.session_id.as_ref().map(|id| id.root().to_string()))
             .and("? IN (root_id, session_id)", query.session_id.map(|id| id.to_string()))
-            .and("at >= ?", query.since.map(Timestamp::millis))
+            .and("at >= ?", query.since)
             .and("decider = ?", query.by.map(word))
             .and("person = ?", query.person)
             .and("tool = ?", query.tool)
@@ -26,7 +25,7 @@ impl Store {
 }
 
 fn read(row: &Row<'_>) -> Result<Decision> {
-    Ok(Decision { outcome: text(row, 2).ok().map(from_word).transpose()?, ..body(row)? })
+    Ok(Decision { outcome: row.get::<Option<String>>(2)?.map(from_word).transpose()?, ..body(row)? })
 }
 
 pub fn insert(transaction: &Transaction<'_>, owner: &str, decision: &Decision) -> Result<()> {
@@ -35,20 +34,19 @@ pub fn insert(transaction: &Transaction<'_>, owner: &str, decision: &Decision) -
     transaction.execute(
         "INSERT INTO decisions (root_id, session_id, tool_call_id, owner, at, tool, allowed, decider, person, body)
          VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
-        params![
+        values![
             session_id.root().as_str(),
             session_id.as_str(),
             tool_call_id.as_str(),
             owner,
-            at.millis(),
+            at,
             tool,
             allowed,
             word(by.kind),
             by.owner,
             body
         ],
-    )?;
-    Ok(())
+    )
 }
 
 pub fn set_outcome(
@@ -59,7 +57,6 @@ pub fn set_outcome(
 ) -> Result<()> {
     transaction.execute(
         "UPDATE decisions SET outcome = ?3 WHERE root_id = ?1 AND tool_call_id = ?2",
-        params![session_id.root().as_str(), call.as_str(), word(outcome)],
-    )?;
-    Ok(())
+        values![session_id.root().as_str(), call.as_str(), word(outcome)],
+    )
 }

@@ -1,12 +1,13 @@
 //! The log's rows. A bad one is an error, never skipped: a session with a hole in its past must not go on.
 
-use rusqlite::{Row, params};
+use std::ops::ControlFlow;
+
 use sayso_core::event::{Event, Record};
 use sayso_core::id::SessionId;
-use sayso_core::time::Timestamp;
 
-use super::query::{json, text};
-use super::writer::Transaction;
+use super::query::json;
+use super::sql::{Sql, Transaction};
+use super::value::{Row, values};
 use super::{Result, Store, StoreError};
 
 const PAYLOAD_VERSION: i64 = 1;
@@ -53,23 +54,19 @@ impl Store {
     pub async fn records(&self, session_id: &SessionId, span: Span) -> Result<(Vec<Record>, bool)> {
         let session_id = session_id.clone();
         self.read(move |sql| {
-            let mut statement = sql.prepare_cached(&format!(
-                "SELECT seq, payload, at, turn_id, version FROM events
-                 WHERE session = (SELECT number FROM sessions WHERE id = ?1) AND seq > ?2 AND seq < ?3
-                 ORDER BY seq {}",
-                if span.from_end { "DESC" } else { "" }
-            ))?;
-            let bound = |seq: u64| i64::try_from(seq).unwrap_or(i64::MAX);
-            let mut rows = statement.query(params![session_id.as_str(), bound(span.after), bound(span.before)])?;
-            let (mut records, mut bytes) = (Vec::new(), 0);
-            let more = loop {
-                let Some(row) = rows.next()? else { break false };
-                if records.len() >= span.count || bytes >= span.bytes {
-                    break true;
+            let (mut records, mut bytes, mut more) = (Vec::new(), 0, false);
+            let [after, before, count, room] = [span.after, span.before, span.count as u64, span.bytes as u64];
+            let (id, rows) = (session_id.as_str(), count.saturating_add(1));
+            let values = values![id, after, before, rows, room];
+            sql.each(&select(sql, span.from_end), sql.either(&values[..3], values), |row| {
+                more = records.len() >= span.count || bytes >= span.bytes;
+                if more {
+                    return Ok(ControlFlow::Break(()));
                 }
-                bytes += text(row, 1)?.len();
+                bytes += row.text(1)?.len();
                 records.push(read(row)?);
-            };
+                Ok(ControlFlow::Continue(()))
+            })?;
             if span.from_end {
                 records.reverse();
             }
@@ -79,26 +76,38 @@ impl Store {
     }
 }
 
+/// PostgreSQL sends all rows whether or not they are read, so it is told the count and the size as well.
+fn select(sql: Sql<'_>, from_end: bool) -> String {
+    let order = if from_end { "ORDER BY seq DESC" } else { "ORDER BY seq" };
+    let if_it_fits = "CASE WHEN sum(octet_length(payload)) OVER so_far - octet_length(payload) < ?5 THEN payload END";
+    let limit = format!("WINDOW so_far AS ({order} ROWS UNBOUNDED PRECEDING) {order} LIMIT ?4");
+    let (payload, end) = sql.either(("payload", order), (if_it_fits, &limit));
+    format!(
+        "SELECT seq, {payload}, at, turn_id, version FROM events
+         WHERE session = (SELECT number FROM sessions WHERE id = ?1) AND seq > ?2 AND seq < ?3 {end}"
+    )
+}
+
 fn read(row: &Row<'_>) -> Result<Record> {
-    let (seq, version): (i64, i64) = (row.get(0)?, row.get(4)?);
+    let (seq, version): (u64, i64) = (row.get(0)?, row.get(4)?);
     let unreadable = |fault: String| StoreError::Unreadable(format!("event {seq}: {fault}"));
     if version != PAYLOAD_VERSION {
         return Err(unreadable(format!("it has version {version}")));
     }
     Ok(Record {
-        seq: seq.unsigned_abs(),
-        at: Timestamp::from_millis(row.get(2)?),
-        turn_id: row.get::<_, Option<String>>(3)?.map(Into::into),
+        seq,
+        at: row.get(2)?,
+        turn_id: row.get::<Option<String>>(3)?.map(Into::into),
         event: json::<Event>(row, 1).map_err(|fault| unreadable(fault.to_string()))?,
     })
 }
 
-pub fn insert(transaction: &Transaction<'_>, session: i64, record: &Record) -> Result<()> {
+pub fn insert(transaction: &Transaction<'_>, session_id: &SessionId, record: &Record) -> Result<()> {
     let turn_id = record.turn_id.as_ref().map(|id| id.as_str());
     let payload = serde_json::to_string(&record.event)?;
     transaction.execute(
-        "INSERT INTO events (session, seq, at, turn_id, version, payload) VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
-        params![session, record.seq as i64, record.at.millis(), turn_id, PAYLOAD_VERSION, payload],
-    )?;
-    Ok(())
+        "INSERT INTO events (session, seq, at, turn_id, version, payload)
+         VALUES ((SELECT number FROM sessions WHERE id = ?1), ?2, ?3, ?4, ?5, ?6)",
+        values![session_id.as_str(), record.seq, record.at, turn_id, PAYLOAD_VERSION, payload],
+    )
 }

@@ -1,9 +1,9 @@
 //! The executors on other machines. A name stays with its owner for good, since old sessions go on naming it.
 
-use rusqlite::{OptionalExtension, params};
 use sayso_core::api::Token;
 use sayso_core::time::Timestamp;
 
+use super::value::values;
 use super::{Result, Store};
 
 pub const MAX_NAMES_PER_OWNER: i64 = 1000;
@@ -28,17 +28,18 @@ impl Store {
     /// A name passes to another token of the same owner once the token that holds it has lapsed.
     pub async fn claim_executor_name(&self, name: String, token: Token, now: Timestamp) -> Result<Naming> {
         self.write(move |transaction| {
+            transaction.lock("executor names")?;
             let sql = transaction.sql;
             let (id, owner) = (token.token_id.as_str(), token.serves());
             let own =
-                sql.query_row("SELECT name FROM executors WHERE token_id = ?1", [id], |row| row.get::<_, String>(0));
-            if let Some(own) = own.optional()? {
+                sql.one("SELECT name FROM executors WHERE token_id = ?1", values![id], |row| row.get::<String>(0))?;
+            if let Some(own) = own {
                 return Ok(if own == name { Naming::Granted } else { Naming::TokenHas(own) });
             }
-            let holder = "SELECT e.owner IS ?2, t.revoked_at IS NOT NULL, t.body
+            let holder = "SELECT e.owner IS NOT DISTINCT FROM ?2, t.revoked_at IS NOT NULL, t.body
                           FROM executors e JOIN tokens t ON t.id = e.token_id WHERE e.name = ?1";
             let holder: Option<(bool, bool, String)> =
-                sql.query_row(holder, params![name, owner], |row| row.try_into()).optional()?;
+                sql.one(holder, values![name, owner], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?;
             if let Some((is_same_owner, is_revoked, body)) = holder {
                 let has_expired = serde_json::from_str::<Token>(&body)?.expires_at.is_some_and(|at| at <= now);
                 if !is_same_owner || !(is_revoked || has_expired) {
@@ -46,14 +47,14 @@ impl Store {
                 }
             } else {
                 let count = "SELECT count(*) FROM executors WHERE owner = ?1";
-                if sql.query_row(count, [owner], |row| row.get::<_, i64>(0))? >= MAX_NAMES_PER_OWNER {
+                if sql.one(count, values![owner], |row| row.get(0))? >= Some(MAX_NAMES_PER_OWNER) {
                     return Ok(Naming::TooMany);
                 }
             }
-            sql.execute(
+            transaction.execute(
                 "INSERT INTO executors (name, token_id, owner, created_at, last_seen_at) VALUES (?1, ?2, ?3, ?4, ?4)
-                 ON CONFLICT (name) DO UPDATE SET token_id = ?2, removed = 0",
-                params![name, id, owner, now.millis()],
+                 ON CONFLICT (name) DO UPDATE SET token_id = ?2, removed = FALSE",
+                values![name, id, owner, now],
             )?;
             Ok(Naming::Granted)
         })
@@ -62,31 +63,25 @@ impl Store {
 
     pub async fn executors(&self) -> Result<Vec<Enrolled>> {
         self.read(|sql| {
-            let mut statement = sql.prepare("SELECT name, owner, last_seen_at FROM executors WHERE NOT removed")?;
-            let rows = statement.query_map([], |row| {
-                Ok(Enrolled {
-                    name: row.get(0)?,
-                    owner: row.get(1)?,
-                    last_seen_at: Timestamp::from_millis(row.get(2)?),
-                })
-            })?;
-            Ok(rows.collect::<rusqlite::Result<_>>()?)
+            sql.all("SELECT name, owner, last_seen_at FROM executors WHERE NOT removed", &[], |row| {
+                Ok(Enrolled { name: row.get(0)?, owner: row.get(1)?, last_seen_at: row.get(2)? })
+            })
         })
         .await
     }
 
     pub async fn note_executor_seen(&self, name: String, now: Timestamp) -> Result<()> {
         let statement = "UPDATE executors SET last_seen_at = ?2 WHERE name = ?1";
-        self.write(move |sql| sql.execute(statement, params![name, now.millis()]).map(drop)).await
+        self.write(move |sql| sql.execute(statement, values![name, now])).await
     }
 
     pub async fn revoke_executor_token(&self, name: String, now: Timestamp) -> Result<()> {
         let statement = "UPDATE tokens SET revoked_at = ?2
                          WHERE revoked_at IS NULL AND id = (SELECT token_id FROM executors WHERE name = ?1)";
-        self.write(move |sql| sql.execute(statement, params![name, now.millis()]).map(drop)).await
+        self.write(move |sql| sql.execute(statement, values![name, now])).await
     }
 
     pub async fn remove_executor(&self, name: String) -> Result<()> {
-        self.write(move |sql| sql.execute("UPDATE executors SET removed = 1 WHERE name = ?1", [name]).map(drop)).await
+        self.write(move |sql| sql.execute("UPDATE executors SET removed = TRUE WHERE name = ?1", values![name])).await
     }
 }

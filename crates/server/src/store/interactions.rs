@@ -1,17 +1,17 @@
 //! The inbox: each request's status, and where in the log its latest record is.
 
-use rusqlite::{Connection, Row, params};
 use sayso_core::api::InteractionQuery;
 use sayso_core::event::Event;
 use sayso_core::id::InteractionId;
 use sayso_core::interaction::{Interaction, InteractionStatus};
 
 use super::query::{Select, body, word};
-use super::writer::Transaction;
+use super::sql::{Sql, Transaction};
+use super::value::{Row, values};
 use super::{Listed, Page, Result, Sight, Store, StoreError};
 
 const JOINED: &str =
-    "i.number, e.payload FROM interactions i CROSS JOIN events e ON e.session = i.session AND e.seq = i.seq";
+    "i.number, (SELECT payload FROM events e WHERE e.session = i.session AND e.seq = i.seq) FROM interactions i";
 
 impl Store {
     pub async fn interaction(&self, sight: &Sight, id: &InteractionId) -> Result<Option<Interaction>> {
@@ -28,12 +28,15 @@ impl Store {
     }
 }
 
-pub fn list(sql: &Connection, sight: &Sight, query: InteractionQuery, page: Page) -> Result<Listed<Interaction>> {
+pub fn list(sql: Sql<'_>, sight: &Sight, query: InteractionQuery, page: Page) -> Result<Listed<Interaction>> {
     // The unary plus keeps SQLite from walking a whole inbox by status when a narrower index is to be had.
     let narrowed = query.session_id.is_some() || query.id_prefix.is_some();
     Select::new(JOINED)
         .seen_by("i.owner", sight)
-        .and(if narrowed { "+i.status = ?" } else { "i.status = ?" }, query.status.map(word))
+        .and(
+            if narrowed { sql.either("+i.status = ?", "i.status = ?") } else { "i.status = ?" },
+            query.status.map(word),
+        )
         .and("i.kind = ?", query.kind.map(word))
         .and(
             "i.session IN (SELECT number FROM sessions WHERE id = ? OR root_id = ?)",
@@ -43,7 +46,7 @@ pub fn list(sql: &Connection, sight: &Sight, query: InteractionQuery, page: Page
         .oldest_first(sql, "i.number", page, read)
 }
 
-pub fn count_pending(sql: &Connection, sight: &Sight) -> Result<u64> {
+pub fn count_pending(sql: Sql<'_>, sight: &Sight) -> Result<u64> {
     let pending = Some(word(InteractionStatus::Pending));
     Select::new("count(*) FROM interactions").seen_by("owner", sight).and("status = ?", pending).count(sql)
 }
@@ -57,12 +60,12 @@ fn read(row: &Row<'_>) -> Result<Interaction> {
     }
 }
 
-pub fn write(transaction: &Transaction<'_>, session: i64, owner: &str, latest: &Interaction, seq: u64) -> Result<()> {
+pub fn write(transaction: &Transaction<'_>, owner: &str, latest: &Interaction, seq: u64) -> Result<()> {
     let (id, kind, status) = (latest.interaction_id.as_str(), word(latest.request.kind()), word(latest.status));
     transaction.execute(
-        "INSERT INTO interactions (id, session, owner, kind, status, seq) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+        "INSERT INTO interactions (id, session, owner, kind, status, seq)
+         VALUES (?1, (SELECT number FROM sessions WHERE id = ?2), ?3, ?4, ?5, ?6)
          ON CONFLICT (id) DO UPDATE SET status = ?5, seq = ?6",
-        params![id, session, owner, kind, status, seq as i64],
-    )?;
-    Ok(())
+        values![id, latest.session_id.as_str(), owner, kind, status, seq],
+    )
 }

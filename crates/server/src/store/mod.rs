@@ -7,34 +7,35 @@ mod events;
 mod executors;
 mod grants;
 mod interactions;
-mod open;
 mod purge;
 mod query;
 mod receipts;
 mod sessions;
 mod snapshot;
+mod sql;
+mod sqlite;
 mod tokens;
 mod turns;
 mod usage;
+mod value;
 mod workspaces;
 mod writer;
 
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::path::Path;
+use std::sync::Arc;
 
-use rusqlite::Connection;
 use tokio::sync::Semaphore;
 
 pub use self::events::Span;
 pub use self::executors::{MAX_NAMES_PER_OWNER, Naming};
 pub use self::query::{Listed, Page, Sight};
 pub use self::receipts::{Claim, Receipt};
+use self::sql::{Sql, Transaction};
+use self::sqlite::Sqlite;
 pub use self::usage::UsageFilter;
 pub use self::workspaces::Leftover;
-use self::writer::{Transaction, Writer};
+use self::writer::{Gate, Writer};
 use crate::feed::Feed;
-
-const READERS: usize = 4;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum StoreError {
@@ -51,16 +52,6 @@ pub enum StoreError {
     TooNew { found: usize, known: usize },
 }
 
-impl From<rusqlite::Error> for StoreError {
-    fn from(error: rusqlite::Error) -> Self {
-        use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase};
-        match error.sqlite_error_code() {
-            Some(DatabaseCorrupt | NotADatabase) | None => Self::Unreadable(error.to_string()),
-            Some(_) => Self::Unavailable(error.to_string()),
-        }
-    }
-}
-
 impl From<serde_json::Error> for StoreError {
     fn from(error: serde_json::Error) -> Self {
         Self::Unreadable(error.to_string())
@@ -71,23 +62,17 @@ pub type Result<T> = std::result::Result<T, StoreError>;
 
 pub struct Store {
     writer: Writer,
-    readers: Arc<Readers>,
+    gate: Gate,
+    database: Arc<Sqlite>,
     reader_slots: Arc<Semaphore>,
-}
-
-struct Readers {
-    path: PathBuf,
-    idle: Mutex<Vec<Connection>>,
 }
 
 impl Store {
     /// Opens the database, making or migrating it as needed. Committed changes go to `feed`, in commit order.
     pub fn open(path: &Path, feed: Feed) -> Result<Self> {
-        Ok(Self {
-            writer: Writer::start(open::for_writing(path)?, feed)?,
-            readers: Arc::new(Readers { path: path.to_owned(), idle: Mutex::default() }),
-            reader_slots: Arc::new(Semaphore::new(READERS)),
-        })
+        let gate = Gate::new(feed);
+        let (database, writer) = Sqlite::open(path, gate.clone())?;
+        Ok(Self { writer, gate, database: Arc::new(database), reader_slots: Arc::new(Semaphore::new(sqlite::READERS)) })
     }
 
     /// Waits for the writes that have been asked for so far.
@@ -95,24 +80,20 @@ impl Store {
         self.write(|_| Ok(())).await
     }
 
+    /// `work` may be rolled back and run again, so it must have no other effect.
     async fn write<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&mut Transaction<'_>) -> Result<T> + Send + 'static,
+        work: impl Fn(&mut Transaction<'_>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         self.writer.submit(work).await
     }
 
-    async fn read<T: Send + 'static>(&self, work: impl FnOnce(&Connection) -> Result<T> + Send + 'static) -> Result<T> {
+    async fn read<T: Send + 'static>(&self, work: impl FnOnce(Sql<'_>) -> Result<T> + Send + 'static) -> Result<T> {
         let slot = self.reader_slots.clone().acquire_owned().await;
-        let readers = self.readers.clone();
+        let database = self.database.clone();
         let read = tokio::task::spawn_blocking(move || {
             let _slot = slot;
-            let idle = || readers.idle.lock().unwrap_or_else(PoisonError::into_inner);
-            let connection = idle().pop();
-            let connection = connection.map_or_else(|| open::for_reading(&readers.path), Ok)?;
-            let outcome = work(&connection);
-            idle().push(connection);
-            outcome
+            database.read(work)
         });
         read.await.map_err(|fault| StoreError::Unavailable(fault.to_string()))?
     }

@@ -1,11 +1,13 @@
 //! Builds and pages list queries. Values are always bound, never spliced.
 
-use rusqlite::types::Value;
-use rusqlite::{Connection, Row, params_from_iter};
+use std::ops::ControlFlow;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Result, StoreError};
+use super::Result;
+use super::sql::Sql;
+use super::value::{Bind, Row, Value};
 
 /// A page ends early once it holds this much.
 const PAGE_BYTES: usize = 16 * 1024 * 1024;
@@ -42,18 +44,18 @@ pub struct Listed<T> {
 /// Its first column is the row's position, and its second the row's JSON.
 pub struct Select {
     sql: String,
-    values: Vec<Value>,
+    values: Vec<Value<'static>>,
 }
 
 impl Select {
     pub fn new(columns_and_tables: &str) -> Self {
-        Self { sql: format!("SELECT {columns_and_tables} WHERE 1"), values: Vec::new() }
+        Self { sql: format!("SELECT {columns_and_tables} WHERE TRUE"), values: Vec::new() }
     }
 
     /// Adds a condition if there is a value for it. Each `?` in it stands for that value.
-    pub fn and(mut self, condition: &str, value: Option<impl Into<Value>>) -> Self {
+    pub fn and(mut self, condition: &str, value: Option<impl Bind>) -> Self {
         if let Some(value) = value {
-            self.values.push(value.into());
+            self.values.push(value.value().into_owned());
             self.sql += &format!(" AND ({})", condition.replace('?', &format!("?{}", self.values.len())));
         }
         self
@@ -62,7 +64,7 @@ impl Select {
     pub fn seen_by(self, owner_column: &str, sight: &Sight) -> Self {
         match sight {
             Sight::Everyone => self,
-            Sight::Owner(owner) => self.and(&format!("{owner_column} = ?"), Some(owner.clone())),
+            Sight::Owner(owner) => self.and(&format!("{owner_column} = ?"), Some(owner)),
         }
     }
 
@@ -70,18 +72,17 @@ impl Select {
         self.and(&format!("{column} >= ? AND {column} < ? || '~'"), prefix)
     }
 
-    pub fn count(self, sql: &Connection) -> Result<u64> {
-        let count: i64 = sql.prepare_cached(&self.sql)?.query_row(params_from_iter(self.values), |row| row.get(0))?;
-        Ok(count.unsigned_abs())
+    pub fn count(self, sql: Sql<'_>) -> Result<u64> {
+        Ok(self.one(sql, |row| row.get(0))?.unwrap_or_default())
     }
 
-    pub fn one<T>(self, sql: &Connection, read: impl FnOnce(&Row<'_>) -> Result<T>) -> Result<Option<T>> {
-        sql.prepare_cached(&self.sql)?.query(params_from_iter(self.values))?.next()?.map(read).transpose()
+    pub fn one<T>(self, sql: Sql<'_>, read: impl Fn(&Row<'_>) -> Result<T>) -> Result<Option<T>> {
+        sql.one(&self.sql, &self.values, read)
     }
 
     pub fn oldest_first<T>(
         self,
-        sql: &Connection,
+        sql: Sql<'_>,
         position: &str,
         page: Page,
         read: impl Fn(&Row<'_>) -> Result<T>,
@@ -91,7 +92,7 @@ impl Select {
 
     pub fn newest_first<T>(
         self,
-        sql: &Connection,
+        sql: Sql<'_>,
         position: &str,
         page: Page,
         read: impl Fn(&Row<'_>) -> Result<T>,
@@ -101,27 +102,34 @@ impl Select {
 
     /// A bad row is logged and skipped: it must not hide the rest of an inbox.
     fn list<T>(
-        self,
-        sql: &Connection,
+        mut self,
+        sql: Sql<'_>,
         order: &str,
         page: Page,
         read: impl Fn(&Row<'_>) -> Result<T>,
     ) -> Result<Listed<T>> {
-        let mut statement = sql.prepare_cached(&format!("{} ORDER BY {order}", self.sql))?;
-        let mut rows = statement.query(params_from_iter(self.values))?;
-        let (mut items, mut bytes, mut last) = (Vec::new(), 0, None);
-        while let Some(row) = rows.next()? {
-            if items.len() >= page.limit as usize || bytes >= PAGE_BYTES {
-                return Ok(Listed { items, next: last });
+        self.sql += &format!(" ORDER BY {order}");
+        // SQLite makes each row as it is read, and would plan the statement anew for each bound limit.
+        if sql.either(false, true) {
+            self.values.push(Value::Integer(i64::from(page.limit) + 1));
+            self.sql += &format!(" LIMIT ?{}", self.values.len());
+        }
+        let (mut items, mut rows, mut bytes, mut last, mut next) = (Vec::new(), 0, 0, None, None);
+        sql.each(&self.sql, &self.values, |row| {
+            if rows >= page.limit || bytes >= PAGE_BYTES {
+                next = last;
+                return Ok(ControlFlow::Break(()));
             }
             last = Some(row.get(0)?);
-            bytes += text(row, 1).map_or(0, str::len);
+            rows += 1;
+            bytes += row.text(1).map_or(0, |json| json.len());
             match read(row) {
                 Ok(item) => items.push(item),
                 Err(fault) => tracing::error!(row = last, "skipping a row of `{}`: {fault}", self.sql),
             }
-        }
-        Ok(Listed { items, next: None })
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok(Listed { items, next })
     }
 }
 
@@ -131,11 +139,7 @@ pub fn body<T: DeserializeOwned>(row: &Row<'_>) -> Result<T> {
 }
 
 pub fn json<T: DeserializeOwned>(row: &Row<'_>, column: usize) -> Result<T> {
-    Ok(serde_json::from_str(text(row, column)?)?)
-}
-
-pub fn text<'a>(row: &'a Row<'_>, column: usize) -> Result<&'a str> {
-    row.get_ref(column)?.as_str().map_err(|fault| StoreError::Unreadable(fault.to_string()))
+    Ok(serde_json::from_str(&row.text(column)?)?)
 }
 
 /// The word that an enum goes by on the wire, which is also how a column holds it.
@@ -143,6 +147,6 @@ pub fn word(variant: impl Serialize) -> String {
     serde_json::to_value(variant).ok().and_then(|word| word.as_str().map(str::to_owned)).unwrap_or_default()
 }
 
-pub fn from_word<T: DeserializeOwned>(word: &str) -> Result<T> {
+pub fn from_word<T: DeserializeOwned>(word: String) -> Result<T> {
     Ok(serde_json::from_value(word.into())?)
 }

@@ -12,20 +12,20 @@ const PAGE: Page = Page { limit: 500, after: None };
 impl Store {
     /// The snapshot's `executors` are left for the caller.
     pub async fn watch(&self, sight: Sight) -> Result<(Snapshot, Changes)> {
-        let gate = self.writer.gate();
+        let gate = self.gate.clone();
         self.read(move |sql| {
-            let sql = sql.unchecked_transaction()?;
+            sql.hold_still()?;
             // A transaction's view is fixed by its first read.
             let changes =
-                gate.subscribe_after(|| Ok(sql.query_row("SELECT max(number) FROM sessions", [], |_| Ok(()))?))?;
+                gate.subscribe_after(|| sql.one("SELECT max(number) FROM sessions", &[], |_| Ok(())).map(drop))?;
             let pending = InteractionQuery { status: Some(InteractionStatus::Pending), ..InteractionQuery::default() };
             let snapshot = Snapshot {
-                interactions: interactions::list(&sql, &sight, pending, PAGE)?.items,
-                interactions_total: interactions::count_pending(&sql, &sight)?,
-                sessions: sessions::list(&sql, &sight, SessionQuery::default(), PAGE)?.items,
-                sessions_total: Select::new("count(*) FROM sessions").seen_by("owner", &sight).count(&sql)?,
+                interactions: interactions::list(sql, &sight, pending, PAGE)?.items,
+                interactions_total: interactions::count_pending(sql, &sight)?,
+                sessions: sessions::list(sql, &sight, SessionQuery::default(), PAGE)?.items,
+                sessions_total: Select::new("count(*) FROM sessions").seen_by("owner", &sight).count(sql)?,
                 executors: Vec::new(),
-                usage: usage::total(&sql, &sight)?,
+                usage: usage::total(sql, &sight)?,
             };
             Ok((snapshot, changes))
         })

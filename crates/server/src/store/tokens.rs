@@ -1,23 +1,22 @@
 //! Named tokens. Only a hash of each is kept, and a revoked one keeps its row, so that old decisions stay explained.
 
-use rusqlite::{Row, params};
 use sayso_core::api::Token;
 use sayso_core::id::TokenId;
 use sayso_core::time::Timestamp;
 
 use super::query::{Select, body};
+use super::value::{Row, values};
 use super::{Claim, Listed, Page, Result, Store, receipts};
 
 impl Store {
     /// `token` must not hold its secret.
     pub async fn add_token(&self, token: Token, sha256: String, claim: Option<Claim>) -> Result<()> {
         self.write(move |transaction| {
-            receipts::insert(transaction, claim.map(|claim| claim.with_reply(&token)), None)?;
+            receipts::insert(transaction, claim.clone().map(|claim| claim.with_reply(&token)).as_ref(), None)?;
             transaction.execute(
                 "INSERT INTO tokens (id, sha256, owner, body) VALUES (?1, ?2, ?3, ?4)",
-                params![token.token_id.as_str(), sha256, token.owner, serde_json::to_string(&token)?],
-            )?;
-            Ok(())
+                values![token.token_id.as_str(), sha256, token.owner, serde_json::to_string(&token)?],
+            )
         })
         .await
     }
@@ -42,8 +41,7 @@ impl Store {
 
     pub async fn revoke_token(&self, id: TokenId, now: Timestamp) -> Result<()> {
         let statement = "UPDATE tokens SET revoked_at = ?2 WHERE id = ?1 AND revoked_at IS NULL";
-        self.write(move |transaction| transaction.execute(statement, params![id.as_str(), now.millis()]).map(drop))
-            .await
+        self.write(move |transaction| transaction.execute(statement, values![id.as_str(), now])).await
     }
 }
 
@@ -52,5 +50,5 @@ fn select() -> Select {
 }
 
 fn read(row: &Row<'_>) -> Result<Token> {
-    Ok(Token { revoked_at: row.get::<_, Option<i64>>(2)?.map(Timestamp::from_millis), ..body(row)? })
+    Ok(Token { revoked_at: row.get(2)?, ..body(row)? })
 }

@@ -1,16 +1,16 @@
 //! Which workspaces Sayso keeps, which are pinned, and which outlive their session. Also the projects in use.
 
-use rusqlite::{Row, params};
 use sayso_core::api::{Project, Session, WorkspaceQuery};
 use sayso_core::id::SessionId;
 
 use super::query::{Select, body};
 use super::sessions::ids;
-use super::{Listed, Page, Result, Sight, Store};
+use super::value::{Row, values};
+use super::{Listed, Page, Result, Sight, Store, StoreError};
 
 /// A workspace that Sayso made has its session's id in its path, which leaves out the subagents that share it.
-const KEPT: &str = "(SELECT * FROM sessions WHERE instr(workspace_path, id)
-    AND (status != 'closed' OR id IN (SELECT session_id FROM leftovers)))";
+const KEPT: &str = "(SELECT * FROM sessions WHERE instr(workspace_path, id) > 0
+    AND (status != 'closed' OR id IN (SELECT session_id FROM leftovers))) AS kept";
 const IS_PINNED: &str = "id IN (SELECT session_id FROM pins)";
 
 /// What is still to be removed for a closed session: its executor was away, or it holds unsaved work.
@@ -52,8 +52,8 @@ impl Store {
             let kept = Select::new(&format!("count(*) FROM {KEPT}")).and("id = ?", Some(id.to_owned()));
             let is_kept = kept.count(transaction.sql)? > 0;
             match pinned && is_kept {
-                true => transaction.execute("INSERT OR IGNORE INTO pins VALUES (?1)", [id])?,
-                false => transaction.execute("DELETE FROM pins WHERE session_id = ?1", [id])?,
+                true => transaction.execute("INSERT INTO pins VALUES (?1) ON CONFLICT DO NOTHING", values![id])?,
+                false => transaction.execute("DELETE FROM pins WHERE session_id = ?1", values![id])?,
             };
             Ok(is_kept)
         })
@@ -65,7 +65,7 @@ impl Store {
         let held = serde_json::to_string(held)?;
         let select = "SELECT value FROM json_each(?1) WHERE value NOT IN (SELECT session_id FROM pins)
             AND NOT EXISTS (SELECT 1 FROM sessions WHERE sessions.id = value AND status != 'closed')";
-        self.read(move |sql| ids(sql, select, [held])).await
+        self.read(move |sql| ids(sql, select, values![held])).await
     }
 
     pub async fn leftovers(&self, executor: String) -> Result<Vec<Leftover>> {
@@ -73,27 +73,26 @@ impl Store {
             let select = "SELECT session_id, purge, force FROM leftovers
                 WHERE executor = ?1 AND (force OR session_id NOT IN (SELECT session_id FROM pins))";
             let read = |row: &Row<'_>| {
-                let (session_id, executor) = (row.get::<_, String>(0)?.into(), executor.clone());
+                let (session_id, executor) = (row.get::<String>(0)?.into(), executor.clone());
                 Ok(Leftover { session_id, executor, purge: row.get(1)?, force: row.get(2)? })
             };
-            Ok(sql.prepare_cached(select)?.query_map([&executor], read)?.collect::<rusqlite::Result<_>>()?)
+            sql.all(select, values![executor], read)
         })
         .await
     }
 
     pub async fn note_leftover(&self, Leftover { session_id, executor, purge, force }: Leftover) -> Result<()> {
         let note = "INSERT INTO leftovers VALUES (?1, ?2, ?3, ?4)
-            ON CONFLICT DO UPDATE SET purge = coalesce(?3, purge), force = max(?4, force)";
-        let values = move |transaction: &mut super::Transaction<'_>| {
-            transaction.execute(note, params![session_id.as_str(), executor, purge, force]).map(drop)
-        };
-        self.write(values).await
+            ON CONFLICT (session_id) DO UPDATE SET purge = coalesce(?3, leftovers.purge), force = ?4 OR leftovers.force";
+        self.write(move |transaction| transaction.execute(note, values![session_id.as_str(), executor, purge, force]))
+            .await
     }
 
     pub async fn forget_workspace(&self, session_id: SessionId) -> Result<()> {
         self.write(move |transaction| {
             for table in ["leftovers", "pins"] {
-                transaction.execute(&format!("DELETE FROM {table} WHERE session_id = ?1"), [session_id.as_str()])?;
+                transaction
+                    .execute(&format!("DELETE FROM {table} WHERE session_id = ?1"), values![session_id.as_str()])?;
             }
             Ok(())
         })
@@ -101,19 +100,31 @@ impl Store {
     }
 
     pub async fn projects(&self, sight: Sight, page: Page) -> Result<Listed<Project>> {
-        let projects = "newest, body FROM (
-            SELECT max(number) AS newest, json_object(
-                'project', project, 'executor', executor, 'sessions', count(*),
-                'open_sessions', sum(status != 'closed'), 'last_used_at', max(body ->> 'updated_at')) AS body
-            FROM sessions
-            WHERE json_valid(body) AND (?1 = '' OR owner = ?1)
-                AND body ->> 'workspace' != 'empty' AND parent_id IS NULL
-            GROUP BY project, executor)";
         let owner = match sight {
             Sight::Everyone => String::new(),
             Sight::Owner(owner) => owner,
         };
-        let select = Select::new(projects).and("? IS NOT NULL", Some(owner));
-        self.read(move |sql| select.newest_first(sql, "newest", page, body)).await
+        self.read(move |sql| {
+            let projects = format!(
+                "newest, project, executor, sessions, open_sessions, last_used_at FROM (
+                 SELECT max(number) AS newest, project, executor, count(*) AS sessions,
+                     count(*) FILTER (WHERE status != 'closed') AS open_sessions, max(body ->> 'updated_at') AS last_used_at
+                 FROM sessions WHERE {} (?1 = '' OR owner = ?1) AND body ->> 'workspace' != 'empty' AND parent_id IS NULL
+                 GROUP BY project, executor) AS projects",
+                sql.either("json_valid(body) AND", "")
+            );
+            Select::new(&projects).and("? IS NOT NULL", Some(owner)).newest_first(sql, "newest", page, project)
+        })
+        .await
     }
+}
+
+fn project(row: &Row<'_>) -> Result<Project> {
+    Ok(Project {
+        project: row.get(1)?,
+        executor: row.get(2)?,
+        sessions: row.get(3)?,
+        open_sessions: row.get(4)?,
+        last_used_at: row.text(5)?.parse().map_err(StoreError::Unreadable)?,
+    })
 }

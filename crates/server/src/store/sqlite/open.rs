@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use rusqlite::{Connection, OpenFlags};
 
-use super::{Result, StoreError};
+use crate::store::{Result, StoreError};
 
 /// Format N is what the first N leave behind. A released one never changes.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("../migrations/1.sql"), include_str!("../migrations/2.sql")];
 const BUSY_PATIENCE: Duration = Duration::from_secs(5);
-const CACHED_STATEMENTS: usize = 64;
+const CACHED_STATEMENTS: usize = 128;
 
 pub fn for_writing(path: &Path) -> Result<Connection> {
     // SQLite would let everyone read it, and gives its side files the same mode.
@@ -57,4 +57,23 @@ fn connect(path: &Path, mode: OpenFlags) -> Result<Connection> {
     connection.busy_timeout(BUSY_PATIENCE)?;
     connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
     Ok(connection)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn format_1_is_migrated_with_its_rows() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("sayso.db");
+        let token = "INSERT INTO tokens (id, sha256, owner, body) VALUES ('t', 'hash', 'ada', '{}')";
+        let old = format!("{}; {token}; PRAGMA user_version = 1", MIGRATIONS[0]);
+        Connection::open(&path).unwrap().execute_batch(&old).unwrap();
+
+        let migrated = for_writing(&path).unwrap();
+        let found = "SELECT owner, paired_by, user_version FROM tokens, pragma_user_version";
+        let found: (String, Option<String>, u32) = migrated.query_row(found, [], |row| row.try_into()).unwrap();
+        assert_eq!(found, ("ada".to_owned(), None, MIGRATIONS.len() as u32));
+    }
 }
