@@ -59,6 +59,9 @@ pub enum Event {
         tools: Vec<ToolSpec>,
         /// Stands for all that they were made from. A turn that finds another key opens another context.
         key: String,
+        /// The model's window in tokens, as the settings or the catalog gave it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        window: Option<u64>,
     },
     /// The model no longer gets the long outputs of the messages before this index.
     Trimmed {

@@ -44,9 +44,20 @@ pub struct Session {
     /// How many of its requests wait for a person.
     pub pending: u32,
     pub usage: Usage,
+    /// Null until the model has replied, and again from a compaction or a restore until its next reply.
+    pub context: Option<ContextUse>,
     pub last_seq: u64,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
+}
+
+/// How full the model's window is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct ContextUse {
+    /// The last request and its reply, as the provider counted them.
+    pub used_tokens: u64,
+    /// The window, less what is kept for the next reply.
+    pub window_tokens: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -105,14 +105,28 @@ impl ContextState {
             }
             Event::CompactionRequested => self.compaction_requested = true,
             Event::CompactionFailed { .. } => (self.compaction_requested, self.changed_at) = (false, record.seq),
-            Event::ContextOpened { model, key, .. } => {
+            Event::ContextOpened { model, key, window, .. } => {
+                self.stated_window = *window;
                 self.window = self.window.filter(|_| self.model.as_ref() == Some(model));
                 (self.model, self.key, self.changed_at) = (Some(model.clone()), Some(key.clone()), record.seq);
             }
-            Event::Trimmed { window, .. } => (self.window, self.changed_at) = (window.or(self.window), record.seq),
+            // A reply that was cancelled has no count.
+            Event::AssistantMessage { usage, .. } if usage.input_tokens > 0 => {
+                self.used_tokens = Some(usage.input_tokens.saturating_add(usage.output_tokens));
+            }
+            Event::Trimmed { window, .. } => {
+                (self.window, self.used_tokens, self.changed_at) = (window.or(self.window), None, record.seq);
+            }
             Event::Compacted { window, .. } => {
-                let (key, model) = (self.key.take(), self.model.take());
-                *self = Self { key, model, window: window.or(self.window), changed_at: record.seq, ..Self::default() };
+                let (key, model, stated_window) = (self.key.take(), self.model.take(), self.stated_window);
+                *self = Self {
+                    key,
+                    model,
+                    window: window.or(self.window),
+                    stated_window,
+                    changed_at: record.seq,
+                    ..Self::default()
+                };
             }
             Event::Restored { restore, .. } if restore.history => {
                 let (model, window) = (self.model.take(), self.window);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::decide::{Refusal, Said};
 use super::history::Rewinds;
 use super::turn::{Call, Turn};
-use crate::api::{Session, SessionStatus, Waiting};
+use crate::api::{ContextUse, Session, SessionStatus, Waiting};
 use crate::event::{Options, Origin, Parent, Restore};
 use crate::id::{SessionId, ToolCallId, TurnId};
 use crate::interaction::Interaction;
@@ -45,12 +45,23 @@ pub struct ContextState {
     pub key: Option<String>,
     /// The window, if a provider has shown it to be smaller than was thought.
     pub window: Option<u64>,
+    /// The window that the model was thought to have when the context was opened.
+    pub stated_window: Option<u64>,
+    /// The tokens of the last request and its reply, unless the conversation has been cut since.
+    pub(super) used_tokens: Option<u64>,
     pub compaction_requested: bool,
     pub(super) model: Option<String>,
     /// The last event that changed more than the end of it.
     pub(super) changed_at: u64,
     pub(super) knows_plan_mode: bool,
     pub(super) known_guides: Arc<BTreeSet<String>>,
+}
+
+impl ContextState {
+    fn in_use(&self) -> Option<ContextUse> {
+        let window_tokens = self.window.into_iter().chain(self.stated_window).min()?;
+        Some(ContextUse { used_tokens: self.used_tokens?, window_tokens })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -196,6 +207,7 @@ impl State {
             waiting_message: self.waiting().map(|waiting| waiting.message.clone()),
             pending,
             usage: self.usage,
+            context: self.context.in_use(),
             last_seq: self.seq,
             created_at: self.created_at,
             updated_at: self.updated_at,

@@ -28,6 +28,8 @@ pub struct Opening {
     pub tools: Vec<ToolSpec>,
     /// Stands for all but Sayso's own words and the date, so that neither an upgrade nor a new day ends a context.
     pub key: String,
+    /// The model's window, which only the runtime knows.
+    pub window: Option<u64>,
 }
 
 impl Opening {
@@ -53,6 +55,7 @@ impl Opening {
             model,
             system: render(&state.origin.workspace, sandbox, now) + role + &project,
             tools: specs(offer).into_iter().chain(added).collect(),
+            window: None,
         }
     }
 }

@@ -157,3 +157,22 @@ fn a_compaction_that_cannot_be_made_says_why_and_changes_nothing() {
     world.prompt("second").wait_for_answer();
     assert_eq!(world.model.last_request().prompts(), ["first", "second"]);
 }
+
+#[test]
+fn a_session_tells_how_full_its_window_is_until_a_compaction_empties_it() {
+    // A third is kept for the reply.
+    const ROOM: u64 = WINDOW - WINDOW / 3;
+    let world = world_with_window(reads(1, |_| {}), KNOWN_WINDOW);
+    let session = world.session();
+    assert_eq!(session.get()["context"], Value::Null);
+
+    session.prompt("go").wait_for_answer();
+    let last = &session.events_of("assistant_message")[0]["usage"];
+    let used = last["input_tokens"].as_u64().unwrap() + last["output_tokens"].as_u64().unwrap();
+    assert_eq!(session.get()["context"], json!({"used_tokens": used, "window_tokens": ROOM}));
+
+    world.cli(&["compact"]).run().ok();
+    assert_eq!(session.get()["context"], Value::Null);
+    session.prompt("again").wait_for_answer();
+    assert_eq!(session.get()["context"]["window_tokens"], ROOM);
+}

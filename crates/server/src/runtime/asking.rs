@@ -88,9 +88,11 @@ impl Asking {
         for warning in provisions.warnings.drain(..).filter(|_| state.parent.is_none()) {
             runtime.report(&state.session_id, Input::Warn { code: "left_out".to_owned(), message: warning });
         }
-        let apply_patch = runtime.models.facts(&state.options.model).apply_patch;
-        let opening = Opening::new(state, provisions, apply_patch, runtime.subagent_limits().max_depth, clock::now());
-        (state.context.key.as_ref() != Some(&opening.key)).then_some(opening)
+        let (facts, max_depth) = (runtime.models.facts(&state.options.model), runtime.subagent_limits().max_depth);
+        let opening = Opening::new(state, provisions, facts.apply_patch, max_depth, clock::now());
+        let is_resized = state.context.stated_window.is_some_and(|stated| stated != facts.context_window);
+        (is_resized || state.context.key.as_ref() != Some(&opening.key))
+            .then_some(Opening { window: Some(facts.context_window), ..opening })
     }
 
     async fn shrink(

@@ -32,8 +32,8 @@ impl Commit<'_> {
 
     pub(super) fn change_context(&mut self, change: ContextChange) {
         self.emit(match change {
-            ContextChange::Open(Opening { model, system, tools, key }) => {
-                Event::ContextOpened { model, system, tools, key }
+            ContextChange::Open(Opening { model, system, tools, key, window }) => {
+                Event::ContextOpened { model, system, tools, key, window }
             }
             ContextChange::Trim { before, window } => Event::Trimmed { before, window },
             ContextChange::Summary { before, text, window, usage } => {
