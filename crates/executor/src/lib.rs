@@ -9,7 +9,9 @@ mod folder;
 mod handover;
 mod inspect;
 mod knowledge;
-mod ledger;
+/// Open only so that the simulator can run it.
+#[doc(hidden)]
+pub mod ledger;
 mod local;
 mod logging;
 mod mcp;
