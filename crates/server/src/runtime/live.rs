@@ -9,6 +9,8 @@ use sayso_core::id::{MessageId, SessionId, ToolCallId, TurnId};
 use sayso_core::protocol::LIVE_OUTPUT_BYTES;
 use tokio::sync::watch;
 
+use super::pace::Pace;
+
 #[derive(Debug, Default)]
 pub struct Picture {
     /// The last stored event that the rest comes after, or 0 while nobody has said.
@@ -44,14 +46,15 @@ pub struct Channel {
     hub: Hub,
     session_id: SessionId,
     picture: watch::Sender<Picture>,
+    pace: Pace,
 }
 
 impl Hub {
     pub fn channel(&self, session_id: &SessionId) -> Arc<Channel> {
         let mut channels = self.channels();
         channels.get(session_id).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let channel =
-                Arc::new(Channel { hub: self.clone(), session_id: session_id.clone(), picture: Default::default() });
+            let (picture, pace) = Default::default();
+            let channel = Arc::new(Channel { hub: self.clone(), session_id: session_id.clone(), picture, pace });
             channels.insert(session_id.clone(), Arc::downgrade(&channel));
             channel
         })
@@ -105,7 +108,7 @@ impl Channel {
     }
 
     pub(super) fn extend_draft(&self, message_id: &MessageId, text: &str, thinking: &str) {
-        self.picture.send_if_modified(|picture| {
+        self.pace.modify(&self.picture, |picture| {
             let Some(draft) = picture.draft.as_mut().filter(|draft| draft.message_id == *message_id) else {
                 return false;
             };
@@ -140,7 +143,7 @@ impl Channel {
     }
 
     pub(super) fn extend_output(&self, executor: &str, tool_call_id: &ToolCallId, offset: u64, text: &str) {
-        self.picture.send_if_modified(|picture| {
+        self.pace.modify(&self.picture, |picture| {
             let output = picture.outputs.iter_mut().find(|output| output.tool_call_id == *tool_call_id);
             output.filter(|output| output.executor == executor).map(|output| output.extend(offset, text)).is_some()
         });

@@ -15,6 +15,7 @@ pub mod live;
 mod loaded;
 mod local_executor;
 pub mod mcp;
+mod pace;
 mod provisions;
 mod redact;
 mod remote_executor;

@@ -22,6 +22,8 @@ pub struct SessionReader {
     runtime: Arc<Runtime>,
     _channel: Arc<Channel>,
     picture: watch::Receiver<Picture>,
+    /// Whether it has all that it was woken for. What has come since can wait for the next wake-up.
+    is_up_to_date: bool,
     sent: Sent,
 }
 
@@ -69,7 +71,7 @@ impl SessionReader {
             frames: Frames::default(),
             is_over: session.status == SessionStatus::Closed && after == history_end,
         };
-        Ok(Self { runtime, _channel: channel, picture, sent })
+        Ok(Self { runtime, _channel: channel, picture, is_up_to_date: false, sent })
     }
 
     pub fn frames(self) -> impl Stream<Item = Frames> {
@@ -86,6 +88,10 @@ impl SessionReader {
 
     async fn advance(&mut self) -> Result<()> {
         let sent = &mut self.sent;
+        if self.is_up_to_date && self.picture.changed().await.is_err() {
+            sent.is_over = true;
+            return Ok(());
+        }
         let (is_behind, is_purged) = {
             let picture = self.picture.borrow_and_update();
             // A client that is ahead of the picture has read a commit that is about to be published.
@@ -94,12 +100,13 @@ impl SessionReader {
             }
             (sent.seq < picture.seq.max(sent.history_end), picture.purged)
         };
+        self.is_up_to_date = !is_behind;
         if is_behind {
             let (records, _) = self.runtime.store.records(&sent.session_id, Span::after(sent.seq)).await?;
             sent.is_over = records.is_empty();
             records.into_iter().for_each(|record| sent.stored(record));
-        } else if sent.frames.is_empty() {
-            sent.is_over = is_purged || self.picture.changed().await.is_err();
+        } else {
+            sent.is_over |= is_purged;
         }
         Ok(())
     }
