@@ -1,0 +1,44 @@
+// Says what to do while the daemon has no model, or a settings file that it cannot take.
+
+import { api, body } from "../api/client";
+import { isAdmin } from "../state/auth";
+import { useResource } from "../state/resource";
+import { isVisible } from "../state/tabs";
+import { message } from "../text/visible";
+import { Button } from "../ui/button";
+import { CodeBlock } from "../ui/code";
+import { Notice } from "../ui/notice";
+
+export function SetUp() {
+  const { value: status, reload } = useResource(
+    isAdmin.value ? "status" : null,
+    () => body(api.GET("/status")),
+    isVisible.value,
+  );
+  if (!status) return null;
+  return (
+    <>
+      {status.settings_error && (
+        <Notice tone="warn">
+          The last change to the settings was not taken.
+          <p class="hint verbatim">{message(status.settings_error)}</p>
+        </Notice>
+      )}
+      {!status.default_model && (
+        <section class="card stack">
+          <h2>Connect a model</h2>
+          <p>Sayso’s own agent has no model yet. On the daemon’s machine, store a key for one:</p>
+          <CodeBlock text="sayso login anthropic" language="sh" isCommand />
+          <p class="hint">
+            <code>sayso login openai</code> works too, and so does a local server under <code>[providers]</code> in{" "}
+            <code>config.toml</code>. An outside agent, such as Claude Code, brings its own. To look around with no key,
+            run <code>sayso demo --web</code>.
+          </p>
+          <div class="actions">
+            <Button onClick={reload}>Check again</Button>
+          </div>
+        </section>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,32 @@
+// An answer in the making. It survives a reload, and even someone else's answer.
+
+import type { Answer } from "../api/types";
+import { stored } from "../state/stored";
+
+export interface AnswerDraft {
+  panel?: "reject" | "edit" | "remember";
+  feedback?: string;
+  edited?: string;
+  rules?: string;
+  /** For each question: the labels picked, and the person's own words. */
+  picked?: Record<number, string[]>;
+  written?: Record<number, string>;
+}
+
+export function draftOf(interactionId: string) {
+  return stored<AnswerDraft>(`answer:${interactionId}`, {});
+}
+
+export function wordsIn({ feedback, edited, written }: AnswerDraft): string {
+  return [feedback, edited, ...Object.values(written ?? {})].filter((text) => text?.trim()).join("\n\n");
+}
+
+/** What a card gives the form inside it. */
+export interface Answering {
+  draft: AnswerDraft;
+  revise(change: AnswerDraft): void;
+  /** `make` may throw, to say what is wrong with the draft. */
+  send(make: () => Answer): void;
+  isOff: boolean;
+  hasKeys: boolean;
+}

@@ -1,0 +1,85 @@
+// What is left of a request once it is settled: the outcome, and who gave it.
+
+import { Ban, Check, ClockAlert, MessageSquareReply, X } from "lucide";
+import type { Interaction } from "../api/types";
+import { promptOf } from "../session/prompt";
+import { mayWork } from "../state/auth";
+import { go } from "../state/route";
+import { code, message, prose } from "../text/visible";
+import { Button } from "../ui/button";
+import { Decider } from "../ui/decider";
+import { Icon } from "../ui/icon";
+import { Age } from "../ui/time";
+import { draftOf, wordsIn } from "./draft";
+
+const OUTCOMES = {
+  pending: { icon: ClockAlert, tone: "", word: "Waiting" },
+  approved: { icon: Check, tone: "good", word: "Approved" },
+  answered: { icon: MessageSquareReply, tone: "good", word: "Answered" },
+  rejected: { icon: X, tone: "bad", word: "Rejected" },
+  timed_out: { icon: ClockAlert, tone: "", word: "Timed out" },
+  cancelled: { icon: Ban, tone: "", word: "Cancelled" },
+};
+const SCOPES = { once: "", session: " for the session", always: " for the project" };
+
+export function summaryOf(interaction: Interaction): string {
+  if (interaction.kind === "permission") return interaction.request.summary;
+  if (interaction.kind === "question") return interaction.request.questions.map(({ question }) => question).join(" ");
+  return `Plan: ${interaction.request.plan
+    .trim()
+    .split("\n", 1)[0]
+    ?.replace(/^#+\s*/, "")}`;
+}
+
+/** `isBare` leaves out what was asked, for where that is already on show. */
+export function Receipt({ interaction, isBare }: { interaction: Interaction; isBare?: boolean }) {
+  const { status, response, resolved_by, resolved_at, session_id } = interaction;
+  const { icon, tone, word } = OUTCOMES[status] ?? { ...OUTCOMES.cancelled, word: status };
+  const said = response?.answers?.map((answer) => answer.join(", ")).join(" · ") ?? response?.feedback;
+  return (
+    <div class={isBare ? "receipt bare" : "receipt"}>
+      <Icon of={icon} class={tone} />
+      <div>
+        {!isBare && (
+          <a class="receipt-summary" href={`#/sessions/${session_id}`}>
+            {code(summaryOf(interaction))}
+          </a>
+        )}
+        <p class="receipt-outcome">
+          {word}
+          {response?.input && " as edited"}
+          {response?.scope && SCOPES[response.scope]}
+          {resolved_by && status !== "timed_out" && [" by ", <Decider key="by" of={resolved_by} />]}
+          {resolved_at && !isBare && [" · ", <Age key="at" of={resolved_at} />]}
+        </p>
+        {said && <p class="receipt-words">{message(said)}</p>}
+        <Unsent interaction={interaction} />
+      </div>
+    </div>
+  );
+}
+
+/** Words that were being typed when someone else answered. */
+function Unsent({ interaction: { interaction_id, session_id } }: { interaction: Interaction }) {
+  const draft = draftOf(interaction_id);
+  const words = wordsIn(draft.value);
+  if (!words) return null;
+  const reuse = () => {
+    const prompt = promptOf(session_id).text;
+    prompt.value = [prompt.value, words].filter(Boolean).join("\n\n");
+    draft.value = {};
+    go(`#/sessions/${session_id}`);
+  };
+  return (
+    <div class="unsent">
+      <p class="label">You had not sent this yet</p>
+      <p class="verbatim">{prose(words)}</p>
+      <div class="actions">
+        <Button look="quiet" onClick={() => (draft.value = {})}>
+          Discard
+        </Button>
+        {mayWork.value && <Button onClick={reuse}>Use as a prompt</Button>}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,130 @@
+// A tool call: its name in words, and all of its input.
+
+import {
+  BookOpen,
+  Bot,
+  CircleQuestionMark,
+  FilePen,
+  FilePlus,
+  FileText,
+  Globe,
+  type IconNode,
+  ListChecks,
+  ListTodo,
+  Plug,
+  Search,
+  SquareTerminal,
+  Wallet,
+  Wrench,
+} from "lucide";
+import { fieldsOf } from "../requests/editing";
+import { code, prose } from "../text/visible";
+import { CodeBlock } from "./code";
+import { Diff } from "./diff";
+
+interface Tool {
+  icon: IconNode;
+  name: string;
+  asks: string;
+}
+
+const TOOLS = new Map<string, Tool>([
+  ["shell", { icon: SquareTerminal, name: "Run", asks: "Run a command" }],
+  ["shell_output", { icon: SquareTerminal, name: "Check on", asks: "Read a command’s output" }],
+  ["shell_stop", { icon: SquareTerminal, name: "Stop", asks: "Stop a command" }],
+  ["read_file", { icon: FileText, name: "Read", asks: "Read a file" }],
+  ["write_file", { icon: FilePlus, name: "Write", asks: "Write a file" }],
+  ["edit_file", { icon: FilePen, name: "Edit", asks: "Edit a file" }],
+  ["apply_patch", { icon: FilePen, name: "Patch", asks: "Change files" }],
+  ["glob", { icon: Search, name: "List", asks: "List files" }],
+  ["grep", { icon: Search, name: "Search", asks: "Search files" }],
+  ["web_fetch", { icon: Globe, name: "Fetch", asks: "Fetch a page" }],
+  ["todo", { icon: ListTodo, name: "Update to-dos", asks: "Update its to-dos" }],
+  ["skill", { icon: BookOpen, name: "Skill", asks: "Read a skill" }],
+  ["subagent", { icon: Bot, name: "Subagent", asks: "Start a subagent" }],
+  ["ask_user", { icon: CircleQuestionMark, name: "Ask", asks: "Ask a question" }],
+  ["propose_plan", { icon: ListChecks, name: "Plan", asks: "Propose a plan" }],
+  ["budget", { icon: Wallet, name: "Budget", asks: "Spend more" }],
+]);
+
+export function toolOf(tool: string): Tool {
+  const name = tool.replace(/^mcp__(.+?)__/, "$1/");
+  return TOOLS.get(tool) ?? { icon: name === tool ? Wrench : Plug, name, asks: `Use ${name}` };
+}
+
+/** What a call is about, in one line. */
+export function subjectOf(input: unknown): string {
+  const fields = fieldsOf(input);
+  const names = ["command", "pattern", "path", "file_path", "url", "goal", "name", "title", "plan", "id"];
+  const subject = names.map((name) => fields[name]).find((value) => typeof value === "string");
+  const patched = typeof fields.input === "string" && fields.input.match(/(?<=^\*\*\* \w+ File: ).*/gm)?.join(", ");
+  const asked = Array.isArray(fields.questions) && fieldsOf(fields.questions[0]).question;
+  return String(subject || patched || asked || "")
+    .slice(0, 300)
+    .replace(/^#+ /, "")
+    .replace(/\s*\n\s*/g, " ↵ ");
+}
+
+/** The fields that a diff shows in a better form. */
+const IN_A_DIFF = ["path", "content", "old_string", "new_string", "input"];
+const ACCESS: Record<string, string> = { network: "Reaches the network", full: "Runs outside the sandbox" };
+
+interface Props {
+  tool: string;
+  input: unknown;
+  diff?: string | null;
+  real_path?: string | null;
+}
+
+/** Leaves out no field, since any of them may be what matters. */
+export function CallInput({ tool, input, diff, real_path }: Props) {
+  if (fieldsOf(input) !== input) return <CodeBlock text={JSON.stringify(input, null, 2) ?? ""} language="json" />;
+  const fields = { ...fieldsOf(input) };
+  const take = (name: string) => {
+    const value = fields[name];
+    if (typeof value !== "string") return undefined;
+    delete fields[name];
+    return value;
+  };
+  const path = typeof fields.path === "string" ? fields.path : "";
+  const command = take("command");
+  const [access, reason] = tool === "shell" ? [take("access"), take("reason")] : [];
+  if (diff && TOOLS.has(tool)) IN_A_DIFF.forEach(take);
+  if (real_path && real_path !== path && !real_path.endsWith(`/${path}`)) fields["real path"] = real_path;
+  return (
+    <>
+      {command !== undefined && <CodeBlock text={command} language="sh" isCommand />}
+      {((access && access !== "workspace") || reason) && (
+        <p class="call-notes">
+          {access && access !== "workspace" && (
+            <span class={access === "full" ? "badge tone-bad" : "badge tone-warn"}>
+              {ACCESS[access] ?? code(access)}
+            </span>
+          )}
+          {reason && <span>{prose(reason)}</span>}
+        </p>
+      )}
+      {diff && <Diff text={diff} />}
+      <Fields fields={fields} language={path} />
+    </>
+  );
+}
+
+function Fields({ fields, language }: { fields: Record<string, unknown>; language: string }) {
+  const entries = Object.entries(fields).filter(([, value]) => value !== null);
+  if (entries.length === 0) return null;
+  return (
+    <dl class="call-fields">
+      {entries.map(([name, value]) => {
+        const text = typeof value === "string" ? value : JSON.stringify(value, null, 2);
+        const isLong = text.includes("\n");
+        return (
+          <div key={name} class={isLong ? "long" : undefined}>
+            <dt>{code(name)}</dt>
+            <dd>{isLong ? <CodeBlock text={text} language={text === value ? language : "json"} /> : code(text)}</dd>
+          </div>
+        );
+      })}
+    </dl>
+  );
+}
