@@ -13,6 +13,7 @@ mod executor;
 mod files;
 mod grants;
 mod http;
+mod kill_storm;
 mod knowledge;
 mod mcp;
 mod model_streams;
