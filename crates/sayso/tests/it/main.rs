@@ -19,6 +19,7 @@ mod mcp;
 mod model_streams;
 mod more_tools;
 mod owners;
+mod released;
 mod remote_executors;
 mod requests;
 mod review;
