@@ -91,6 +91,17 @@ impl World {
         pid
     }
 
+    /// Every process below the executor. Empty where there is no `/proc`.
+    pub fn executor_descendants(&self) -> Vec<u32> {
+        let mut found = self.executor_pid().map(children).unwrap_or_default();
+        let mut next = 0;
+        while let Some(&parent) = found.get(next) {
+            found.extend(children(parent));
+            next += 1;
+        }
+        found.into_iter().filter(|&pid| is_alive(pid)).collect()
+    }
+
     /// What the daemons and executors of this world have logged.
     pub fn logs(&self) -> String {
         let files = [self.serve_log(), self.home().join("daemon.log"), self.home().join("executor/log")];

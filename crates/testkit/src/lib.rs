@@ -17,6 +17,7 @@
 //! | set up, kill and restart | [`World`], [`WorldBuilder`] |
 //! | call the API | [`Client`], which a `World` derefs to; [`Session`], [`Turn`], [`EventStream`] |
 //! | try a single call | [`World::shell`], [`World::run_call`] |
+//! | run Claude Code, Codex or opencode | [`RealAgent`], [`offline`] |
 //! | run the command line | [`Cli`], [`Running`] |
 //!
 //! Everything blocks, every wait panics after [`PATIENCE`], and all data is plain JSON. This crate knows none of
@@ -27,8 +28,10 @@ mod client;
 mod daemon;
 mod executor;
 mod model;
+mod offline;
 mod port;
 mod promises;
+mod real_agent;
 mod session;
 mod shell;
 mod stream;
@@ -43,8 +46,10 @@ pub use self::cli::{Cli, Output, Running};
 pub use self::client::{Call, Client, Response};
 pub use self::daemon::{is_alive, sayso_binary};
 pub use self::model::*;
+pub use self::offline::offline;
 pub use self::port::Port;
 pub use self::promises::broken_promise;
+pub use self::real_agent::RealAgent;
 pub use self::session::{Session, Turn};
 pub use self::shell::Ran;
 pub use self::stream::{EventStream, Frame};

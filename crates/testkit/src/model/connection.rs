@@ -22,6 +22,7 @@ pub(super) fn serve(socket: &TcpStream, shared: &Shared) -> io::Result<()> {
         let body = Body::new(&mut reader, &headers).into_bytes()?;
         let arrived_at = Instant::now();
         let route = start_line.rsplit_once(' ').map_or("", |(route, _)| route);
+        let route = route.strip_suffix("?beta=true").unwrap_or(route);
         let api = match route.rsplit('/').next() {
             Some("messages") => Api::Anthropic,
             Some("responses") => Api::Responses,
@@ -58,7 +59,9 @@ fn choose(route: &str, request: &ModelRequest, shared: &Shared) -> Step {
         "POST /v1/responses" => responses::check(request, &shared.thoughts),
         _ => return reject(404, format!("Not found: {route}")),
     };
-    if let Err(reason) = checked {
+    if let Err(reason) = checked
+        && !shared.is_lenient.load(Ordering::SeqCst)
+    {
         return reject(400, reason);
     }
     if request.body["stream"] != true {

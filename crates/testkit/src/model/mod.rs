@@ -91,6 +91,7 @@ struct Shared {
     thoughts: Thoughts,
     connections: AtomicUsize,
     closed: AtomicBool,
+    is_lenient: AtomicBool,
 }
 
 #[derive(Default)]
@@ -130,6 +131,7 @@ impl Model {
             thoughts: Thoughts::default(),
             connections: AtomicUsize::new(0),
             closed: AtomicBool::new(false),
+            is_lenient: AtomicBool::new(false),
         });
         let model = Self { address: listener.local_addr().unwrap(), shared: shared.clone() };
         thread::spawn(move || {
@@ -177,6 +179,11 @@ impl Model {
     /// API refuses it. That fails no test.
     pub fn set_window(&self, tokens: u64) {
         *self.shared.window.lock().unwrap() = Some(tokens);
+    }
+
+    /// For other people's clients, which use more of each API than the checks know. The key is still checked.
+    pub fn accept_any_shape(&self) {
+        self.shared.is_lenient.store(true, Ordering::SeqCst);
     }
 
     /// For long runs: holds only the newest `count` requests. A [`Script::by`] still sees each one.
