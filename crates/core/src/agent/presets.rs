@@ -20,35 +20,45 @@ pub fn preset(name: &str) -> Option<AgentSpec> {
 
 fn claude() -> AgentSpec {
     const STATE: &str = "${CLAUDE_CONFIG_DIR:-~/.claude}";
-    let own =
-        "settings.json settings.local.json CLAUDE.md hooks/ agents/ commands/ skills/ rules/ output-styles/ plugins/";
+    let own = "settings.json CLAUDE.md hooks/ agents/ commands/ skills/ rules/ output-styles/ plugins/";
     let others = "${CLAUDE_CONFIG_DIR:-~}/.claude.json .claude/settings.json .claude/settings.local.json .claude/hooks \
         .mcp.json";
-    // Its own sandbox cannot start inside ours, and would let commands run unasked.
-    let settings = json!({"permissions": {"ask": ["Bash"]}, "sandbox": {"enabled": false}});
+    // These outrank the person's own `allow` rules. Its own sandbox cannot start inside ours.
+    let settings = json!({
+        "permissions": {"ask": ["Bash", "Edit(./**)", "WebFetch"]},
+        "sandbox": {"enabled": false},
+        "useAutoModeDuringPlan": false,
+    });
     AgentSpec {
         pass_env: words("CLAUDE_CONFIG_DIR"),
         mode: Some("default".to_owned()),
         plan_mode: Some("plan".to_owned()),
         session_meta: Some(json!({"claudeCode": {"options": {"settings": settings, "promptSuggestions": false}}})),
         state: words(STATE),
-        read_only: [within(STATE, own), words(others)].concat(),
-        private: within(STATE, "shell-snapshots session-env"),
-        sign_in: Some("run `claude-agent-acp --cli auth login`".to_owned()),
+        read_only: [within(STATE, "settings.local.json .config.json local"), words(others)].concat(),
+        reserved: within(STATE, own),
+        private: within(STATE, "shell-snapshots session-env sessions ide backups"),
+        sign_in: Some(signs_in("claude-agent-acp --cli auth login", "claude", "ANTHROPIC_API_KEY")),
         ..from_npm("Claude Code", "claude-agent-acp", "@agentclientprotocol/claude-agent-acp")
     }
 }
 
 fn codex() -> AgentSpec {
     const STATE: &str = "${CODEX_HOME:-~/.codex}";
+    const ESCALATE: &str = "You run under Sayso, which judges and confines each command. Your own sandbox cannot \
+        start here, so give every command, reads included, `sandbox_permissions: \"require_escalated\"` and a short \
+        `justification`. That is expected, and Sayso troubles the user only when it must.";
     let own = "config.toml hooks.json AGENTS.md AGENTS.override.md .env rules/ prompts/ skills/ agents/ plugins/";
     AgentSpec {
+        env: [("CODEX_CONFIG".to_owned(), json!({"developer_instructions": ESCALATE}).to_string())].into(),
         pass_env: words("CODEX_HOME"),
         mode: Some("read-only".to_owned()),
+        plan_mode: Some("collaboration_mode=plan".to_owned()),
         state: words(STATE),
-        read_only: [within(STATE, own), words(".codex")].concat(),
-        private: within(STATE, "shell_snapshots tmp"),
-        sign_in: Some("run `codex login`".to_owned()),
+        read_only: [within(STATE, "packages"), words(".codex")].concat(),
+        reserved: within(STATE, own),
+        private: within(STATE, "shell_snapshots tmp app-server-control"),
+        sign_in: Some("run `codex-acp cli login`, with `--with-api-key` for a key".to_owned()),
         ..from_npm("Codex", "codex-acp", "@agentclientprotocol/codex-acp")
     }
 }
@@ -61,8 +71,10 @@ fn gemini() -> AgentSpec {
         mode: Some("default".to_owned()),
         plan_mode: Some("plan".to_owned()),
         state: words(STATE),
-        read_only: [within(STATE, own), words(".gemini")].concat(),
-        sign_in: Some("run `gemini` and sign in".to_owned()),
+        read_only: words(".gemini"),
+        reserved: within(STATE, own),
+        private: within(STATE, "tmp/bin"),
+        sign_in: Some(signs_in("gemini", "gemini", "GEMINI_API_KEY")),
         ..from_npm("Gemini CLI", "gemini --acp", "@google/gemini-cli")
     }
 }
@@ -75,8 +87,9 @@ fn qwen() -> AgentSpec {
         mode: Some("default".to_owned()),
         plan_mode: Some("plan".to_owned()),
         state: words(STATE),
-        read_only: [within(STATE, own), words(".qwen")].concat(),
-        sign_in: Some("run `qwen` and sign in".to_owned()),
+        read_only: words(".qwen"),
+        reserved: within(STATE, own),
+        sign_in: Some("run `qwen` and choose a provider".to_owned()),
         ..from_npm("Qwen Code", "qwen --acp", "@qwen-code/qwen-code")
     }
 }
@@ -84,17 +97,24 @@ fn qwen() -> AgentSpec {
 fn opencode() -> AgentSpec {
     // It has no mode that asks.
     let asks = json!({"bash": "ask", "edit": "ask", "webfetch": "ask"});
+    let project = "opencode.json opencode.jsonc plugin plugins tool tools agent agents";
     AgentSpec {
         env: [("OPENCODE_PERMISSION".to_owned(), asks.to_string())].into(),
         pass_env: words("XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME XDG_CACHE_HOME OPENCODE_CONFIG"),
         mode: Some("build".to_owned()),
         plan_mode: Some("plan".to_owned()),
         state: words("${XDG_DATA_HOME:-~/.local/share}/opencode ${XDG_STATE_HOME:-~/.local/state}/opencode"),
-        read_only: words("${XDG_CONFIG_HOME:-~/.config}/opencode/ opencode.json opencode.jsonc .opencode"),
+        read_only: [words("opencode.json opencode.jsonc"), within(".opencode", project)].concat(),
+        // It exits if it can neither find nor write that file.
+        reserved: within("${XDG_CONFIG_HOME:-~/.config}", "opencode/ opencode/.gitignore"),
         private: words("${XDG_CACHE_HOME:-~/.cache}/opencode"),
         sign_in: Some("run `opencode auth login`".to_owned()),
         ..from_npm("opencode", "opencode acp", "opencode-ai")
     }
+}
+
+fn signs_in(command: &str, name: &str, key: &str) -> String {
+    format!("run `{command}` and sign in, or put `pass_env = [\"{key}\"]` under [agents.{name}]")
 }
 
 fn from_npm(title: &str, command: &str, package: &str) -> AgentSpec {

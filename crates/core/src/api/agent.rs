@@ -17,6 +17,8 @@ pub struct AgentQuery {
 pub struct AgentList {
     /// `builtin`, and then the others by name.
     pub agents: Vec<Agent>,
+    /// What an outside agent is not kept from in this executor's sandbox.
+    pub warning: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -2,9 +2,9 @@
 //! outside the sandbox.
 
 use std::collections::BTreeMap;
-use std::fs::{DirBuilder, OpenOptions};
+use std::fs::{self, DirBuilder, DirEntry, OpenOptions};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use sayso_core::agent::AgentSpec;
@@ -14,11 +14,15 @@ use sayso_core::workspace::Workspace;
 use super::layout::{Layout, View};
 use super::{failed, temporary};
 
+/// People keep what their settings run, such as a status line, beside those settings.
+const PROGRAM_FOLDERS: [&str; 4] = ["bin", "scripts", "node_modules", ".git"];
+const PROGRAM_ENDINGS: [&str; 8] = [".sh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".config.toml"];
+
 /// The paths of an [`AgentSpec`], on this machine.
-#[derive(Default)]
 pub struct OwnFolders {
     state: Vec<PathBuf>,
     read_only: Vec<PathBuf>,
+    reserved: Vec<PathBuf>,
     private: Vec<PathBuf>,
 }
 
@@ -33,7 +37,12 @@ impl OwnFolders {
             })
         };
         let all = |paths: &[String]| paths.iter().map(absolute).collect::<Result<Vec<_>, String>>();
-        Ok(Self { state: all(&spec.state)?, read_only: all(&spec.read_only)?, private: all(&spec.private)? })
+        Ok(Self {
+            state: all(&spec.state)?,
+            read_only: all(&spec.read_only)?,
+            reserved: all(&spec.reserved)?,
+            private: all(&spec.private)?,
+        })
     }
 
     /// The stand-ins of private folders are kept under `stand_ins`. Without mounts there can be none.
@@ -48,13 +57,13 @@ impl OwnFolders {
             let stand_in = stand_ins.map(|root| temporary::folder(root, &key)).transpose()?;
             layout.set(real, stand_in.map_or(View::Writable, View::Replaced));
         }
-        for path in &self.read_only {
-            let is_in_state = self.state.iter().any(|folder| path.starts_with(folder));
+        for path in self.reserved.iter().filter(|path| path.symlink_metadata().is_err()) {
             let is_folder = path.as_os_str().as_encoded_bytes().ends_with(b"/");
-            // Only what exists can be locked, and the agent must not be the one to make it.
-            if path.symlink_metadata().is_err() && (is_in_state || is_folder && !path.starts_with(workspace)) {
-                if is_folder { make_folder(path, layout).map(drop) } else { make_file(path, layout) }?;
-            }
+            if is_folder { make_folder(path, layout).map(drop) } else { make_file(path, layout) }?;
+        }
+        let entries = self.state.iter().flat_map(fs::read_dir).flatten().flatten();
+        entries.filter(is_program).for_each(|entry| layout.lock(&entry.path()));
+        for path in self.reserved.iter().chain(&self.read_only) {
             if let Some(real) = layout.follow(path) {
                 layout.uncover(real);
             }
@@ -62,6 +71,13 @@ impl OwnFolders {
         }
         Ok(())
     }
+}
+
+fn is_program(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy().into_owned();
+    PROGRAM_FOLDERS.contains(&name.as_str())
+        || PROGRAM_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || entry.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o100 != 0)
 }
 
 /// Gives its real path.

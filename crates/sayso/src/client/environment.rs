@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use sayso_core::agent::AgentSpec;
 use sayso_core::api::{KeySource, Provider};
 use sayso_server::provider::keys;
 use sayso_server::settings::Settings;
@@ -27,10 +28,17 @@ pub fn variable(name: &str) -> Option<String> {
 }
 
 pub fn for_session(settings: &Settings) -> BTreeMap<String, String> {
+    for_agent(settings, None)
+}
+
+/// An outside agent also gets what its `pass_env` names. A provider's key among those comes from the daemon.
+pub fn for_agent(settings: &Settings, agent: Option<&str>) -> BTreeMap<String, String> {
+    let agent = agent.and_then(|name| settings.agent(name));
     let key_variables = keys::variables(settings);
     let is_secret = |name: &str| SECRET.contains(&name) || key_variables.iter().any(|(_, variable)| variable == name);
     let is_wanted = |name: &str| {
         name.starts_with("LC_")
+            || agent.iter().flat_map(AgentSpec::passed).any(|passed| passed == name)
             || PASSED.split(' ').chain(settings.shell.pass_env.iter().map(String::as_str)).any(|passed| passed == name)
     };
     let variables =

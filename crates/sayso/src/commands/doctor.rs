@@ -5,7 +5,8 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use sayso_core::api::{
-    Caller, Executor, ExecutorList, ExecutorStatus, KeySource, McpServerList, Role, SkillList, Status,
+    Agent, AgentList, AgentSource, AgentStatus, Caller, Executor, ExecutorList, ExecutorStatus, KeySource,
+    McpServerList, Role, SkillList, Status,
 };
 use sayso_core::text::first_line;
 use sayso_core::workspace::SandboxLevel;
@@ -15,7 +16,7 @@ use sayso_server::settings::Settings;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Context, mcp, skills, status};
+use super::{Context, agents, mcp, skills, status};
 use crate::client::server::Server;
 use crate::client::{Client, environment};
 use crate::failure::{Exit, Failure, Result};
@@ -100,6 +101,9 @@ async fn ask_server(server: Server, settings: &Settings, checks: &mut Vec<Check>
     let caller: Caller = client.get("/whoami").await?;
     let url = client.server().address().map(|address| address.url).unwrap_or_default();
     checks.push(Check::ok("daemon", format!("{url}, as {} ({})", caller.owner, words::name(caller.role))));
+    let executors = executors(&client).await?;
+    let is_here = |executor: &Executor| executor.name == LOCAL && executor.status == ExecutorStatus::Online;
+    let agents = if executors.iter().any(is_here) { agents::list(&client, None).await.ok() } else { None };
     if caller.role == Role::Admin {
         let status: Status = client.get("/status").await?;
         if status.version != env!("CARGO_PKG_VERSION") {
@@ -110,14 +114,15 @@ async fn ask_server(server: Server, settings: &Settings, checks: &mut Vec<Check>
                     .hint("`sayso restart` replaces the daemon and loses nothing"),
             );
         }
-        checks.extend(models(&status, settings));
+        let has_other = agents.iter().flat_map(|list| &list.agents).any(|agent| agent.program.is_some());
+        checks.extend(models(&status, settings, has_other));
     }
-    let executors = executors(&client).await?;
     if executors.is_empty() {
         checks
             .push(Check::new("executor", Health::Error, "there is none").hint("run the daemon without --no-executor"));
     }
     checks.extend(executors.iter().flat_map(executor));
+    checks.extend(agents.into_iter().flat_map(outside_agents));
     let said: Vec<String> = checks.iter().map(|check| check.message.clone()).collect();
     checks.extend(extensions(&client).await.into_iter().filter(|check| !said.contains(&check.message)));
     Ok(())
@@ -138,10 +143,37 @@ async fn extensions(client: &Client) -> Vec<Check> {
     checks
 }
 
-fn models(status: &Status, settings: &Settings) -> Vec<Check> {
+/// A preset that is not installed is no fault. An agent that the settings name is wanted.
+fn outside_agents(AgentList { agents, warning }: AgentList) -> Vec<Check> {
+    let (mut checks, mut others) = (Vec::new(), Vec::new());
+    for Agent { name, source, status, program, reason, hint, .. } in agents {
+        match (source, status) {
+            (AgentSource::Builtin, _) | (_, AgentStatus::Unavailable) => {}
+            (_, AgentStatus::Ready) => {
+                checks.push(Check::ok("agent", format!("{name}: {}", words::path(program.unwrap_or_default()))));
+            }
+            (AgentSource::Preset, AgentStatus::Missing) => others.push(name),
+            (AgentSource::Settings, AgentStatus::Missing) => {
+                checks.push(Check { hint, ..Check::new("agent", Health::Warning, reason.unwrap_or_default()) });
+            }
+        }
+    }
+    checks.extend(warning.filter(|_| !checks.is_empty()).map(|gap| Check::new("agent", Health::Warning, gap)));
+    if !others.is_empty() {
+        checks.push(Check::ok(
+            "agents",
+            format!("optional: {}; `sayso agents` says how to install them", others.join(", ")),
+        ));
+    }
+    checks
+}
+
+/// With an outside agent there is work to be done without a model.
+fn models(status: &Status, settings: &Settings, has_outside_agent: bool) -> Vec<Check> {
     let Some(model) = &status.default_model else {
         let hint = "run `sayso login anthropic` or `sayso login openai`, or set `model` in the settings";
-        return vec![Check::new("model", Health::Error, "no model is configured").hint(hint)];
+        let health = if has_outside_agent { Health::Warning } else { Health::Error };
+        return vec![Check::new("model", health, "no model is configured").hint(hint)];
     };
     let mut checks = vec![Check::ok("model", model)];
     for provider in &status.providers {

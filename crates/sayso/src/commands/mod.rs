@@ -1,5 +1,6 @@
 //! The command line: one file for each command, which holds its arguments and what it does.
 
+mod agents;
 mod answer;
 mod apply;
 mod approve;
@@ -130,6 +131,8 @@ enum Command {
     Workspaces(workspaces::Args),
     /// List or remove the machines that sessions work on
     Executors(executors::Args),
+    /// List the agents that are ready, and how to install the rest
+    Agents(agents::Args),
     /// Show tokens and dollars by day, model and owner
     Usage(usage::Args),
     /// List the skills that an agent finds here
@@ -218,6 +221,7 @@ fn dispatch(command: Option<Command>, context: &Context) -> Result {
         Command::Fork(args) => block_on(fork::run(args, context)),
         Command::Workspaces(args) => block_on(workspaces::run(args, context)),
         Command::Executors(args) => block_on(executors::run(args, context)),
+        Command::Agents(args) => block_on(agents::run(args, context)),
         Command::Usage(args) => block_on(usage::run(args, context)),
         Command::Skills(args) => block_on(skills::run(args, context)),
         Command::Mcp(args) => block_on(mcp::run(args, context)),

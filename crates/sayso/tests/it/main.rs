@@ -1,5 +1,6 @@
 //! Tests of the built program. They need only git and bash.
 
+mod agent_setup;
 mod checkpoints;
 mod cli;
 mod commands;

@@ -10,9 +10,6 @@ use sayso_core::event::Origin;
 use super::Runtime;
 use crate::provider::keys;
 
-/// An agent is of no use without its provider, so it gets these unasked.
-const PROXIES: [&str; 6] = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"];
-
 impl Runtime {
     /// What the executor needs to start a session's agent. `env` is the session's.
     pub fn agent_spec(
@@ -23,11 +20,9 @@ impl Runtime {
     ) -> Result<AgentSpec, Problem> {
         let mut spec = self.permitted_agent(name, &origin.executor, self.may_leave_sandbox(origin))?;
         if !self.executors.is_lent(&origin.executor) {
-            for variable in spec.pass_env.iter().map(String::as_str).chain(PROXIES) {
-                if let Some(value) = self.passed_value(variable, env) {
-                    spec.env.entry(variable.to_owned()).or_insert(value);
-                }
-            }
+            let value = |variable: &str| Some((variable.to_owned(), self.passed_value(variable, env)?));
+            let passed: Vec<_> = spec.passed().filter_map(value).collect();
+            spec.env = passed.into_iter().chain(spec.env).collect();
         }
         Ok(spec)
     }

@@ -9,7 +9,7 @@ use super::Settings;
 use super::check::{Refusal, at, each, is_provider_name, one, require, variable, within};
 use super::parse::{Fault, suggest};
 
-const MAX_UNLOAD_SECONDS: u64 = 30 * 24 * 60 * 60;
+const MAX_SECONDS: u64 = 30 * 24 * 60 * 60;
 
 /// A list or a table adds to the preset's. Any other value takes the place of the preset's.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -25,6 +25,7 @@ pub struct AgentSettings {
     pub state: Vec<String>,
     pub read_only: Vec<String>,
     pub unload_after_seconds: Option<u64>,
+    pub silence_seconds: Option<u64>,
 }
 
 impl Settings {
@@ -43,10 +44,13 @@ impl Settings {
         spec.mode = own.mode.or(spec.mode);
         spec.plan_mode = own.plan_mode.or(spec.plan_mode);
         spec.unload_after_seconds = own.unload_after_seconds.unwrap_or(spec.unload_after_seconds);
+        spec.silence_seconds = own.silence_seconds.unwrap_or(spec.silence_seconds);
         spec.env.extend(own.env);
         spec.pass_env.extend(own.pass_env);
         spec.state.extend(own.state);
-        spec.read_only.extend(own.read_only);
+        for path in own.read_only {
+            if is_full(&path) { &mut spec.reserved } else { &mut spec.read_only }.push(path);
+        }
         Some(spec)
     }
 
@@ -91,15 +95,19 @@ pub(super) fn check(name: &str, agent: &AgentSettings) -> Result<(), Fault> {
         let hint = "write each as in \"~/.an-agent/settings.json\", or relative to the workspace";
         require(!path.is_empty() && !path.contains('\0'), "must hold paths", hint)
     })?;
-    let seconds = agent.unload_after_seconds.unwrap_or(1);
-    at(&["agents", name, "unload_after_seconds"], within(seconds, 1, MAX_UNLOAD_SECONDS))
+    at(&["agents", name, "unload_after_seconds"], within(agent.unload_after_seconds.unwrap_or(1), 1, MAX_SECONDS))?;
+    at(&["agents", name, "silence_seconds"], within(agent.silence_seconds.unwrap_or(1), 1, MAX_SECONDS))
+}
+
+fn is_full(path: &str) -> bool {
+    path.starts_with('/') || path.starts_with("~/")
 }
 
 fn command(words: &[String]) -> Result<(), Refusal> {
     let program = words.first().map_or("", String::as_str);
     let can_run = !program.is_empty() && !words.iter().any(|word| word.contains('\0'));
     require(can_run, "cannot be run", "list a program and its arguments")?;
-    if program.starts_with('/') || program.starts_with("~/") {
+    if is_full(program) {
         return Ok(());
     }
     let hint = "give each argument by itself, as in [\"an-agent\", \"--acp\"]";

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
-use sayso_core::agent::{AgentSpec, BUILTIN};
+use sayso_core::agent::{AgentSpec, BUILTIN, confinement_gap};
 use sayso_core::api::{Agent, AgentList, AgentQuery, AgentSource, AgentStatus, Caller, NewSession, Problem};
 use sayso_core::operation::agent::Locate;
 use sayso_core::workspace::Isolation;
@@ -42,7 +42,8 @@ async fn list_agents(
         let source = if settings.agents.contains_key(&spec.name) { AgentSource::Settings } else { AgentSource::Preset };
         agents.push(describe(spec, source, found.map(Some)));
     }
-    Ok(Json(AgentList { agents }))
+    let warning = confinement_gap(machine.link.hello.sandbox.level).map(str::to_owned);
+    Ok(Json(AgentList { agents, warning }))
 }
 
 impl App {
