@@ -184,6 +184,7 @@ fn every_operation_does_what_the_document_says() {
     extend_a_project(&world, &mut api);
     lend_a_machine(&world, &mut api);
     let lists = ["/sessions?limit=1", "/interactions?status=approved", "/decisions", "/executors", "/agents", "/usage"];
+    api.get("/models");
     for path in lists.into_iter().chain(["/healthz", "/readyz", "/status", "/whoami", "/openapi.json"]) {
         api.get(path);
     }

@@ -87,12 +87,21 @@ pub(super) fn find(name: &str) -> Option<&'static Listing> {
 
 /// By `provider/model`, if the provider is its maker: others set their own prices.
 pub(super) fn find_priced(model: &str) -> Option<&'static Listing> {
-    let (listings, name) = match model.split_once('/')? {
-        ("anthropic", name) => (ANTHROPIC, name),
-        ("openai", name) => (OPENAI, name),
-        _ => return None,
-    };
-    listings.iter().find(|listing| listing.is_of(name))
+    let (provider, name) = model.split_once('/')?;
+    made_by(provider).iter().find(|listing| listing.is_of(name))
+}
+
+/// One name from each of a maker's listings.
+pub(super) fn names(provider: &str) -> impl Iterator<Item = &'static str> + use<> {
+    made_by(provider).iter().filter_map(|listing| listing.names.first().copied())
+}
+
+fn made_by(provider: &str) -> &'static [Listing] {
+    match provider {
+        "anthropic" => ANTHROPIC,
+        "openai" => OPENAI,
+        _ => &[],
+    }
 }
 
 impl Listing {

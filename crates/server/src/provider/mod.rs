@@ -5,6 +5,7 @@ mod ask;
 mod body;
 mod catalog;
 mod chat;
+mod choices;
 mod endpoint;
 mod facts;
 mod fault;

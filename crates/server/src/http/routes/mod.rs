@@ -11,6 +11,7 @@ mod extensions;
 mod folder;
 mod fork;
 mod interactions;
+mod models;
 mod new_session;
 mod new_workspace;
 mod review;
@@ -69,6 +70,7 @@ pub fn guarded() -> OpenApiRouter<Arc<App>> {
         .merge(executors::routes())
         .merge(extensions::routes())
         .merge(agents::routes())
+        .merge(models::routes())
         .merge(usage::routes())
         .merge(commands::routes())
 }
