@@ -6,6 +6,7 @@ tools=${SAYSO_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/sayso-test-tools}
 conda_packages=(llama.cpp=9222='cpu_*' nginx=1.31.1 ripgrep=15.2.0 shellcheck=0.11.0)
 npm_packages=(@modelcontextprotocol/server-everything@2026.8.31 @modelcontextprotocol/sdk@1.32.3)
 agent_packages=(@agentclientprotocol/claude-agent-acp@0.101.0 @agentclientprotocol/codex-acp@2.13.0 opencode-ai@1.19.5)
+acpx_packages=(acpx@0.19.1 @agentclientprotocol/sdk@2.12.1)
 
 # once NAME RECIPE: runs install_NAME into an empty folder, unless that has finished before with the same recipe.
 once() {
@@ -52,6 +53,16 @@ install_agents() {
   ln -s "$1/node_modules/opencode-linux-$("$1/bin/node" -p process.arch)/bin/opencode" "$1/bin"
 }
 
+# The SDK is here for the protocol's schema.
+install_acpx() {
+  PATH=$tools/node24/bin:$PATH npm install --silent --ignore-scripts --no-audit --prefix "$1" "${acpx_packages[@]}"
+  ln -s "$tools/node24/bin/node" "$1"
+}
+
+install_prometheus() {
+  micromamba create --yes --quiet --prefix "$1" --channel conda-forge prometheus=2.34.0
+}
+
 install_model() {
   mkdir -p "$1"
   "$tools/python/bin/python" scripts/make_gguf.py "$1/smollm.gguf"
@@ -82,9 +93,12 @@ once conda "${conda_packages[*]}"
 once npm "${npm_packages[*]}"
 once node24 ""
 once agents "${agent_packages[*]}"
+once acpx "${acpx_packages[*]}"
+once prometheus ""
 once model "$(<scripts/make_gguf.py)"
 
 export PATH=$tools/python/bin:$tools/conda/bin:$tools/npm/node_modules/.bin:$PATH
+export SAYSO_TEST_ACPX=$tools/acpx SAYSO_TEST_PROMTOOL=$tools/prometheus/bin/promtool
 export SAYSO_TEST_GGUF=$tools/model/smollm.gguf
 # Only the tests of outside agents get this folder, since its Node would shadow the system's.
 export SAYSO_TEST_AGENTS=$tools/agents/bin

@@ -1,5 +1,6 @@
 //! The `sayso` program: the daemon, its executor, and the command line that drives them through the HTTP API.
 
+mod acp;
 mod checkout;
 mod client;
 mod commands;

@@ -19,6 +19,7 @@
 //! | try a single call | [`World::shell`], [`World::run_call`] |
 //! | run Claude Code, Codex or opencode | [`RealAgent`], [`offline`] |
 //! | run the command line | [`Cli`], [`Running`] |
+//! | be an editor | [`World::editor`], [`Editor`] |
 //!
 //! Everything blocks, every wait panics after [`PATIENCE`], and all data is plain JSON. This crate knows none of
 //! Sayso's own types, so tests check the names on the wire.
@@ -26,6 +27,7 @@
 mod cli;
 mod client;
 mod daemon;
+mod editor;
 mod executor;
 mod model;
 mod offline;
@@ -45,6 +47,7 @@ pub use serde_json::{Value, json};
 pub use self::cli::{Cli, Output, Running};
 pub use self::client::{Call, Client, Response};
 pub use self::daemon::{is_alive, sayso_binary};
+pub use self::editor::Editor;
 pub use self::model::*;
 pub use self::offline::offline;
 pub use self::port::Port;

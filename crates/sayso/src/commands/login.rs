@@ -28,6 +28,12 @@ pub struct Args {
     remove: bool,
 }
 
+impl Args {
+    pub fn of(provider: String) -> Self {
+        Self { provider, base_url: None, remove: false }
+    }
+}
+
 pub async fn run(Args { provider, base_url, remove }: Args, context: &Context) -> Result {
     let daemon = context.daemon("login")?;
     let home = daemon.home();

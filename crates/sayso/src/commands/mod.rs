@@ -1,5 +1,6 @@
 //! The command line: one file for each command, which holds its arguments and what it does.
 
+mod acp;
 mod agents;
 mod answer;
 mod apply;
@@ -164,6 +165,8 @@ enum Command {
     Serve(serve::Args),
     /// Lend this machine to a daemon elsewhere; the token comes from SAYSO_TOKEN
     Executor(executor::Args),
+    /// Be the agent of an editor that speaks ACP, such as Zed
+    Acp(acp::Args),
     /// Replace the daemon; running commands go on
     Restart,
     /// End the daemon and its executor
@@ -236,6 +239,7 @@ fn dispatch(command: Option<Command>, context: &Context) -> Result {
         Command::Doctor => block_on(doctor::run(context)),
         Command::Serve(args) => serve::run(args, context),
         Command::Executor(args) => executor::run(args, context),
+        Command::Acp(args) => block_on(acp::run(args, context)),
         Command::Restart => block_on(restart::run(context)),
         Command::Stop(args) => block_on(stop::run(args, context)),
         Command::Demo(args) => block_on(demo::run(args, context)),

@@ -9,6 +9,7 @@ mod contexts;
 mod costs;
 mod crashes;
 mod demo;
+mod editor;
 mod evals;
 mod executor;
 mod files;
