@@ -5,6 +5,7 @@ mod clock;
 mod feed;
 pub mod home;
 mod http;
+mod outbound;
 pub mod provider;
 mod runtime;
 mod serve;

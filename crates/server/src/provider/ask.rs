@@ -13,7 +13,7 @@ use super::endpoint::{Endpoint, shown};
 use super::fault::{Explanation, Fault, Subject};
 use super::retry::Retries;
 use super::wire::{Concessions, Draft, Origin, Request};
-use super::{Failure, Models, Progress, facts, images};
+use super::{Failure, Models, Progress, facts, http, images};
 use crate::settings::Settings;
 
 const LOOK_AGAIN: Duration = Duration::from_millis(500);
@@ -42,7 +42,7 @@ impl Models {
             let request = Request { name, origin: &origin, options: &options, concessions, context: &context };
             let stall = Duration::from_secs(settings.turns.stall_timeout_seconds);
             progress(Progress::Attempt);
-            let fault = match self.clients.ask(&endpoint, &request, stall, &mut Draft::new(progress)).await {
+            let fault = match http::ask(&self.clients, &endpoint, &request, stall, &mut Draft::new(progress)).await {
                 Ok(mut reply) => {
                     reply.usage.cost_usd = facts::cost(model, &options, &reply.usage);
                     return Ok(reply);

@@ -25,9 +25,9 @@ use sayso_core::api::{self, Problem};
 
 use self::endpoint::{Environment, Setup};
 pub use self::facts::Facts;
-use self::http::Clients;
 use self::wire::Concessions;
 use crate::home::Home;
+use crate::outbound::Clients;
 use crate::settings::{Api, Live, Settings, split_model};
 
 /// The [`Failure::code`] for an input that the provider finds too long.
