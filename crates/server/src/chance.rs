@@ -11,6 +11,12 @@ pub fn token() -> String {
     format!("sayso_{}", sha256_hex(&bytes::<32>()))
 }
 
+/// Sixty bits that a person can type, such as `7K2M-9QXD-4TRB`.
+pub fn code() -> String {
+    let symbols = bytes::<12>().map(|byte| char::from(b"0123456789ABCDEFGHJKMNPQRSTVWXYZ"[usize::from(byte % 32)]));
+    symbols.chunks(4).map(String::from_iter).collect::<Vec<_>>().join("-")
+}
+
 fn bytes<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];
     getrandom::fill(&mut bytes).expect("the system gives random bytes");

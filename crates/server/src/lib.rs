@@ -5,6 +5,7 @@ mod clock;
 mod feed;
 pub mod home;
 mod http;
+mod notify;
 mod outbound;
 pub mod provider;
 mod runtime;

@@ -18,6 +18,7 @@
 //! | call the API | [`Client`], which a `World` derefs to; [`Session`], [`Turn`], [`EventStream`] |
 //! | try a single call | [`World::shell`], [`World::run_call`] |
 //! | run Claude Code, Codex or opencode | [`RealAgent`], [`offline`] |
+//! | take notifications | [`Receiver`] |
 //! | run the command line | [`Cli`], [`Running`] |
 //! | be an editor | [`World::editor`], [`Editor`] |
 //!
@@ -34,6 +35,7 @@ mod offline;
 mod port;
 mod promises;
 mod real_agent;
+mod receiver;
 mod session;
 mod shell;
 mod stream;
@@ -53,6 +55,7 @@ pub use self::offline::offline;
 pub use self::port::Port;
 pub use self::promises::broken_promise;
 pub use self::real_agent::RealAgent;
+pub use self::receiver::{Received, Receiver};
 pub use self::session::{Session, Turn};
 pub use self::shell::Ran;
 pub use self::stream::{EventStream, Frame};

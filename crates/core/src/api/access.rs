@@ -56,9 +56,21 @@ pub struct Token {
     /// For the role `executor`: an admin made it, so it serves everyone's sessions and not only its owner's.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub serves_everyone: bool,
+    /// Whether a device got it with a code.
+    #[serde(default)]
+    pub paired: bool,
+    /// For a paired device: the token that it goes back to, which is itself no device's. Revoking that revokes this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub paired_by: Option<TokenId>,
 }
 
 impl Token {
+    /// Why it no longer works, if it does not.
+    pub fn lapse(&self, now: Timestamp) -> Option<&'static str> {
+        let has_expired = self.expires_at.is_some_and(|at| at <= now);
+        self.revoked_at.map(|_| "the token has been revoked").or(has_expired.then_some("the token has expired"))
+    }
+
     /// The one owner whose sessions its executor serves.
     pub fn serves(&self) -> Option<&str> {
         (!self.serves_everyone).then_some(&self.owner)

@@ -301,6 +301,8 @@ pub struct EventQuery {
     pub limit: Option<u32>,
     /// For JSON: the `next_cursor` of the page before.
     pub cursor: Option<String>,
+    /// For the stream: `false` if no person reads it, so that a turn's end is still notified.
+    pub watching: Option<bool>,
 }
 
 /// Oldest first.

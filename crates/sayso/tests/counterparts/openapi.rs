@@ -117,6 +117,19 @@ fn manage_access(world: &World, api: &mut Recorder) {
     api.call("POST", "/policy/check", check, 200);
 }
 
+fn reach_a_phone(world: &World, api: &mut Recorder) {
+    let code = api.call("POST", "/pairings", json!({"name": "phone", "next": "/inbox"}), 201)["code"].clone();
+    api.client = world.with_token(text(&api.call("POST", "/pair", json!({"code": code}), 201)["token"]));
+    let service = Receiver::start();
+    let keys = json!({"p256dh": api.get("/push")["public_key"], "auth": "A".repeat(22)});
+    api.call("PUT", "/push/subscription", json!({"endpoint": service.url("/"), "keys": keys}), 200);
+    api.call("POST", "/push/test", Value::Null, 200);
+    api.call("POST", "/notify/test", json!({}), 200);
+    api.get("/notify/targets");
+    api.call("DELETE", "/push/subscription", Value::Null, 200);
+    api.client = Client::clone(world);
+}
+
 fn publish_a_worktree(world: &World, api: &mut Recorder) {
     world.bash("git init -q --bare ../remote.git; git remote add origin ../remote.git");
     let session = api.call("POST", "/sessions", json!({"repo_path": world.ws(), "workspace": "worktree"}), 201);
@@ -179,6 +192,7 @@ fn every_operation_does_what_the_document_says() {
     let session = work_through_a_session(&world, &mut api);
     go_back_and_branch(&world, &mut api);
     manage_access(&world, &mut api);
+    reach_a_phone(&world, &mut api);
     publish_a_worktree(&world, &mut api);
     move_files(&world, &mut api);
     extend_a_project(&world, &mut api);

@@ -28,6 +28,8 @@ fn roles_for(method: &str, path: &str) -> &'static [&'static str] {
     match (method, path) {
         (_, "/whoami") => &ROLES,
         (_, "/status" | "/executors/{name}") => &["admin"],
+        (_, "/notify/targets" | "/notify/test") => &["admin"],
+        (_, "/pairings" | "/push/subscription" | "/push/test") => &["admin", "member", "approver", "viewer"],
         (_, "/executors/{name}/link") => &["executor"],
         (_, "/tokens" | "/tokens/{id}") => &["admin", "member"],
         ("POST", "/interactions/{id}/resolve" | "/sessions/{id}/approve") => &["admin", "member", "approver"],
@@ -71,7 +73,8 @@ fn every_route_is_guarded_by_token_then_owner_then_role() {
     let spec = world.get("/openapi.json").ok();
     let paths = spec["paths"].as_object().unwrap();
     assert!(paths.len() > 20);
-    for (template, item) in paths {
+    // Its code takes the place of a token.
+    for (template, item) in paths.iter().filter(|(template, _)| *template != "/pair") {
         for method in item.as_object().unwrap().keys().map(|method| method.to_uppercase()) {
             let anonymous = status_of(&world.without_token(), &method, &fill(template));
             assert_eq!(anonymous, if OPEN_ROUTES.contains(&&**template) { 200 } else { 401 }, "{method} {template}");

@@ -16,6 +16,7 @@ use super::error::{ApiError, Result};
 use crate::store::{Listed, Page};
 
 const MAX_BODY_BYTES: usize = 24 * 1024 * 1024;
+const MAX_SHORT_BODY_BYTES: usize = 4096;
 /// How much more is read and thrown away, so that a client that is still sending gets to see the refusal.
 const MAX_DRAINED_BYTES: usize = 256 * 1024 * 1024;
 const BODY_PATIENCE: Duration = Duration::from_secs(120);
@@ -30,6 +31,19 @@ impl<T: DeserializeOwned, S: Sync> FromRequest<S> for JsonBody<T> {
 
     async fn from_request(request: Request, _: &S) -> Result<Self> {
         parse(&read(request.into_body()).await?).map(Self)
+    }
+}
+
+/// The same where no token is needed, so that a stranger cannot have much read.
+pub struct ShortJsonBody<T>(pub T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequest<S> for ShortJsonBody<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self> {
+        let body = timeout(BODY_PATIENCE, axum::body::to_bytes(request.into_body(), MAX_SHORT_BODY_BYTES)).await;
+        let refusal = || too_large("the body", MAX_SHORT_BODY_BYTES).hint("send only the fields that the route takes");
+        parse(&body.ok().and_then(|read| read.ok()).ok_or_else(refusal)?).map(Self)
     }
 }
 

@@ -28,11 +28,13 @@ use tokio::sync::watch;
 use self::error::ApiError;
 pub use self::tokens::Tokens;
 use crate::clock;
+use crate::notify::Notifier;
 use crate::runtime::Runtime;
 
 pub struct App {
     runtime: Arc<Runtime>,
     tokens: Tokens,
+    notifier: Arc<Notifier>,
     address: SocketAddr,
     has_executor: bool,
     started_at: Timestamp,
@@ -44,6 +46,7 @@ type Shared = axum::extract::State<Arc<App>>;
 impl App {
     pub fn new(runtime: Arc<Runtime>, tokens: Tokens, address: SocketAddr, has_executor: bool) -> Arc<Self> {
         Arc::new(Self {
+            notifier: Notifier::start(runtime.clone(), address),
             runtime,
             tokens,
             address,

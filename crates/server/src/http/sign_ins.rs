@@ -26,6 +26,20 @@ impl SignIns {
     }
 
     pub fn fail(&mut self, address: IpAddr, token_hash: &str, now: Instant) {
+        let failures = self.failures(address, now);
+        failures.spent += if failures.last_hash == token_hash { 1 } else { NEW_GUESS };
+        token_hash.clone_into(&mut failures.last_hash);
+    }
+
+    pub fn guess(&mut self, address: IpAddr, now: Instant) {
+        self.failures(address, now).spent += NEW_GUESS;
+    }
+
+    pub fn forgive_guess(&mut self, address: IpAddr) {
+        self.0.entry(address).and_modify(|failures| failures.spent = failures.spent.saturating_sub(NEW_GUESS));
+    }
+
+    fn failures(&mut self, address: IpAddr, now: Instant) -> &mut Failures {
         if self.0.len() >= MAX_ADDRESSES {
             self.0.retain(|_, failures| now < failures.since + WINDOW && failures.spent >= BUDGET / 2);
         }
@@ -37,8 +51,7 @@ impl SignIns {
         if now > failures.since + WINDOW {
             *failures = fresh();
         }
-        failures.spent += if failures.last_hash == token_hash { 1 } else { NEW_GUESS };
-        token_hash.clone_into(&mut failures.last_hash);
+        failures
     }
 }
 

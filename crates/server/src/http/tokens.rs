@@ -10,7 +10,7 @@ use axum::extract::{ConnectInfo, Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::Response;
-use sayso_core::api::{Caller, Role, Token};
+use sayso_core::api::{Caller, Role};
 use sayso_core::id::sha256_hex;
 use tokio::sync::watch;
 use tokio::time::timeout;
@@ -32,6 +32,7 @@ pub struct Tokens {
     local: String,
     admin: Option<String>,
     sign_ins: Mutex<SignIns>,
+    code_guesses: Mutex<SignIns>,
     /// Where `SAYSO_ADMIN_TOKEN` has been used. A lockout spares these.
     admin_addresses: Mutex<HashSet<IpAddr>>,
     revoked: watch::Sender<()>,
@@ -56,9 +57,26 @@ impl Tokens {
             local,
             admin,
             sign_ins: Mutex::default(),
+            code_guesses: Mutex::default(),
             admin_addresses: Mutex::default(),
             revoked: Default::default(),
         })
+    }
+
+    /// Counts a try at a pairing code as wrong before it is looked up, so that tries at once cannot outrun the limit.
+    pub(super) fn guess_code(&self, address: IpAddr) -> Result<()> {
+        let mut guesses = self.code_guesses.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(wait) = guesses.lockout(address, Instant::now()) else {
+            guesses.guess(address, Instant::now());
+            return Ok(());
+        };
+        let message = "too many wrong codes have come from this address";
+        let error = ApiError::new(StatusCode::TOO_MANY_REQUESTS, "too_many_failures", message);
+        Err(error.hint("try again in a minute").retry_after(wait.as_secs() + 1))
+    }
+
+    pub(super) fn code_was_right(&self, address: IpAddr) {
+        self.code_guesses.lock().unwrap_or_else(PoisonError::into_inner).forgive_guess(address);
     }
 
     pub(super) fn announce_revocation(&self) {
@@ -98,12 +116,6 @@ fn unauthorized(message: &str) -> ApiError {
     ApiError::new(StatusCode::UNAUTHORIZED, "unauthorized", message)
 }
 
-/// Why a stored token no longer works, if it does not.
-fn lapse(token: &Token) -> Option<&'static str> {
-    let has_expired = token.expires_at.is_some_and(|at| at <= clock::now());
-    token.revoked_at.map(|_| "the token has been revoked").or(has_expired.then_some("the token has expired"))
-}
-
 impl App {
     /// Hashes are compared, so the time taken tells nothing of a token. The tokens that Sayso makes cannot be
     /// guessed and pass a lockout, or anyone behind the same proxy could shut everyone out.
@@ -114,7 +126,7 @@ impl App {
             return Ok(admin(LOCAL, LOCAL.to_owned()));
         }
         if let Some(token) = self.runtime.store.token_with_hash(hash).await? {
-            return match lapse(&token) {
+            return match token.lapse(clock::now()) {
                 Some(reason) => Err(unauthorized(reason).hint("ask an admin for a new one")),
                 None => Ok(Caller {
                     token_id: token.token_id,
@@ -156,7 +168,7 @@ impl App {
             .store
             .token(&caller.token_id)
             .await
-            .is_ok_and(|token| token.is_some_and(|token| lapse(&token).is_none()))
+            .is_ok_and(|token| token.is_some_and(|token| token.lapse(clock::now()).is_none()))
         {
             match caller.expires_at {
                 Some(at) => drop(timeout(at.since(clock::now()).min(EXPIRY_CHECK), revoked.changed()).await),

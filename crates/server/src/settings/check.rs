@@ -30,6 +30,7 @@ pub(super) fn check(settings: &Settings) -> Result<(), Fault> {
         check_model_options(name, options)?;
     }
     check_limits(settings)?;
+    super::notify::check(settings)?;
     check_containers(&settings.containers)?;
     settings.projects.iter().try_for_each(|(path, project)| check_project(path, project))?;
     settings.mcp.iter().try_for_each(|(name, server)| check_mcp_server(name, server))?;
@@ -209,7 +210,7 @@ fn listen(address: &str) -> Result<(), Refusal> {
     require(has_port && host(address).is_ok(), "must be an address and a port", "write it as in \"127.0.0.1:7297\"")
 }
 
-fn host(name: &str) -> Result<(), Refusal> {
+pub(super) fn host(name: &str) -> Result<(), Refusal> {
     let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.:[]".contains(&byte));
     let hint = "write each as in \"box.lan\", with no scheme, path or wildcard";
     require(is_plain && Url::parse(&format!("http://{name}")).is_ok(), "must hold host names", hint)

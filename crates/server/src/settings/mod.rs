@@ -5,6 +5,7 @@ mod agents;
 mod check;
 mod error;
 mod live;
+mod notify;
 mod parse;
 mod table;
 #[cfg(test)]
@@ -24,6 +25,7 @@ pub use self::agents::AgentSettings;
 pub(crate) use self::check::{check_url, is_provider_name, split_model};
 pub use self::error::SettingsError;
 pub use self::live::Live;
+pub use self::notify::{Occasion, PushSettings, Target, TargetKind};
 use self::parse::Document;
 use self::table::{some_table, table, tables};
 pub use self::text::decode;
@@ -64,6 +66,10 @@ pub struct Settings {
     pub subagents: SubagentSettings,
     #[serde(deserialize_with = "tables")]
     pub agents: BTreeMap<String, AgentSettings>,
+    #[serde(deserialize_with = "notify::targets")]
+    pub notify: Vec<Target>,
+    #[serde(deserialize_with = "table")]
+    pub push: PushSettings,
     /// What was left out, each with its line and the way out.
     #[serde(skip)]
     pub warnings: Vec<String>,

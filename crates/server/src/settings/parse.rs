@@ -136,13 +136,16 @@ fn kind_of(expected: &str) -> (&str, &'static str) {
         "u32" | "u64" => ("a whole number", "`name = 10`: no quotes, no minus, and at most nine digits"),
         "f64" => ("a number", "`name = 2.5`, with no quotes and no currency sign"),
         "a map" => ("a table", "`[name]`, with single brackets and its keys below"),
+        "maps" => ("a list of tables", "`[[name]]`, with double brackets, once for each"),
         _ => ("text", "`name = \"text\"`"),
     }
 }
 
 fn unknown_key_hint(key: &str, choices: &[&str], depth: usize) -> String {
     let plain = key.to_lowercase().replace(['-', '_'], "");
-    if plain.ends_with("apikey") || ["key", "token", "secret"].contains(&&*plain) {
+    if choices.contains(&"secret_env") && ["key", "token", "secret", "password"].contains(&&*plain) {
+        "secrets stay out of this file: name a file in `secret_file`, or a variable in `secret_env`".to_owned()
+    } else if plain.ends_with("apikey") || ["key", "token", "secret"].contains(&&*plain) {
         "keys stay out of this file: run `sayso login PROVIDER`, or name a variable in `api_key_env`".to_owned()
     } else if key == "model" && depth > 1 {
         "move it to the top of the file, above the first [table]".to_owned()

@@ -5,7 +5,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use serde::de::value::MapAccessDeserializer;
-use serde::de::{MapAccess, Visitor};
+use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 pub(super) fn table<'de, D: Deserializer<'de>, T: Deserialize<'de>>(source: D) -> Result<T, D::Error> {
@@ -33,9 +33,27 @@ pub(super) fn some_table<'de, D: Deserializer<'de>, T: Deserialize<'de>>(source:
 pub(super) fn tables<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     source: D,
 ) -> Result<BTreeMap<String, T>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(transparent, bound = "T: Deserialize<'de>")]
-    struct Table<T>(#[serde(deserialize_with = "table")] T);
-
     Ok(BTreeMap::<String, Table<T>>::deserialize(source)?.into_iter().map(|(name, table)| (name, table.0)).collect())
 }
+
+pub(super) fn list_of_tables<'de, D: Deserializer<'de>, T: Deserialize<'de>>(source: D) -> Result<Vec<T>, D::Error> {
+    struct ListOnly<T>(PhantomData<T>);
+
+    impl<'de, T: Deserialize<'de>> Visitor<'de> for ListOnly<T> {
+        type Value = Vec<T>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("maps")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Vec<T>, A::Error> {
+            std::iter::from_fn(|| items.next_element::<Table<T>>().transpose()).map(|table| Ok(table?.0)).collect()
+        }
+    }
+
+    source.deserialize_seq(ListOnly(PhantomData))
+}
+
+#[derive(Deserialize)]
+#[serde(transparent, bound = "T: Deserialize<'de>")]
+struct Table<T>(#[serde(deserialize_with = "table")] T);

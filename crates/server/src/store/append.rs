@@ -10,13 +10,18 @@ use sayso_core::session::{Decided, State, deadline, wanted};
 use super::query::word;
 use super::sql::Transaction;
 use super::value::values;
-use super::{Receipt, Result, Store, StoreError, decisions, events, grants, interactions, receipts, turns, usage};
+use super::{
+    Receipt, Result, Store, StoreError, decisions, events, grants, interactions, outbox, receipts, turns, usage,
+};
 use crate::feed::Change;
 
 impl Store {
     /// Fails with `Conflict` unless the records are the very next of their log.
     pub async fn append(&self, decided: Arc<Decided>, receipt: Option<Receipt>) -> Result<()> {
+        let postings = self.routing.get().map(|route| route(&decided)).unwrap_or_default();
         self.write(move |transaction| {
+            // First, so that a request which is resolved in the same commit takes its own back.
+            postings.iter().try_for_each(|posting| outbox::insert(transaction, posting))?;
             let parts = decided.parts();
             for part in &parts {
                 append(transaction, part)?;
@@ -82,6 +87,7 @@ fn project(transaction: &mut Transaction<'_>, state: &State, record: &Record) ->
         }
         Event::InteractionResolved { interaction, grants } => {
             interactions::write(transaction, &state.origin.owner, interaction, seq)?;
+            outbox::call_off_request(transaction, &session_id, &interaction.interaction_id)?;
             for grant in grants {
                 grants::insert(transaction, grant)?;
             }

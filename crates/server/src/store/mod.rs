@@ -7,6 +7,8 @@ mod events;
 mod executors;
 mod grants;
 mod interactions;
+mod outbox;
+mod pairings;
 mod purge;
 mod query;
 mod receipts;
@@ -14,6 +16,7 @@ mod sessions;
 mod snapshot;
 mod sql;
 mod sqlite;
+mod subscriptions;
 mod tokens;
 mod turns;
 mod usage;
@@ -22,12 +25,14 @@ mod workspaces;
 mod writer;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use tokio::sync::Semaphore;
 
 pub use self::events::Span;
 pub use self::executors::{MAX_NAMES_PER_OWNER, Naming};
+pub use self::outbox::{Addressee, DEVICE, Leased, Posting};
+pub use self::pairings::Invitation;
 pub use self::query::{Listed, Page, Sight};
 pub use self::receipts::{Claim, Receipt};
 use self::sql::{Sql, Transaction};
@@ -65,6 +70,7 @@ pub struct Store {
     gate: Gate,
     database: Arc<Sqlite>,
     reader_slots: Arc<Semaphore>,
+    routing: OnceLock<outbox::Routing>,
 }
 
 impl Store {
@@ -72,7 +78,13 @@ impl Store {
     pub fn open(path: &Path, feed: Feed) -> Result<Self> {
         let gate = Gate::new(feed);
         let (database, writer) = Sqlite::open(path, gate.clone())?;
-        Ok(Self { writer, gate, database: Arc::new(database), reader_slots: Arc::new(Semaphore::new(sqlite::READERS)) })
+        Ok(Self {
+            writer,
+            gate,
+            database: Arc::new(database),
+            reader_slots: Arc::new(Semaphore::new(sqlite::READERS)),
+            routing: OnceLock::new(),
+        })
     }
 
     /// Waits for the writes that have been asked for so far.

@@ -44,9 +44,10 @@ pub async fn session_events(
         let error = ApiError::invalid("`before`, `limit` and `cursor` are for pages, not for the stream");
         return Err(error.hint("send `Accept: application/json`"));
     }
+    let is_watched = allowed.caller.owner == allowed.thing.owner && query.watching != Some(false);
     let reader =
         SessionReader::open(app.runtime.clone(), allowed.thing.session_id, query.after.unwrap_or(0), None).await?;
-    Ok(respond(&app, allowed.caller, reader.frames()))
+    Ok(respond(&app, allowed.caller, reader.watched(is_watched).frames()))
 }
 
 /// With `before` alone, pages run backwards from there.

@@ -14,6 +14,8 @@ mod interactions;
 mod models;
 mod new_session;
 mod new_workspace;
+mod notify;
+mod pairing;
 mod review;
 mod sessions;
 mod source;
@@ -36,6 +38,7 @@ pub fn open() -> OpenApiRouter<Arc<App>> {
         .routes(routes!(daemon::healthz))
         .routes(routes!(daemon::readyz))
         .routes(routes!(daemon::openapi))
+        .routes(routes!(pairing::pair))
 }
 
 pub fn guarded() -> OpenApiRouter<Arc<App>> {
@@ -65,6 +68,8 @@ pub fn guarded() -> OpenApiRouter<Arc<App>> {
         .routes(routes!(tokens::whoami))
         .routes(routes!(tokens::list_tokens, tokens::create_token))
         .routes(routes!(tokens::revoke_token))
+        .routes(routes!(pairing::create_pairing))
+        .merge(notify::routes())
         .merge(review::routes())
         .merge(workspaces::routes())
         .merge(executors::routes())

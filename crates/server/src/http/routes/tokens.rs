@@ -1,5 +1,5 @@
 //! Makes, lists and revokes tokens. A secret is shown once and kept nowhere.
-//! A member has a say only over the tokens of their own executors.
+//! A member has a say only over the tokens of their own executors and devices.
 
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
@@ -25,7 +25,7 @@ pub async fn whoami(Extension(caller): Extension<Caller>) -> Json<Caller> {
     Json(caller)
 }
 
-/// Lists the tokens that have not been revoked: for a member, those of their own executors.
+/// Lists the tokens that have not been revoked: for a member, those of their own executors and devices.
 #[utoipa::path(get, path = "/tokens", params(TokenQuery), responses((status = 200, description = "A page.", body = TokenList)))]
 pub async fn list_tokens(
     State(app): Shared,
@@ -67,21 +67,22 @@ async fn within_members_rights(app: &App, caller: &Caller, new: NewToken) -> Res
     Ok(NewToken { owner: Some(caller.owner.clone()), expires_at, ..new })
 }
 
+pub fn check_name(field: &str, name: Option<&str>) -> Result<()> {
+    let is_fit = |name: &str| {
+        name.trim() == name && !name.contains(char::is_control) && (1..=MAX_NAME_CHARS).contains(&name.chars().count())
+    };
+    name.is_none_or(is_fit).then_some(()).ok_or_else(|| {
+        ApiError::invalid(format!(
+            "`{field}` must be one line of 1 to {MAX_NAME_CHARS} characters, with no space at its ends"
+        ))
+    })
+}
+
 async fn create(app: &App, caller: &Caller, new: NewToken, claim: Option<Claim>) -> Result<Token> {
     let by_admin = caller.role == Role::Admin;
     let new = if by_admin { new } else { within_members_rights(app, caller, new).await? };
-    for (field, name) in [("owner", &new.owner), ("name", &new.name)] {
-        let is_unfit = |name: &String| {
-            name.trim() != name
-                || name.contains(char::is_control)
-                || !(1..=MAX_NAME_CHARS).contains(&name.chars().count())
-        };
-        if name.as_ref().is_some_and(is_unfit) {
-            return Err(ApiError::invalid(format!(
-                "`{field}` must be one line of 1 to {MAX_NAME_CHARS} characters, with no space at its ends"
-            )));
-        }
-    }
+    check_name("owner", new.owner.as_deref())?;
+    check_name("name", new.name.as_deref())?;
     let now = clock::now();
     if new.expires_at.is_some_and(|at| at <= now) {
         return Err(ApiError::invalid(format!("`expires_at` is in the past: it is now {now}")));
@@ -98,19 +99,35 @@ async fn create(app: &App, caller: &Caller, new: NewToken, claim: Option<Claim>)
         expires_at: new.expires_at,
         revoked_at: None,
         serves_everyone: by_admin && new.role == Some(Role::Executor),
+        paired: false,
+        paired_by: None,
     };
     app.runtime.store.add_token(token.clone(), hash, claim).await?;
     Ok(Token { token: Some(secret), ..token })
 }
 
-/// Revokes a token, and ends its streams or its executor's link.
+/// Revokes a token and the devices paired by it, and ends their streams or its executor's link.
+///
+/// A paired device of any role may revoke its own token, which signs it out.
 #[utoipa::path(delete, path = "/tokens/{id}", responses((status = 200, description = "Revoked.", body = Token)))]
-pub async fn revoke_token(State(app): Shared, allowed: Allowed<ToWork>, Path(id): Path<String>) -> Result<Json<Token>> {
+pub async fn revoke_token(
+    State(app): Shared,
+    Extension(caller): Extension<Caller>,
+    allowed: Result<Allowed<ToWork>>,
+    Path(id): Path<String>,
+) -> Result<Json<Token>> {
     let id = TokenId::from(id);
-    if let Some(owner) = member(&allowed.caller) {
-        let is_theirs = |token: &Token| token.role == Role::Executor && token.serves() == Some(&owner);
-        app.runtime.store.token(&id).await?.filter(is_theirs).ok_or_else(|| ApiError::not_found("token", &id))?;
+    let token = app.runtime.store.token(&id).await?;
+    let signs_out = id == caller.token_id && token.as_ref().is_some_and(|token| token.paired);
+    if !signs_out && let Some(owner) = member(&allowed?.caller) {
+        let is_theirs = |token: &Token| match token.role {
+            Role::Executor => token.serves() == Some(&owner),
+            role => token.paired && token.owner == owner && Role::Member.includes(role),
+        };
+        token.clone().filter(is_theirs).ok_or_else(|| ApiError::not_found("token", &id))?;
     }
+    // The daemon's own two tokens are in no row, and naming one must not sign its devices out.
+    token.ok_or_else(|| ApiError::not_found("token", &id))?;
     app.runtime.store.revoke_token(id.clone(), clock::now()).await?;
     app.tokens.announce_revocation();
     app.runtime.store.token(&id).await?.map(Json).ok_or_else(|| ApiError::not_found("token", id))

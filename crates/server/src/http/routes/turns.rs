@@ -57,7 +57,8 @@ pub async fn prompt(
         return Ok((StatusCode::ACCEPTED, Json(prompted)).into_response());
     }
     let reader = SessionReader::open(app.runtime.clone(), session_id, prompted.seq - 1, Some(prompted.turn_id)).await?;
-    Ok(respond(&app, allowed.caller, reader.frames()))
+    let is_watched = allowed.caller.owner == allowed.thing.owner;
+    Ok(respond(&app, allowed.caller, reader.watched(is_watched).frames()))
 }
 
 fn check_images(images: &[Image]) -> Result<()> {

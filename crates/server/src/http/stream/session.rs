@@ -14,6 +14,7 @@ use tokio::sync::watch;
 
 use super::Frames;
 use crate::http::error::{ApiError, Result};
+use crate::notify;
 use crate::runtime::Runtime;
 use crate::runtime::live::{Channel, Picture};
 use crate::store::Span;
@@ -25,6 +26,7 @@ pub struct SessionReader {
     /// Whether it has all that it was woken for. What has come since can wait for the next wake-up.
     is_up_to_date: bool,
     sent: Sent,
+    is_watched: bool,
 }
 
 /// What the client has, and what it is about to get.
@@ -71,7 +73,12 @@ impl SessionReader {
             frames: Frames::default(),
             is_over: session.status == SessionStatus::Closed && after == history_end,
         };
-        Ok(Self { runtime, _channel: channel, picture, is_up_to_date: false, sent })
+        Ok(Self { runtime, _channel: channel, picture, is_up_to_date: false, sent, is_watched: false })
+    }
+
+    /// If the session's owner reads this stream, a turn that ends on it needs no notification.
+    pub fn watched(self, is_watched: bool) -> Self {
+        Self { is_watched, ..self }
     }
 
     pub fn frames(self) -> impl Stream<Item = Frames> {
@@ -104,6 +111,9 @@ impl SessionReader {
         if is_behind {
             let (records, _) = self.runtime.store.records(&sent.session_id, Span::after(sent.seq)).await?;
             sent.is_over = records.is_empty();
+            for record in records.iter().filter(|record| self.is_watched && sent.is_live_end(record)) {
+                notify::call_off(self.runtime.clone(), sent.session_id.clone(), record.seq);
+            }
             records.into_iter().for_each(|record| sent.stored(record));
         } else {
             sent.is_over |= is_purged;
@@ -123,6 +133,11 @@ pub fn check_cursor(after: u64, last_seq: u64) -> Result<()> {
 impl Sent {
     fn wants(&self, turn_id: Option<&TurnId>) -> bool {
         !self.is_over && (self.only_turn.is_none() || self.only_turn.as_ref() == turn_id)
+    }
+
+    fn is_live_end(&self, record: &Record) -> bool {
+        let is_live = record.seq > self.history_end || self.only_turn.is_some();
+        matches!(record.event, Event::TurnEnded { .. }) && is_live && self.wants(record.turn_id.as_ref())
     }
 
     fn stored(&mut self, record: Record) {

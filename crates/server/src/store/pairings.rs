@@ -1,0 +1,68 @@
+//! Codes that sign a device in. Only a hash of each is kept, and trading one in removes it in the same transaction.
+
+use sayso_core::api::{Caller, Role, Token};
+use sayso_core::id::TokenId;
+use sayso_core::time::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::query::{Select, body};
+use super::value::values;
+use super::{Receipt, Result, Store, receipts, tokens};
+
+/// What a code is good for.
+#[derive(Serialize, Deserialize)]
+pub struct Invitation {
+    pub pairer: Caller,
+    pub role: Role,
+    pub name: Option<String>,
+}
+
+impl Store {
+    pub async fn add_pairing(
+        &self,
+        sha256: String,
+        invitation: Invitation,
+        now: Timestamp,
+        expires_at: Timestamp,
+        receipt: Option<Receipt>,
+    ) -> Result<()> {
+        self.write(move |transaction| {
+            receipts::insert(transaction, receipt.as_ref(), None)?;
+            transaction.execute("DELETE FROM pairings WHERE expires_at <= ?1", values![now])?;
+            transaction.execute(
+                "INSERT INTO pairings (sha256, expires_at, body) VALUES (?1, ?2, ?3)",
+                values![sha256, expires_at, serde_json::to_string(&invitation)?],
+            )
+        })
+        .await
+    }
+
+    pub async fn pairing(&self, sha256: &str, now: Timestamp) -> Result<Option<Invitation>> {
+        let select = Select::new("expires_at, body FROM pairings").and("sha256 = ?", Some(sha256));
+        self.read(move |sql| select.and("expires_at > ?", Some(now)).one(sql, body)).await
+    }
+
+    /// False if another device was first, or if `pairer` has been revoked. `token` must not hold its secret.
+    pub async fn redeem(
+        &self,
+        code_sha256: String,
+        pairer: TokenId,
+        token: Token,
+        token_sha256: String,
+    ) -> Result<bool> {
+        self.write(move |transaction| {
+            transaction.lock(tokens::REVOKING)?;
+            let take = "DELETE FROM pairings WHERE sha256 = ?1
+                AND NOT EXISTS (SELECT 1 FROM tokens WHERE id = ?2 AND revoked_at IS NOT NULL) RETURNING sha256";
+            let taken = transaction.sql.one(take, values![code_sha256, pairer.as_str()], |_| Ok(()))?;
+            taken.map_or(Ok(false), |()| tokens::insert(transaction, &token, &token_sha256).map(|()| true))
+        })
+        .await
+    }
+
+    pub async fn count_devices(&self, owner: &str) -> Result<u64> {
+        let select = Select::new("count(*) FROM tokens")
+            .and("owner = ? AND paired_by IS NOT NULL AND revoked_at IS NULL", Some(owner));
+        self.read(|sql| select.count(sql)).await
+    }
+}
