@@ -7,6 +7,7 @@ conda_packages=(llama.cpp=9222='cpu_*' nginx=1.31.1 ripgrep=15.2.0 shellcheck=0.
 npm_packages=(@modelcontextprotocol/server-everything@2026.8.31 @modelcontextprotocol/sdk@1.32.3)
 agent_packages=(@agentclientprotocol/claude-agent-acp@0.101.0 @agentclientprotocol/codex-acp@2.13.0 opencode-ai@1.19.5)
 acpx_packages=(acpx@0.19.1 @agentclientprotocol/sdk@2.12.1)
+receiver_packages=(http-ece==1.2.1 standardwebhooks==1.1.0 zxing-cpp==3.1.1)
 
 # once NAME RECIPE: runs install_NAME into an empty folder, unless that has finished before with the same recipe.
 once() {
@@ -63,6 +64,12 @@ install_prometheus() {
   micromamba create --yes --quiet --prefix "$1" --channel conda-forge prometheus=2.34.0
 }
 
+# The libraries take what else they need from the Python above.
+install_receivers() {
+  micromamba create --yes --quiet --prefix "$1" --channel conda-forge ntfy=2.21.0
+  "$tools/python/bin/pip" install --quiet --disable-pip-version-check --no-deps --target "$1/python" "${receiver_packages[@]}"
+}
+
 install_model() {
   mkdir -p "$1"
   "$tools/python/bin/python" scripts/make_gguf.py "$1/smollm.gguf"
@@ -71,7 +78,7 @@ install_model() {
 # The sandbox tests want these where users have them, so they come from the system's own packages.
 install_system_packages() {
   local missing=() pair as_root=()
-  for pair in node:nodejs npm:npm bwrap:bubblewrap curl:curl ip:iproute2 openssl:openssl; do
+  for pair in node:nodejs npm:npm bwrap:bubblewrap curl:curl ip:iproute2 openssl:openssl systemd-analyze:systemd; do
     command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
   done
   python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
@@ -95,10 +102,12 @@ once node24 ""
 once agents "${agent_packages[*]}"
 once acpx "${acpx_packages[*]}"
 once prometheus ""
+once receivers "${receiver_packages[*]}"
 once model "$(<scripts/make_gguf.py)"
 
 export PATH=$tools/python/bin:$tools/conda/bin:$tools/npm/node_modules/.bin:$PATH
 export SAYSO_TEST_ACPX=$tools/acpx SAYSO_TEST_PROMTOOL=$tools/prometheus/bin/promtool
+export SAYSO_TEST_RECEIVERS=$tools/receivers
 export SAYSO_TEST_GGUF=$tools/model/smollm.gguf
 # Only the tests of outside agents get this folder, since its Node would shadow the system's.
 export SAYSO_TEST_AGENTS=$tools/agents/bin

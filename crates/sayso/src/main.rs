@@ -7,6 +7,7 @@ mod commands;
 mod eval;
 mod failure;
 mod follow;
+mod service;
 mod terminal;
 
 fn main() -> std::process::ExitCode {

@@ -16,7 +16,8 @@ use tokio::process::{Child, Command};
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::failure::{Exit, Failure, Result};
-use crate::terminal::words;
+use crate::service::Service;
+use crate::terminal::{output, words};
 
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 const STOP_TIMEOUT: Duration = Duration::from_secs(20);
@@ -71,18 +72,20 @@ impl Daemon {
             .create()
             .map_err(|cause| Failure::from(cause).advise("set SAYSO_HOME to a folder that you may write to"))?;
         let turn = private_file(&self.home.data().join("start.lock"))?;
-        let mut started: Option<(Child, u64)> = None;
+        let mut started: Option<(Option<Child>, u64)> = None;
         let deadline = Instant::now() + START_TIMEOUT;
         while Instant::now() < deadline {
             if let Some(running) = self.home.daemon() {
                 return Ok(running);
             }
-            let ended = started.as_mut().map(|(child, _)| child.try_wait()).transpose()?.flatten();
+            let child = started.as_mut().and_then(|(child, _)| child.as_mut());
+            let ended = child.map(Child::try_wait).transpose()?.flatten();
             if self.home.daemon_pid().is_none() {
                 match (&started, ended) {
                     (Some((_, log_start)), Some(status)) => return Err(self.last_words(*log_start, status)),
+                    (Some((None, log_start)), None) => self.complaint(*log_start).map_or(Ok(()), Err)?,
                     (None, _) if !matches!(turn.try_lock(), Err(TryLockError::WouldBlock)) => {
-                        started = Some(self.spawn(former)?)
+                        started = Some(self.launch(former).await?)
                     }
                     _ => {}
                 }
@@ -92,14 +95,22 @@ impl Daemon {
         Err(Failure::failed("the daemon did not start listening within a minute").hint(self.see_log()))
     }
 
-    /// The process, and where its part of the log starts.
-    fn spawn(&self, former: Option<&DaemonInfo>) -> Result<(Child, u64)> {
+    /// The process, unless a service starts it, and where its part of the log starts.
+    async fn launch(&self, former: Option<&DaemonInfo>) -> Result<(Option<Child>, u64)> {
         let log = private_file(&self.home.daemon_log())?;
         let log_start = log.metadata()?.len();
+        if let Some(service) = Service::installed(&self.home) {
+            match service.start().await {
+                Ok(()) => return Ok((None, log_start)),
+                Err(fault) => output::warn(&format!("the daemon is started without its service: {fault}")),
+            }
+        }
+        Ok((Some(self.spawn(former, log)?), log_start))
+    }
+
+    fn spawn(&self, former: Option<&DaemonInfo>, log: File) -> Result<Child> {
         let mut command = Command::new(own_program()?);
-        command.args(["serve", "--any-port", "--json"]);
-        command.args(former.and_then(|former| former.listen.as_ref()).map(|listen| format!("--listen={listen}")));
-        command.args(former.is_some_and(|former| former.no_executor).then_some("--no-executor"));
+        command.args(["serve", "--any-port", "--json"]).args(flags_of(former));
         if self.is_sealed {
             command.env_clear().envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "HOME"));
         }
@@ -111,21 +122,24 @@ impl Daemon {
         keep_inherited_files_to_ourselves();
         // SAFETY: `setsid` is safe to call between fork and exec, and the closure touches nothing else.
         unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
-        let child = command.spawn().map_err(|cause| Failure::failed(format!("cannot start the daemon: {cause}")))?;
-        Ok((child, log_start))
+        command.spawn().map_err(|cause| Failure::failed(format!("cannot start the daemon: {cause}")))
     }
 
     fn last_words(&self, log_start: u64, status: ExitStatus) -> Failure {
+        let silent = || Failure::failed(format!("the daemon ended as it started ({status})")).hint(self.see_log());
+        self.complaint(log_start).unwrap_or_else(silent)
+    }
+
+    /// The error with which a daemon has ended since the log was this long.
+    fn complaint(&self, log_start: u64) -> Option<Failure> {
         let mut log = String::new();
         if let Ok(mut file) = File::open(self.home.daemon_log()) {
             let start = if file.metadata().is_ok_and(|file| file.len() >= log_start) { log_start } else { 0 };
             let _ = file.seek(io::SeekFrom::Start(start)).and_then(|_| file.read_to_string(&mut log));
         }
-        let exit = if status.code() == Some(Exit::Usage as i32) { Exit::Usage } else { Exit::Failed };
-        match log.lines().rev().find_map(|line| serde_json::from_str::<ErrorReply>(line).ok()) {
-            Some(reply) => Failure { exit, reply: Some(Box::new(reply)) },
-            None => Failure::failed(format!("the daemon ended as it started ({status})")).hint(self.see_log()),
-        }
+        let reply = log.lines().rev().find_map(|line| serde_json::from_str::<ErrorReply>(line).ok())?;
+        let exit = if reply.error.code == "bad_settings" { Exit::Usage } else { Exit::Failed };
+        Some(Failure { exit, reply: Some(Box::new(reply)) })
     }
 
     fn see_log(&self) -> String {
@@ -143,6 +157,12 @@ impl Daemon {
             Err(_) if force => self.end_daemon(Signal::KILL).await,
             ended => ended,
         }?;
+        // A service manager takes a kill for a crash, and would start the daemon again.
+        if let Some(service) = Service::installed(&self.home)
+            && let Err(fault) = service.stop().await
+        {
+            output::warn(&fault);
+        }
         if self.home.daemon_pid().is_none() {
             // What a crash left behind would tell a following client to start it again.
             let _ = fs::remove_file(self.home.daemon_file());
@@ -172,6 +192,12 @@ impl Daemon {
                 .advise("`sayso stop --force` ends it regardless")),
         }
     }
+}
+
+/// The flags of `serve` that make a daemon like `former`.
+pub fn flags_of(former: Option<&DaemonInfo>) -> Vec<String> {
+    let listen = former.and_then(|former| former.listen.as_ref()).map(|listen| format!("--listen={listen}"));
+    listen.into_iter().chain(former.filter(|former| former.no_executor).map(|_| "--no-executor".to_owned())).collect()
 }
 
 async fn end(name: &str, signal: Signal, holder: impl Fn() -> Option<u32>) -> Result<Option<u32>> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use sayso_core::api::{
     Agent, AgentList, AgentSource, AgentStatus, Caller, Executor, ExecutorList, ExecutorStatus, KeySource,
-    McpServerList, Role, SkillList, Status,
+    McpServerList, NotifyTarget, NotifyTargetList, Role, SkillList, Status,
 };
 use sayso_core::text::first_line;
 use sayso_core::workspace::SandboxLevel;
@@ -116,6 +116,7 @@ async fn ask_server(server: Server, settings: &Settings, checks: &mut Vec<Check>
         }
         let has_other = agents.iter().flat_map(|list| &list.agents).any(|agent| agent.program.is_some());
         checks.extend(models(&status, settings, has_other));
+        checks.extend(notifications(&client, settings).await);
     }
     if executors.is_empty() {
         checks
@@ -166,6 +167,22 @@ fn outside_agents(AgentList { agents, warning }: AgentList) -> Vec<Check> {
         ));
     }
     checks
+}
+
+/// Nothing is sent.
+async fn notifications(client: &Client, settings: &Settings) -> Vec<Check> {
+    let Ok(NotifyTargetList { targets }) = client.get("/notify/targets").await else { return Vec::new() };
+    let leaves_here = targets.iter().any(|target| ["ntfy", "slack"].contains(&target.kind.as_str()));
+    let dead_links = (leaves_here && client.is_own_daemon() && settings.server.public_url.is_none()).then(|| {
+        Check::new("notify", Health::Warning, "links in notifications lead to the address that the daemon listens on")
+            .hint("for a phone, set `[server] public_url`; `sayso pair` says how")
+    });
+    let check = |target: NotifyTarget| match target.error {
+        Some(cause) => Check::new("notify", Health::Warning, format!("{}: {cause}", target.name))
+            .hint(format!("mend it, and try it with `sayso notify test {}`", target.name)),
+        None => Check::ok("notify", format!("{}, to {}", target.name, target.destination)),
+    };
+    targets.into_iter().map(check).chain(dead_links).collect()
 }
 
 /// With an outside agent there is work to be done without a model.

@@ -28,6 +28,9 @@ mod inbox;
 mod log;
 mod login;
 mod mcp;
+mod notify;
+mod open;
+mod pair;
 mod policy;
 mod publish;
 mod queue;
@@ -35,6 +38,7 @@ mod remote;
 mod restart;
 mod run;
 mod serve;
+mod service;
 mod sessions;
 mod skills;
 mod status;
@@ -64,7 +68,8 @@ Start here:
   sayso demo                         a tour that needs no key
   sayso run \"fix the failing test\"   a turn in this folder
   sayso inbox                        what waits for you
-  sayso run --worktree \"try this\"    the same beside your work; then `diff`, `apply` or `undo`
+  sayso open                         the same in a browser; `sayso pair` adds a phone
+  sayso run --worktree \"try this\"    a turn beside your work; then `diff`, `apply` or `undo`
 
 An id may be cut short. Where a session is left out, it is this folder's latest.";
 
@@ -149,6 +154,13 @@ enum Command {
     Decisions(decisions::Args),
     /// Score golden cases, or make one from a session
     Eval(eval::Args),
+    /// Open the web UI in a browser, signed in
+    Open(open::Args),
+    /// Sign a phone in, with a QR code
+    Pair(pair::Args),
+    /// List and test where notifications go
+    #[command(subcommand)]
+    Notify(notify::Command),
     /// Create, list and revoke tokens
     #[command(subcommand)]
     Token(token::Command),
@@ -163,6 +175,9 @@ enum Command {
     Doctor,
     /// Run the daemon in the foreground
     Serve(serve::Args),
+    /// Keep the daemon running across reboots, with systemd or launchd
+    #[command(subcommand)]
+    Service(service::Command),
     /// Lend this machine to a daemon elsewhere; the token comes from SAYSO_TOKEN
     Executor(executor::Args),
     /// Be the agent of an editor that speaks ACP, such as Zed
@@ -232,6 +247,10 @@ fn dispatch(command: Option<Command>, context: &Context) -> Result {
         Command::Grants(args) => block_on(grants::run(args, context)),
         Command::Decisions(args) => block_on(decisions::run(args, context)),
         Command::Eval(args) => block_on(eval::run(args, context)),
+        Command::Open(args) => block_on(open::run(args, context)),
+        Command::Pair(args) => block_on(pair::run(args, context)),
+        Command::Notify(command) => block_on(notify::run(command, context)),
+        Command::Service(command) => block_on(service::run(command, context)),
         Command::Token(command) => block_on(token::run(command, context)),
         Command::Remote(command) => block_on(remote::run(command, context)),
         Command::Login(args) => block_on(login::run(args, context)),

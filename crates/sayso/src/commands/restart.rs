@@ -12,6 +12,7 @@ use crate::client::daemon::Daemon;
 use crate::client::server::Server;
 use crate::client::{Client, environment};
 use crate::failure::Result;
+use crate::service::Service;
 use crate::terminal::output;
 
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -29,9 +30,9 @@ pub async fn run(context: &Context) -> Result {
     context.say(&started, format!("{verb} the daemon: pid {}, at {}", started.pid, started.url))
 }
 
-/// The new daemon gets this shell's environment, not that of the shell that started the old one.
+/// The new daemon gets this shell's environment, not that of the shell that started the old one. A service gets neither.
 async fn warn_of_lost_keys(daemon: &Daemon, settings: &Settings) -> Option<()> {
-    daemon.home().daemon()?;
+    daemon.home().daemon().filter(|_| Service::installed(daemon.home()).is_none())?;
     let client = Client::new(Server::Local { daemon: daemon.clone(), token: None }).ok()?;
     let Status { providers, .. } = client.get("/status").await.ok()?;
     for (name, variable) in keys::variables(settings) {

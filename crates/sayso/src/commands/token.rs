@@ -96,6 +96,7 @@ fn row(token: &Token) -> [Line; 6] {
         Line::plain(words::age(token.created_at)),
         expires,
         Line::plain(&token.owner),
-        Line::plain(token.name.as_deref().unwrap_or_default()),
+        Line::plain(token.name.as_deref().unwrap_or_default())
+            .and(Tone::Dim, if token.paired { " (paired)" } else { "" }),
     ]
 }

@@ -5,8 +5,10 @@ mod far_executor;
 mod llama_server;
 mod mcp_servers;
 mod nginx;
+mod notifications;
 mod openapi;
 mod sdks;
+mod service;
 mod toolchains;
 
 use std::path::{Path, PathBuf};

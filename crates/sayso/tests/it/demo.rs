@@ -77,3 +77,33 @@ fn ctrl_c_and_a_hang_up_clean_up_too() {
         assert_no_trace(&world, &running);
     }
 }
+
+#[test]
+fn the_web_tour_waits_with_each_kind_of_request_and_outlives_a_kill() {
+    let world = World::with_model([]);
+    let mut terminal = demo(&world).args(["--web"]).env("BROWSER", "true").on_terminal();
+    terminal.expect("Press Enter");
+    let shown = terminal.plain();
+    let (address, code) =
+        shown.split_once("http://").unwrap().1.lines().next().unwrap().split_once("/ui/#pair=").unwrap();
+    let browser = Client::at(address.parse().unwrap());
+    let browser = browser.with_token(text(&browser.post("/pair", json!({"code": code})).ok()["token"]));
+    let waiting = wait_for("three requests", || Some(browser.pending()).filter(|pending| pending.len() == 3));
+    terminal.send("\r");
+    terminal.expect("A new one runs");
+    let running = processes(&world);
+
+    let mut changed = Vec::new();
+    for request in &waiting {
+        let is_question = request["kind"] == "question";
+        let turn = browser
+            .answer(request, if is_question { json!({"answers": [["MIT"]]}) } else { json!({"approved": true}) });
+        turn.approve_all();
+        changed.push(browser.get(&turn.session.path("/workspace/diff")).ok()["files"][0]["path"].to_string());
+    }
+    changed.sort();
+    assert_eq!(changed, ["\"NOTICE\"", "\"leap.sh\"", "\"month.sh\""]);
+    terminal.send("\x03");
+    terminal.wait().ok();
+    assert_no_trace(&world, &running);
+}

@@ -2,6 +2,8 @@
 
 mod model;
 mod project;
+mod script;
+mod web;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -14,6 +16,7 @@ use sayso_core::policy::ApprovalPolicy;
 use sayso_server::home::Home;
 use serde_json::json;
 
+use self::script::FIXING as PROMPT;
 use super::{Context, inbox};
 use crate::client::daemon::Daemon;
 use crate::client::server::Server;
@@ -24,7 +27,6 @@ use crate::follow::{Course, Ending, Follower};
 use crate::terminal::line::{Line, Tone};
 use crate::terminal::request;
 
-const PROMPT: &str = "fix the failing test";
 /// For a person who watches: the pause before each of the model's words, and before each step of the tour.
 const WORD_PACE: Duration = Duration::from_millis(25);
 const STEP_PACE: Duration = Duration::from_millis(1200);
@@ -34,6 +36,9 @@ pub struct Args {
     /// Approve each request without asking
     #[arg(long, short)]
     yes: bool,
+    /// Take the tour in a browser
+    #[arg(long, conflicts_with = "yes")]
+    web: bool,
 }
 
 struct Tour {
@@ -47,6 +52,9 @@ struct Tour {
 }
 
 pub async fn run(args: Args, context: &Context) -> Result {
+    if args.web {
+        return web::run(context).await;
+    }
     let scratch = tempfile::Builder::new().prefix("sayso-demo-").tempdir()?;
     let daemon = Daemon::sealed(&Home::at(&scratch.path().join("home")));
     let client = Client::new(Server::Local { daemon: daemon.clone(), token: None })?;

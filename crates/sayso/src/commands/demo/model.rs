@@ -1,4 +1,4 @@
-//! The demo's model: a script served over the OpenAI chat API. It reads the real results, and claims nothing else.
+//! The demo's model: a script served over the OpenAI chat API.
 
 use std::convert::Infallible;
 use std::io;
@@ -12,7 +12,7 @@ use futures_util::StreamExt;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
-use super::project::{BUG, FAILED, FIX, PASSED, SOURCE_FILE, TEST_COMMAND};
+use super::script::reply;
 
 /// Serves until the program ends, and gives the base URL. `pace` is the pause before each word.
 pub async fn serve(pace: Duration) -> io::Result<String> {
@@ -24,31 +24,17 @@ pub async fn serve(pace: Duration) -> io::Result<String> {
     Ok(url)
 }
 
-/// What it says and calls next, given the results of its calls so far.
-fn reply(results: &[String]) -> (&'static str, Option<(&'static str, Value)>) {
-    let run_tests = |reason| Some(("shell", json!({"command": TEST_COMMAND, "reason": reason})));
-    match results {
-        [] => ("I'll run the tests first, to see what fails.", run_tests("See which test fails")),
-        [tests] if tests.contains(FAILED) => {
-            ("The year 2000 fails. Let me read the code.", Some(("read_file", json!({"path": SOURCE_FILE}))))
-        }
-        [_, source] if source.contains(BUG) => (
-            "It rules out every century, but a century that divides by 400 is a leap year.",
-            Some(("edit_file", json!({"path": SOURCE_FILE, "old_string": BUG, "new_string": FIX}))),
-        ),
-        [_, _, _] => ("Now I'll run the tests again.", run_tests("Check the fix")),
-        [_, _, _, tests] if tests.contains(PASSED) => {
-            ("Fixed: is_leap_year missed the 400-year rule. All four tests pass now.", None)
-        }
-        _ => ("I have not seen the tests pass. A real model would try another way, but my script ends here.", None),
-    }
-}
-
 fn stream(request: &Value, pace: Duration) -> impl IntoResponse + use<> {
     let messages = request["messages"].as_array().into_iter().flatten();
-    let results: Vec<String> =
-        messages.filter(|message| message["role"] == "tool").map(|message| message["content"].to_string()).collect();
-    let (text, call) = reply(&results);
+    let said_by = |role: &str| -> Vec<String> {
+        messages
+            .clone()
+            .filter(|message| message["role"] == role)
+            .map(|message| message["content"].to_string())
+            .collect()
+    };
+    let results = said_by("tool");
+    let (text, call) = reply(&said_by("user").concat(), &results);
 
     let chunk = |delta: Value, finish_reason: Option<&str>| {
         let choice = json!({"index": 0, "delta": delta, "finish_reason": finish_reason});
