@@ -9,6 +9,7 @@ mod failure;
 mod follow;
 mod service;
 mod terminal;
+mod tui;
 
 fn main() -> std::process::ExitCode {
     // Every command that an agent runs starts here, so nothing may come before it.

@@ -226,7 +226,7 @@ fn private_file(path: &Path) -> Result<File> {
 }
 
 /// After an upgrade in place, Linux names the running program `… (deleted)`. The new one is then the one to start.
-fn own_program() -> io::Result<PathBuf> {
+pub fn own_program() -> io::Result<PathBuf> {
     let path = std::env::current_exe()?;
     let replaced = path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).filter(|_| !path.exists());
     Ok(replaced.map(PathBuf::from).unwrap_or(path))

@@ -45,17 +45,25 @@ mod status;
 mod steer;
 mod stop;
 mod token;
+mod ui;
 mod undo;
 mod usage;
 mod values;
 mod workspaces;
 
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use sayso_server::home::Home;
 use serde::Serialize;
 
+pub use self::fork::fork as fork_session;
+pub use self::run::read_image;
+pub use self::sessions::{folder as session_folder, is_busy, status as session_status};
+pub use self::ui::Opener;
+pub use self::undo::{Args as Undo, restore, target as undo_target};
+pub use self::values::dollars;
 use crate::client::Client;
 use crate::client::daemon::Daemon;
 use crate::client::server::Server;
@@ -65,6 +73,7 @@ use crate::terminal::output;
 
 const EXAMPLES: &str = "\
 Start here:
+  sayso                              the terminal UI, on a prompt for this folder
   sayso demo                         a tour that needs no key
   sayso run \"fix the failing test\"   a turn in this folder
   sayso inbox                        what waits for you
@@ -85,6 +94,8 @@ struct Cli {
     /// Use this server of `sayso remote list`
     #[arg(long, global = true, value_name = "NAME", help_heading = "Global options")]
     remote: Option<String>,
+    #[command(flatten)]
+    ui: ui::Args,
 }
 
 #[derive(Subcommand)]
@@ -193,14 +204,15 @@ enum Command {
 }
 
 /// What the global options mean for a command.
+#[derive(Clone)]
 struct Context {
     json: bool,
     remote: Option<String>,
 }
 
 pub fn main() -> ExitCode {
-    let Cli { command, json, remote } = Cli::parse();
-    match dispatch(command, &Context { json, remote }) {
+    let Cli { command, json, remote, ui } = Cli::parse();
+    match dispatch(command, ui, &Context { json, remote }) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
             failure.report(json);
@@ -209,10 +221,18 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn dispatch(command: Option<Command>, context: &Context) -> Result {
-    let Some(command) = command else {
-        let _ = Cli::command().print_help();
-        return Ok(());
+fn dispatch(command: Option<Command>, ui: ui::Args, context: &Context) -> Result {
+    let command = match (command, ui == ui::Args::default()) {
+        (Some(command), true) => command,
+        (Some(_), false) => {
+            return Err(Failure::usage("options before a command are the terminal UI's")
+                .advise("put them after it, as in `sayso run --plan PROMPT`"));
+        }
+        (None, true) if !std::io::stdout().is_terminal() => {
+            let _ = Cli::command().print_help();
+            return Ok(());
+        }
+        (None, _) => return block_on(ui::run(ui, context)),
     };
     match command {
         Command::Run(args) => block_on(run::run(args, context)),

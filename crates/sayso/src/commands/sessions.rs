@@ -70,20 +70,23 @@ impl Args {
 }
 
 fn row(session: &Session) -> [Line; 5] {
-    let status = match (session.status, session.waiting_for) {
-        (SessionStatus::Running, Some(missing)) => Line::of(Tone::Warn, format!("no {}", words::name(missing))),
-        (status @ SessionStatus::NeedsInput, _) => Line::of(Tone::Warn, words::name(status)),
-        (status @ SessionStatus::Running, None) => Line::of(Tone::Good, words::name(status)),
-        (status @ (SessionStatus::Idle | SessionStatus::Closed), _) => Line::of(Tone::Dim, words::name(status)),
-    };
     let title = Line::prose(Tone::Plain, session.title.as_deref().unwrap_or_default());
     [
         Line::of(Tone::Accent, session.session_id.short()),
-        status,
+        status(session),
         Line::plain(words::age(session.updated_at)),
         folder(session),
         title,
     ]
+}
+
+pub fn status(session: &Session) -> Line {
+    match (session.status, session.waiting_for) {
+        (SessionStatus::Running, Some(missing)) => Line::of(Tone::Warn, format!("no {}", words::name(missing))),
+        (status @ SessionStatus::NeedsInput, _) => Line::of(Tone::Warn, words::name(status)),
+        (status @ SessionStatus::Running, None) => Line::of(Tone::Good, words::name(status)),
+        (status @ (SessionStatus::Idle | SessionStatus::Closed), _) => Line::of(Tone::Dim, words::name(status)),
+    }
 }
 
 /// The last part of its path, which is what tells projects apart. A folder that Sayso made goes by its project.

@@ -10,25 +10,25 @@ use crate::terminal::line::Line;
 use crate::terminal::meter::Meter;
 use crate::terminal::{notice, words};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Debug, Default, PartialEq)]
 pub struct Args {
     /// The session
     session: Option<String>,
     /// Only the files; the agent still remembers
     #[arg(long, conflicts_with = "history")]
-    files: bool,
+    pub files: bool,
     /// Only the conversation; the files stay
     #[arg(long)]
-    history: bool,
+    pub history: bool,
     /// Go back to this checkpoint, by its id or its label [default: before the last turn]
     #[arg(long, value_name = "CHECKPOINT", conflicts_with = "redo")]
     to: Option<String>,
     /// Take back the last undo
     #[arg(long)]
-    redo: bool,
+    pub redo: bool,
     /// Overwrite files that have been changed since, outside the session
     #[arg(long)]
-    force: bool,
+    pub force: bool,
 }
 
 pub async fn run(args: Args, context: &Context) -> Result {
@@ -37,9 +37,7 @@ pub async fn run(args: Args, context: &Context) -> Result {
     let target = target(&args, &client, &session).await?;
     let (program, id) = (client.server().program(), session.session_id.short());
     let (files, history) = (!args.history, !args.files);
-    let restore = RestoreRequest { files: Some(files), history: Some(history), force: Some(args.force) };
-    let path = format!("/sessions/{}/checkpoints/{}/restore", session.session_id, target.checkpoint_id);
-    let restoring = Meter::show("Restoring", async |_| client.post::<Session>(&path, &restore).await);
+    let restoring = Meter::show("Restoring", async |_| restore(&args, &client, &target).await);
     let restored = restoring.await.map_err(|failure| {
         failure
             .hint_for("conflict", "nothing was changed; --force overwrites them, and --history leaves the files".into())
@@ -65,7 +63,14 @@ pub async fn run(args: Args, context: &Context) -> Result {
     })
 }
 
-async fn target(args: &Args, client: &Client, session: &Session) -> Result<Checkpoint> {
+pub async fn restore(args: &Args, client: &Client, target: &Checkpoint) -> Result<Session> {
+    let request = RestoreRequest { files: Some(!args.history), history: Some(!args.files), force: Some(args.force) };
+    client
+        .post(&format!("/sessions/{}/checkpoints/{}/restore", target.session_id, target.checkpoint_id), &request)
+        .await
+}
+
+pub async fn target(args: &Args, client: &Client, session: &Session) -> Result<Checkpoint> {
     if let Some(name) = &args.to {
         return checkpoint::find(client, &session.session_id, name).await;
     }

@@ -20,9 +20,9 @@ use crate::terminal::screen::{Footer, Screen};
 use crate::terminal::signals::{Leave, Signals};
 
 /// How long the keyboard must be still before the choices appear, so that someone in mid-sentence cannot answer.
-const STILLNESS: Duration = Duration::from_millis(350);
-const FRAME: Duration = Duration::from_millis(100);
-const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
+pub const STILLNESS: Duration = Duration::from_millis(350);
+pub const FRAME: Duration = Duration::from_millis(100);
+pub const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
 
 pub struct Desk {
     client: Client,
@@ -178,7 +178,8 @@ impl Desk {
 
     /// Says whether the person wants to leave.
     pub async fn handle(&mut self, input: Input) -> Option<Leave> {
-        let holds_text = self.open.as_ref().is_some_and(|open| open.dialog.holds_text());
+        let holds_text =
+            self.open.as_ref().is_some_and(|open| open.dialog.typed().is_some_and(|text| !text.is_empty()));
         match input {
             Input::Leave(leave) => return Some(leave),
             Input::Key(Key::Ctrl('d')) if !holds_text => return Some(Leave::Detach),
@@ -215,7 +216,10 @@ impl Desk {
             Reaction::Show(lines) => lines,
             Reaction::Edit(text) => {
                 self.screen.draw(Vec::new(), Footer::default());
-                let edited = editor::edit(&text, self.keyboard.as_ref()?).await;
+                let keyboard = self.keyboard.as_ref()?;
+                keyboard.hand_back();
+                let edited = editor::edit(&text, "request.txt").await;
+                keyboard.take_over();
                 open.appears_at = Some(Instant::now() + STILLNESS);
                 edited.map_or_else(|failure| failure.lines(), |text| open.dialog.edited(text, width))
             }

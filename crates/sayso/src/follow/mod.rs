@@ -1,7 +1,7 @@
 //! Follows a session from the terminal. The turn belongs to the daemon: however following ends, only a cancel ends it.
 
 pub mod desk;
-mod editor;
+pub mod editor;
 
 use std::io::{self, IsTerminal};
 

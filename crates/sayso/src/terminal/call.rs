@@ -35,6 +35,13 @@ impl Call {
         Self { tool, input, checked, was_asked: false, has_started: false, child: None, live_output: String::new() }
     }
 
+    pub fn begin(&mut self, edited: Option<&Value>, child: Option<&SessionId>) {
+        if let Some(input) = edited {
+            *self = Self::new(&self.tool, input);
+        }
+        (self.has_started, self.child) = (true, child.cloned());
+    }
+
     /// What may take long is announced as it starts. Other calls are shown with their result.
     pub fn start(
         &mut self,
@@ -43,10 +50,7 @@ impl Call {
         is_full: bool,
         width: usize,
     ) -> Vec<Line> {
-        if let Some(input) = edited {
-            *self = Self::new(&self.tool, input);
-        }
-        (self.has_started, self.child) = (true, child.cloned());
+        self.begin(edited, child);
         if self.is_announced() { self.heading(Tone::Accent, is_full, width) } else { Vec::new() }
     }
 
@@ -79,13 +83,12 @@ impl Call {
         }
         if is_full && !output.is_empty() {
             lines.extend(block::quoted(output, Tone::Dim, width));
-        } else if self.tool == "shell" && self.has_started || self.tool == "shell_output" {
+        } else if self.is_command() {
             lines.extend(block::tail(output, OUTPUT_LINES, width));
         } else if (!is_ok || self.is_announced()) && !output.is_empty() {
             lines.extend(block::head(block::quoted(output, Tone::Dim, width), OUTPUT_LINES));
         }
-        let verdict = verdict(outcome, by).map(|verdict| Line::of(Tone::Bad, verdict));
-        lines.extend(verdict.iter().flat_map(|verdict| verdict.hanging(&Line::of(Tone::Dim, "  └ "), width)));
+        lines.extend(verdict(outcome, by, width));
         lines
     }
 
@@ -94,12 +97,27 @@ impl Call {
         if let Some(Tool::Subagent(goal)) = &self.checked { Some(first_line(goal, SUMMARY_CHARS)) } else { None }
     }
 
-    fn is_announced(&self) -> bool {
+    /// Whether the end of its output says the most.
+    pub fn is_command(&self) -> bool {
+        self.tool == "shell" && self.has_started || self.tool == "shell_output"
+    }
+
+    /// Whether its output, if all went well, only says so.
+    pub fn is_silent(&self) -> bool {
+        matches!(self.checked, Some(Tool::Action(Action::EditFile(_) | Action::WriteFile(_) | Action::ApplyPatch(_))))
+    }
+
+    /// Whether it appears as a request or as the checklist.
+    pub fn is_shown_otherwise(&self) -> bool {
+        matches!(self.checked, Some(Tool::AskUser(_) | Tool::ProposePlan(_) | Tool::Todo(_)))
+    }
+
+    pub fn is_announced(&self) -> bool {
         self.has_started
             && matches!(self.checked, Some(Tool::Action(Action::Shell(_) | Action::Mcp(_)) | Tool::Subagent(_)))
     }
 
-    fn heading(&self, tone: Tone, is_full: bool, width: usize) -> Vec<Line> {
+    pub fn heading(&self, tone: Tone, is_full: bool, width: usize) -> Vec<Line> {
         let summary = match (&self.child, self.goal()) {
             (Some(child), Some(goal)) => format!("Subagent {}: {goal}", child.short()),
             _ => summary(&self.tool, &self.input),
@@ -122,7 +140,7 @@ impl Call {
     }
 
     /// What a file tool changed, as far as its input tells.
-    fn change(&self, width: usize) -> Vec<Line> {
+    pub fn change(&self, width: usize) -> Vec<Line> {
         let (old, new) = match &self.checked {
             Some(Tool::Action(Action::EditFile(edit))) => (edit.old_string.as_str(), &edit.new_string),
             Some(Tool::Action(Action::WriteFile(write))) if !write.content.is_empty() => ("", &write.content),
@@ -148,14 +166,16 @@ pub fn summary(tool: &str, input: &Value) -> String {
     }
 }
 
-fn verdict(outcome: Outcome, by: Option<&DecidedBy>) -> Option<String> {
-    Some(match (outcome, by) {
-        (Outcome::Ok, _) => return None,
+/// Nothing for a call that went well.
+pub fn verdict(outcome: Outcome, by: Option<&DecidedBy>, width: usize) -> Vec<Line> {
+    let text = match (outcome, by) {
+        (Outcome::Ok, _) => return Vec::new(),
         (Outcome::Error, _) => "Failed".to_owned(),
         (Outcome::Denied, Some(by)) if by.kind != DeciderKind::System => format!("Refused by {}", words::decider(by)),
         (Outcome::Denied, _) => "Refused".to_owned(),
         (Outcome::Cancelled, _) => "Cancelled before it started".to_owned(),
         (Outcome::Interrupted, _) => "Interrupted".to_owned(),
         (Outcome::Unknown, _) => "Outcome unknown: it may or may not have run, and is not repeated".to_owned(),
-    })
+    };
+    Line::of(Tone::Bad, text).hanging(&Line::of(Tone::Dim, "  └ "), width)
 }

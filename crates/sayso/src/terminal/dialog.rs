@@ -1,5 +1,7 @@
 //! Turns keys into the answer to one request. It has no I/O: keys go in, and a footer or a reaction comes out.
 
+use std::fmt::Display;
+
 use sayso_core::interaction::{Answer, Interaction, InteractionKind, Permission, Question, Request, Scope};
 use sayso_core::policy::ApprovalPolicy;
 use serde_json::{Value, json};
@@ -38,27 +40,47 @@ pub enum Reaction {
 }
 
 impl Dialog {
-    /// The dialog, and what to show above it.
-    pub fn open(interaction: Interaction, width: usize) -> (Self, Vec<Line>) {
-        let mut lines = request::opening(&interaction, width);
+    pub fn new(interaction: Interaction) -> Self {
         let step = match &interaction.request {
             Request::Question { questions } if !questions.is_empty() => {
-                lines.extend(request::question(questions, 0, width));
                 Step::Ask { answers: Vec::new(), field: Field::default() }
             }
             _ => Step::Choose,
         };
-        (Self { interaction, step }, lines)
+        Self { interaction, step }
     }
 
-    /// Whether keys edit text now, so that Ctrl-D does not mean "leave".
-    pub fn holds_text(&self) -> bool {
+    /// The dialog, and what to show above it.
+    pub fn open(interaction: Interaction, width: usize) -> (Self, Vec<Line>) {
+        let dialog = Self::new(interaction);
+        let mut lines = request::opening(&dialog.interaction, width);
+        lines.extend(dialog.asking().into_iter().flat_map(|_| request::question(dialog.questions(), 0, width)));
+        (dialog, lines)
+    }
+
+    pub fn is_choosing(&self) -> bool {
+        matches!(self.step, Step::Choose)
+    }
+
+    /// The text of the field, if keys edit one now.
+    pub fn typed(&self) -> Option<&str> {
         match &self.step {
             Step::Explain(field) | Step::EditCommand(field) | Step::EditBudget(field) | Step::Ask { field, .. } => {
-                !field.text().is_empty()
+                Some(field.text())
             }
-            Step::Choose | Step::Confirm(_) => false,
+            Step::Choose | Step::Confirm(_) => None,
         }
+    }
+
+    /// The text that came back from the editor, while it waits to be confirmed.
+    pub fn edited_text(&self) -> Option<&str> {
+        if let Step::Confirm(text) = &self.step { Some(text) } else { None }
+    }
+
+    /// The question at hand, and its index.
+    pub fn asking(&self) -> Option<(usize, &Question)> {
+        let Step::Ask { answers, .. } = &self.step else { return None };
+        Some((answers.len(), self.questions().get(answers.len())?))
     }
 
     pub fn footer(&self, width: usize) -> Footer {
@@ -85,7 +107,7 @@ impl Dialog {
         }
     }
 
-    fn choices(&self) -> Vec<(char, &'static str)> {
+    pub fn choices(&self) -> Vec<(char, &'static str)> {
         let mut choices = match self.permission() {
             Some(asked) if asked.tool == request::BUDGET => {
                 return vec![('y', "yes"), ('e', "another amount"), ('x', "stop the turn")];
@@ -126,7 +148,7 @@ impl Dialog {
                 return reply(false, Answer { feedback, ..Answer::default() });
             }
             (Step::EditCommand(field), Key::Enter) => {
-                let command = field.text();
+                let command = field.text().to_owned();
                 return self.approve_edited(command);
             }
             (Step::EditBudget(field), Key::Enter) => {
@@ -140,7 +162,10 @@ impl Dialog {
                 return self.approve_edited(text);
             }
             (Step::Confirm(text), Key::Char('e')) => return Reaction::Edit(text.clone()),
-            (Step::Ask { .. }, Key::Enter) => return self.take_answer(width),
+            (Step::Ask { .. }, Key::Enter) => {
+                let answer = self.asking().zip(self.typed()).map(|((_, question), text)| interpret(question, text));
+                return self.give(answer.unwrap_or_default(), width);
+            }
             (
                 Step::Explain(field) | Step::EditCommand(field) | Step::EditBudget(field) | Step::Ask { field, .. },
                 key,
@@ -204,13 +229,13 @@ impl Dialog {
         reply(true, Answer { input, ..Answer::default() })
     }
 
-    fn take_answer(&mut self, width: usize) -> Reaction {
+    /// Answers the question at hand.
+    pub fn give(&mut self, answer: Vec<String>, width: usize) -> Reaction {
         let (Request::Question { questions }, Step::Ask { answers, field }) =
             (&self.interaction.request, &mut self.step)
         else {
             return Reaction::Nothing;
         };
-        let answer = interpret(&questions[answers.len()], &field.text());
         if answer.is_empty() && !request::is_optional(&questions[answers.len()]) {
             return Reaction::Nothing;
         }
@@ -263,7 +288,7 @@ fn reply(approved: bool, rest: Answer) -> Reaction {
     Reaction::Answer(Box::new(Answer { approved: Some(approved), ..rest }))
 }
 
-fn menu(choices: &[(char, &str)], width: usize) -> Footer {
+pub fn menu(choices: &[(impl Display, &str)], width: usize) -> Footer {
     let mut rows = vec![Line::default()];
     for (key, meaning) in choices {
         let choice = Line::of(Tone::Accent, format!("  [{key}]")).and(Tone::Plain, format!(" {meaning}"));

@@ -7,12 +7,12 @@ use std::path::Path;
 use std::time::Duration;
 
 use rustix::process::{Signal, getpgrp, kill_current_process_group};
-use rustix::termios::{self, LocalModes, OptionalActions, QueueSelector, SpecialCodeIndex, Termios};
+use rustix::termios::{self, InputModes, LocalModes, OptionalActions, QueueSelector, SpecialCodeIndex, Termios};
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 use tokio::time::{Instant, timeout_at};
 
-use super::keys::{Key, decode};
+use super::keys::{Key, PASTE_END, PASTE_START, decode};
 use super::output;
 
 /// How long the rest of a key may take to follow its escape byte.
@@ -21,6 +21,8 @@ const ESCAPE_DELAY: Duration = Duration::from_millis(50);
 pub struct Keyboard {
     terminal: AsyncFd<File>,
     original: Termios,
+    /// Whether Ctrl-C, Ctrl-S and Ctrl-J are keys too.
+    is_raw: bool,
     unread: Vec<u8>,
     last_read: Instant,
 }
@@ -28,6 +30,15 @@ pub struct Keyboard {
 impl Keyboard {
     /// `None` if nobody can see a question and answer it: there is no terminal, or this is a background job.
     pub fn open() -> Option<Self> {
+        Self::open_as(false)
+    }
+
+    /// For a program that has the whole screen, and a use for every key.
+    pub fn open_raw() -> Option<Self> {
+        Self::open_as(true)
+    }
+
+    fn open_as(is_raw: bool) -> Option<Self> {
         if !io::stderr().is_terminal() {
             return None;
         }
@@ -38,15 +49,19 @@ impl Keyboard {
             return None;
         }
         let original = termios::tcgetattr(&terminal).ok()?;
-        let keyboard = Self { terminal, original, unread: Vec::new(), last_read: Instant::now() };
+        let keyboard = Self { terminal, original, is_raw, unread: Vec::new(), last_read: Instant::now() };
         keyboard.take_over();
         Some(keyboard)
     }
 
-    /// Ctrl-C stays a signal. Ctrl-Z and Ctrl-\ become keys, so that neither leaves the terminal without echo.
+    /// Unless it is raw, Ctrl-C stays a signal. Ctrl-Z and Ctrl-\ become keys, so that neither leaves the terminal without echo.
     pub fn take_over(&self) {
         let mut modes = self.original.clone();
         modes.local_modes.remove(LocalModes::ICANON | LocalModes::ECHO | LocalModes::IEXTEN);
+        if self.is_raw {
+            modes.local_modes.remove(LocalModes::ISIG);
+            modes.input_modes.remove(InputModes::ICRNL | InputModes::IXON);
+        }
         modes.special_codes[SpecialCodeIndex::VMIN] = 1;
         modes.special_codes[SpecialCodeIndex::VTIME] = 0;
         modes.special_codes[SpecialCodeIndex::VSUSP] = libc::_POSIX_VDISABLE;
@@ -80,11 +95,16 @@ impl Keyboard {
 
     /// `None` once the terminal has hung up. Safe to cancel.
     pub async fn next(&mut self) -> Option<Key> {
+        // A long paste is not searched from its start again at every read.
+        let mut searched = 0;
         loop {
-            if let Some((key, length)) = decode(&self.unread) {
+            let may_be_whole = !self.unread.starts_with(PASTE_START)
+                || self.unread[searched..].windows(PASTE_END.len()).any(|window| window == PASTE_END);
+            if let Some((key, length)) = may_be_whole.then(|| decode(&self.unread)).flatten() {
                 self.unread.drain(..length);
-                return Some(key);
+                return Some(if key == Key::Ctrl('j') && !self.is_raw { Key::Enter } else { key });
             }
+            searched = self.unread.len().saturating_sub(PASTE_END.len());
             if self.unread != [0x1b] {
                 self.read().await?;
             } else if let Ok(read) = timeout_at(self.last_read + ESCAPE_DELAY, self.read()).await {

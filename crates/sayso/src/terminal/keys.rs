@@ -1,17 +1,29 @@
 //! Turns the bytes that a terminal sends into keys.
 
-const PASTE_START: &[u8] = b"\x1b[200~";
-const PASTE_END: &[u8] = b"\x1b[201~";
+pub const PASTE_START: &[u8] = b"\x1b[200~";
+pub const PASTE_END: &[u8] = b"\x1b[201~";
+
+/// The bits of a key's modifiers, as xterm and kitty report them.
+const SHIFT: u32 = 1;
+const ALT: u32 = 2;
+const CTRL: u32 = 4;
+/// What kitty's protocol calls the Enter of the keypad.
+const KEYPAD_ENTER: u32 = 57414;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Key {
     Char(char),
-    /// A letter with Ctrl held, in lower case.
+    /// A letter with Ctrl held, in lower case. Enter with any modifier is `Ctrl('j')`.
     Ctrl(char),
+    /// A character with Alt held. Left and Right with a modifier are `Alt('b')` and `Alt('f')`.
+    Alt(char),
     /// Pasted text is never taken for a choice.
     Paste(String),
+    Function(u8),
     Enter,
     Escape,
+    Tab,
+    BackTab,
     Backspace,
     Delete,
     Left,
@@ -20,6 +32,10 @@ pub enum Key {
     Down,
     Home,
     End,
+    PageUp,
+    PageDown,
+    WheelUp,
+    WheelDown,
     Other,
 }
 
@@ -33,15 +49,20 @@ pub fn decode(bytes: &[u8]) -> Option<(Key, usize)> {
     }
     Some(match bytes {
         [] | [0x1b] => return None,
+        // The Linux console's function keys.
+        [0x1b, b'[', b'[', rest @ ..] => (Key::Function(rest.first()?.wrapping_sub(b'@')), 4),
         [0x1b, b'[' | b'O', rest @ ..] => {
             let last = rest.iter().position(|byte| !(0x20..0x40).contains(byte))?;
-            (sequence(&rest[..=last]), last + 3)
+            (sequence(&String::from_utf8_lossy(&rest[..last]), rest[last]), last + 3)
         }
         [0x1b, 0x1b, ..] => (Key::Escape, 1),
-        [0x1b, ..] => (Key::Other, 2),
-        [b'\r' | b'\n', ..] => (Key::Enter, 1),
+        [0x1b, held, ..] if held.is_ascii() => (modified(u32::from(*held), ALT), 2),
+        [0x1b, ..] => (Key::Other, 1),
+        [b'\r', ..] => (Key::Enter, 1),
+        [b'\t', ..] => (Key::Tab, 1),
         [0x7f | 0x08, ..] => (Key::Backspace, 1),
         [control @ 1..=26, ..] => (Key::Ctrl(char::from(b'a' + control - 1)), 1),
+        [0x1f, ..] => (Key::Ctrl('_'), 1),
         [0..0x20, ..] => (Key::Other, 1),
         [first, ..] => {
             let length = (first.leading_ones() as usize).clamp(1, 4);
@@ -53,26 +74,60 @@ pub fn decode(bytes: &[u8]) -> Option<(Key, usize)> {
     })
 }
 
-fn sequence(code: &[u8]) -> Key {
-    match code {
-        [.., b'A'] => Key::Up,
-        [.., b'B'] => Key::Down,
-        [.., b'C'] => Key::Right,
-        [.., b'D'] => Key::Left,
-        b"H" | b"1~" | b"7~" => Key::Home,
-        b"F" | b"4~" | b"8~" => Key::End,
-        b"3~" => Key::Delete,
+fn sequence(parameters: &str, last: u8) -> Key {
+    // kitty sends `key:shifted:base`, where the base is the key's place on a Latin layout.
+    let number = |index| {
+        let parts: Vec<&str> = parameters.split(';').nth(index)?.split(':').collect();
+        parts.get(2).unwrap_or(&parts[0]).parse::<u32>().ok()
+    };
+    let held = number(1).unwrap_or(1).saturating_sub(1) & (SHIFT | ALT | CTRL);
+    match (last, number(0)) {
+        (b'M', _) if parameters.starts_with("<64;") => Key::WheelUp,
+        (b'M', _) if parameters.starts_with("<65;") => Key::WheelDown,
+        (b'A', _) => Key::Up,
+        (b'B', _) => Key::Down,
+        (b'C', _) if held & (ALT | CTRL) != 0 => Key::Alt('f'),
+        (b'D', _) if held & (ALT | CTRL) != 0 => Key::Alt('b'),
+        (b'C', _) => Key::Right,
+        (b'D', _) => Key::Left,
+        (b'H', _) | (b'~', Some(1 | 7)) => Key::Home,
+        (b'F', _) | (b'~', Some(4 | 8)) => Key::End,
+        (b'Z', _) => Key::BackTab,
+        (b'P'..=b'S', _) => Key::Function(last - b'O'),
+        (b'~', Some(3)) => Key::Delete,
+        (b'~', Some(5)) => Key::PageUp,
+        (b'~', Some(6)) => Key::PageDown,
+        (b'~', Some(code @ 11..=14)) => Key::Function(code as u8 - 10),
+        (b'~', Some(27)) => number(2).map_or(Key::Other, |code| modified(code, held)),
+        (b'u', Some(code)) => modified(code, held),
+        _ => Key::Other,
+    }
+}
+
+fn modified(code: u32, held: u32) -> Key {
+    match (code, held) {
+        (13 | KEYPAD_ENTER, 0) => Key::Enter,
+        (13 | KEYPAD_ENTER, _) => Key::Ctrl('j'),
+        (27, _) | (91, CTRL) => Key::Escape,
+        (9, 0) => Key::Tab,
+        (9, _) => Key::BackTab,
+        (127, 0 | SHIFT) | (104, CTRL) => Key::Backspace,
+        (8 | 127, _) => Key::Alt('\x7f'),
+        (45 | 47 | 95, _) if held & CTRL != 0 => Key::Ctrl('_'),
+        (32..127, CTRL) => Key::Ctrl(char::from(code as u8)),
+        (32..127, ALT) => Key::Alt(char::from(code as u8)),
+        (32, SHIFT) => Key::Char(' '),
         _ => Key::Other,
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::Key::*;
     use super::*;
 
-    #[test]
-    fn keys_are_the_same_however_their_bytes_are_split() {
-        let typed = b"y\xc3\xa9\x1b[A\x1bOD\x1b[3~\x1b[200~yes\r\x1b[201~\x1by\xff\x17\r";
+    /// Decodes them a byte at a time.
+    fn keys(typed: &[u8]) -> Vec<Key> {
         let (mut keys, mut held) = (Vec::new(), Vec::new());
         for byte in typed {
             held.push(*byte);
@@ -81,10 +136,23 @@ mod tests {
                 held.drain(..length);
             }
         }
-        use Key::*;
+        keys
+    }
+
+    #[test]
+    fn keys_are_the_same_however_their_bytes_are_split() {
         assert_eq!(
-            keys,
-            [Char('y'), Char('é'), Up, Left, Delete, Paste("yes\r".into()), Other, Other, Ctrl('w'), Enter]
+            keys(b"y\xc3\xa9\x1b[A\x1bOD\x1b[3~\x1b[200~yes\r\x1b[201~\x1by\xff\x17\r"),
+            [Char('y'), Char('é'), Up, Left, Delete, Paste("yes\r".into()), Alt('y'), Other, Ctrl('w'), Enter]
         );
+    }
+
+    #[test]
+    fn each_terminals_way_to_say_a_key_is_understood() {
+        assert_eq!(keys(b"\n\x1b\r\x1b[13;2u\x1b[27;2;13~"), vec![Ctrl('j'); 4]);
+        assert_eq!(keys(b"\x1bOR\x1b[13~\x1b[[C"), vec![Function(3); 3]);
+        assert_eq!(keys(b"\x03\x1b[99;5u\x1b[99;133u\x1b[1089::99;5u"), vec![Ctrl('c'); 4]);
+        assert_eq!(keys(b"\x1bb\x1b[1;5D\x1b[1;3D"), vec![Alt('b'); 3]);
+        assert_eq!(keys(b"\x1b[<64;3;9M\x1b[<0;3;9M\x1b[<0;3;9m\x1b[27u"), [WheelUp, Other, Other, Escape]);
     }
 }

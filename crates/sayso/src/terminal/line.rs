@@ -17,6 +17,9 @@ pub enum Tone {
     Plain,
     Dim,
     Strong,
+    Slanted,
+    /// The one of several that is chosen.
+    Picked,
     Good,
     Warn,
     Bad,
@@ -31,6 +34,8 @@ impl Tone {
             Self::Plain => Style::new(),
             Self::Dim => Style::new().dimmed(),
             Self::Strong => Style::new().bold(),
+            Self::Slanted => Style::new().italic(),
+            Self::Picked => Style::new().invert(),
             Self::Good => AnsiColor::Green.on_default(),
             Self::Warn => AnsiColor::Yellow.on_default(),
             Self::Bad => AnsiColor::Red.on_default(),
@@ -132,6 +137,12 @@ impl Line {
         self.0.iter().map(|(character, _)| cell_width(*character)).sum()
     }
 
+    /// At least `width` wide.
+    pub fn padded(self, width: usize) -> Self {
+        let missing = width.saturating_sub(self.width());
+        self.then(Self::blank(missing))
+    }
+
     /// At most `width` wide, with an ellipsis if there was more.
     pub fn cut(mut self, width: usize) -> Self {
         if self.width() > width {
@@ -169,11 +180,15 @@ impl Line {
         self.behind(label, &Self::blank(label.width()), width)
     }
 
+    /// Each stretch of one tone.
+    pub fn runs(&self) -> impl Iterator<Item = (Tone, String)> {
+        self.0.chunk_by(|left, right| left.1 == right.1).map(|run| (run[0].1, run.iter().map(|cell| cell.0).collect()))
+    }
+
     pub fn paint(&self, colour: bool) -> String {
         let mut text = String::with_capacity(self.0.len());
-        for run in self.0.chunk_by(|left, right| left.1 == right.1) {
-            let style = if colour { run[0].1.style() } else { Style::new() };
-            let words: String = run.iter().map(|(character, _)| character).collect();
+        for (tone, words) in self.runs() {
+            let style = if colour { tone.style() } else { Style::new() };
             text.push_str(&format!("{style}{words}{style:#}"));
         }
         text

@@ -68,13 +68,14 @@ pub fn marked(tone: Tone, mark: &str, text: &str, width: usize) -> Vec<Line> {
 fn checklist(todos: &[Todo], width: usize) -> Vec<Line> {
     let done = todos.iter().filter(|todo| todo.status == TodoStatus::Completed).count();
     let heading = Line::of(Tone::Accent, "● ").and(Tone::Plain, format!("To do: {done} of {} done", todos.len()));
-    let items = todos.iter().flat_map(|todo| {
-        let (mark, tone) = match todo.status {
-            TodoStatus::Completed => (Line::of(Tone::Good, "  [x] "), Tone::Dim),
-            TodoStatus::InProgress => (Line::of(Tone::Accent, "  [>] "), Tone::Strong),
-            TodoStatus::Pending => (Line::plain("  [ ] "), Tone::Plain),
-        };
-        Line::prose(tone, &todo.content).hanging(&mark, width)
-    });
-    [heading].into_iter().chain(items).collect()
+    [heading].into_iter().chain(todos.iter().flat_map(|item| todo(item, width))).collect()
+}
+
+pub fn todo(todo: &Todo, width: usize) -> Vec<Line> {
+    let (mark, tone) = match todo.status {
+        TodoStatus::Completed => (Line::of(Tone::Good, "  [x] "), Tone::Dim),
+        TodoStatus::InProgress => (Line::of(Tone::Accent, "  [>] "), Tone::Strong),
+        TodoStatus::Pending => (Line::plain("  [ ] "), Tone::Plain),
+    };
+    Line::prose(tone, &todo.content).hanging(&mark, width)
 }

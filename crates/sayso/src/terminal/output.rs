@@ -1,9 +1,11 @@
 //! Writes results to standard output and remarks to standard error. A closed pipe ends a command quietly.
 
+use std::cell::RefCell;
 use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
 
 use serde::Serialize;
+use tokio::sync::mpsc;
 
 use super::hidden::{spell_in_json, spell_in_prose};
 use super::line::{Line, Tone};
@@ -11,6 +13,35 @@ use crate::failure::{Exit, Failure, Result};
 
 /// The width of what is no terminal: nothing is wrapped or cut.
 pub const UNLIMITED: usize = usize::MAX / 2;
+
+thread_local! {
+    static DIVERTED: RefCell<Option<mpsc::UnboundedSender<Vec<Line>>>> = const { RefCell::new(None) };
+}
+
+/// While it lives, this thread's remarks come to it and no meter is drawn, so that nothing writes over a whole screen.
+pub struct Diversion(mpsc::UnboundedReceiver<Vec<Line>>);
+
+pub fn divert() -> Diversion {
+    let (sender, receiver) = mpsc::unbounded_channel();
+    DIVERTED.set(Some(sender));
+    Diversion(receiver)
+}
+
+pub(super) fn is_diverted() -> bool {
+    DIVERTED.with_borrow(Option::is_some)
+}
+
+impl Diversion {
+    pub async fn next(&mut self) -> Option<Vec<Line>> {
+        self.0.recv().await
+    }
+}
+
+impl Drop for Diversion {
+    fn drop(&mut self) {
+        DIVERTED.set(None);
+    }
+}
 
 /// The columns that a line may fill and the rows of a terminal. The last column stays free, as terminals differ on it.
 pub fn size_of(stream: impl AsFd + IsTerminal) -> (usize, usize) {
@@ -66,7 +97,10 @@ pub fn print_raw(bytes: &[u8]) -> Result {
 }
 
 pub fn tell(lines: impl IntoIterator<Item = Line>) {
-    tell_raw(&painted(lines, has_colour(&io::stderr())));
+    DIVERTED.with_borrow(|diverted| match diverted {
+        Some(sender) => drop(sender.send(lines.into_iter().collect())),
+        None => tell_raw(&painted(lines, has_colour(&io::stderr()))),
+    });
 }
 
 pub fn tell_json(value: &impl Serialize) {
@@ -89,7 +123,7 @@ pub fn note(text: &str) {
 /// `label: text`, for standard error. Further lines are indented, so that none can pass for a message of its own.
 pub fn labelled(tone: Tone, label: &str, text: &str) -> Vec<Line> {
     let (label, indent) = (Line::of(tone, format!("{label}: ")), Line::blank(2));
-    let width = size_of(io::stderr()).0;
+    let width = if is_diverted() { UNLIMITED } else { size_of(io::stderr()).0 };
     let lines = text.lines().enumerate();
     lines
         .flat_map(|(index, line)| Line::plain(line).behind(if index == 0 { &label } else { &indent }, &indent, width))

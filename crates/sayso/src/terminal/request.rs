@@ -43,7 +43,20 @@ pub fn whole(interaction: &Interaction, width: usize) -> Vec<Line> {
 
 /// All of a request but its questions, which a dialog asks one at a time.
 pub fn opening(interaction: &Interaction, width: usize) -> Vec<Line> {
-    let (heading, body) = match &interaction.request {
+    let (heading, details) = surroundings(interaction, width);
+    let body = match &interaction.request {
+        Request::Permission(asked) => subject(asked, width),
+        Request::Question { .. } => Vec::new(),
+        Request::PlanApproval { plan } => block::quoted_prose(plan, width),
+    };
+    let heading =
+        Line::of(Tone::Strong, heading).and(Tone::Dim, format!("  request {}", interaction.interaction_id.short()));
+    [heading.hanging(&Line::of(Tone::Warn, "? "), width), body, details].concat()
+}
+
+/// The heading above what is asked, and the details below it.
+pub fn surroundings(interaction: &Interaction, width: usize) -> (String, Vec<Line>) {
+    let (heading, mut lines) = match &interaction.request {
         Request::Permission(asked) => {
             let (heading, lines) = permission(asked, width);
             (heading, [lines, consequences(interaction, asked, width)].concat())
@@ -51,19 +64,15 @@ pub fn opening(interaction: &Interaction, width: usize) -> Vec<Line> {
         Request::Question { questions } => {
             (format!("The agent has {}", words::count(questions.len(), "question")), Vec::new())
         }
-        Request::PlanApproval { plan } => ("Go ahead with this plan?".to_owned(), block::quoted_prose(plan, width)),
+        Request::PlanApproval { .. } => ("Go ahead with this plan?".to_owned(), Vec::new()),
     };
-    let heading =
-        Line::of(Tone::Strong, heading).and(Tone::Dim, format!("  request {}", interaction.interaction_id.short()));
-    let mut lines = heading.hanging(&Line::of(Tone::Warn, "? "), width);
     if interaction.session_id.root() != interaction.session_id {
         lines.extend(detail("Asked by", Line::plain(format!("subagent {}", interaction.session_id.short())), width));
     }
-    lines.extend(body);
     if let (Some(end), InteractionStatus::Pending) = (interaction.expires_at, interaction.status) {
         lines.extend(detail("Expires", Line::plain(format!("in {}", words::span(end.since(words::now())))), width));
     }
-    lines
+    (heading, lines)
 }
 
 pub fn question(questions: &[Question], index: usize, width: usize) -> Vec<Line> {
@@ -89,47 +98,52 @@ pub fn is_numbered(question: &Question) -> bool {
     question.options.iter().all(|option| option.label.trim().parse::<usize>().is_err())
 }
 
+/// What a yes lets happen: the command, the change or the address.
+pub fn subject(asked: &Permission, width: usize) -> Vec<Line> {
+    let diff = asked.diff.as_ref().filter(|diff| !diff.is_empty());
+    match (Tool::parse(&asked.tool, &asked.input), diff) {
+        _ if asked.tool == BUDGET => Vec::new(),
+        (Ok(Tool::Action(Action::Shell(shell))), _) => block::quoted(&shell.command, Tone::Strong, width),
+        (Ok(Tool::Action(Action::ApplyPatch(patch))), diff) => block::patch(diff.unwrap_or(&patch.input), width),
+        (Ok(Tool::Action(Action::WebFetch(fetch))), _) => {
+            block::quoted(fetch.address().as_ref().map_or(&fetch.url, |url| url.as_str()), Tone::Strong, width)
+        }
+        (Ok(Tool::Action(action)), Some(diff)) if action.path().is_some() => block::diff(diff, width),
+        (Ok(Tool::Action(Action::ReadFile(_))), _) => Vec::new(),
+        (_, Some(diff)) => [block::patch(diff, width), input(asked, width)].concat(),
+        (_, None) => input(asked, width),
+    }
+}
+
 fn permission(asked: &Permission, width: usize) -> (String, Vec<Line>) {
     let (heading, mut lines) = match Tool::parse(&asked.tool, &asked.input) {
         Ok(Tool::Action(Action::Shell(shell))) => {
-            let mut lines = block::quoted(&shell.command, Tone::Strong, width);
-            lines.extend(detail("Access", access(shell.access), width));
+            let mut lines = detail("Access", access(shell.access), width);
             if let Some(reason) = shell.reason.filter(|reason| !reason.trim().is_empty()) {
                 lines.extend(detail("Model says", Line::prose(Tone::Plain, &first_line(&reason, REASON_CHARS)), width));
             }
             (format!("Run this command{}?", if shell.background { " in the background" } else { "" }), lines)
         }
         _ if asked.tool == BUDGET => (format!("{}?", asked.summary), Vec::new()),
-        Ok(Tool::Action(Action::ApplyPatch(patch))) => {
-            let mut lines =
-                block::patch(asked.diff.as_ref().filter(|diff| !diff.is_empty()).unwrap_or(&patch.input), width);
-            let action = Action::ApplyPatch(patch);
-            lines.extend(action.paths().into_iter().flat_map(|path| detail("Path", Line::plain(path), width)));
+        Ok(Tool::Action(action @ Action::ApplyPatch(_))) => {
+            let mut lines: Vec<Line> =
+                action.paths().into_iter().flat_map(|path| detail("Path", Line::plain(path), width)).collect();
             // The server names one after symlinks: one outside the workspace, if there is any.
             lines.extend(asked.real_path.iter().flat_map(|real| detail("Reaches", Line::plain(real), width)));
             (format!("Patch {}?", words::count(action.paths().len(), "file")), lines)
         }
         Ok(Tool::Action(Action::WebFetch(fetch))) => {
             let address = fetch.address().ok();
-            let mut lines = block::quoted(address.as_ref().map_or(&fetch.url, |url| url.as_str()), Tone::Strong, width);
             let host = address.as_ref().and_then(|url| url.host_str());
-            lines.extend(host.iter().flat_map(|host| detail("Host", Line::of(Tone::Warn, host), width)));
-            ("Fetch this page?".to_owned(), lines)
-        }
-        Ok(Tool::Action(action)) if action.path().is_none() => {
-            (format!("{}?", action.summary("")), input(asked, width))
+            let lines = host.iter().flat_map(|host| detail("Host", Line::of(Tone::Warn, host), width));
+            ("Fetch this page?".to_owned(), lines.collect())
         }
         Ok(Tool::Action(action)) => {
-            let path = action.path().unwrap_or_default();
-            let mut lines = match &asked.diff {
-                Some(diff) if !diff.is_empty() => block::diff(diff, width),
-                _ if matches!(action, Action::ReadFile(_)) => Vec::new(),
-                _ => input(asked, width),
-            };
-            lines.extend(detail("Path", Line::plain(asked.real_path.as_deref().unwrap_or(path)), width));
-            (format!("{}?", action.summary(path)), lines)
+            let real = action.path().map(|path| asked.real_path.as_deref().unwrap_or(path));
+            let lines = real.iter().flat_map(|path| detail("Path", Line::plain(path), width));
+            (format!("{}?", action.summary(action.path().unwrap_or_default())), lines.collect())
         }
-        _ => (format!("Use {}?", asked.tool), input(asked, width)),
+        _ => (format!("Use {}?", asked.tool), Vec::new()),
     };
     if let Some(bytes) = unseen_bytes(asked) {
         let warning = format!("{} of this change, which a yes approves too", words::size(bytes));

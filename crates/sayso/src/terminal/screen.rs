@@ -21,7 +21,8 @@ pub struct Screen {
 impl Screen {
     pub fn new() -> Self {
         let stderr = io::stderr();
-        Self { is_live: output::is_capable(&stderr), colour: output::has_colour(&stderr), drawn: Footer::default() }
+        let is_live = output::is_capable(&stderr) && !output::is_diverted();
+        Self { is_live, colour: output::has_colour(&stderr), drawn: Footer::default() }
     }
 
     /// Whether a footer can be redrawn.

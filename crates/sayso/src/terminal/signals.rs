@@ -2,6 +2,7 @@
 
 use std::io;
 
+use futures_util::FutureExt;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +29,13 @@ impl Signals {
             terminate: signal(SignalKind::terminate())?,
             hang_up: (!is_ignored(libc::SIGHUP)).then(|| signal(SignalKind::hangup())).transpose()?,
         })
+    }
+
+    /// Drops a Ctrl-C that was meant for a program which had the terminal.
+    pub async fn forget_interrupt(&mut self) {
+        // The runtime must have a turn to learn of it.
+        tokio::task::yield_now().await;
+        self.interrupt.recv().now_or_never();
     }
 
     /// Safe to cancel.

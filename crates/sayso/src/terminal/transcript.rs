@@ -2,6 +2,7 @@
 //! whoever can ask about them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use sayso_core::api::{EventBody, SessionEvent, TurnStatus};
 use sayso_core::id::{MessageId, SessionId, ToolCallId};
@@ -167,9 +168,7 @@ impl Transcript {
     }
 
     fn prompt(&self, text: &str, width: usize) -> Vec<Line> {
-        let mark = Line::of(Tone::Accent, "> ");
-        let rows = text.trim().lines().flat_map(|line| Line::prose(Tone::Strong, line).behind(&mark, &mark, width));
-        block::head(rows.collect(), self.most(PROMPT_LINES))
+        block::head(prompt(text, width), self.most(PROMPT_LINES))
     }
 
     fn ended(
@@ -180,22 +179,36 @@ impl Transcript {
         at: Option<Timestamp>,
         width: usize,
     ) -> Vec<Line> {
-        let (tone, mark, verdict) = match status {
-            TurnStatus::Completed => (Tone::Good, "✓ ", "Done".to_owned()),
-            TurnStatus::Cancelled => (Tone::Warn, "■ ", "Cancelled".to_owned()),
-            TurnStatus::Limit => (Tone::Warn, "■ ", format!("Stopped: {}", limit.unwrap_or("a limit was reached"))),
-            TurnStatus::Error | TurnStatus::Queued | TurnStatus::Running => (Tone::Bad, "✗ ", "Failed".to_owned()),
-        };
-        let took = at.zip(self.turn_started.take()).map(|(end, start)| words::span(end.since(start)));
-        let facts: String = took.into_iter().chain(words::usage(usage)).map(|fact| format!(" · {fact}")).collect();
-        let mut lines = self.break_off(width);
-        lines.extend(Line::of(tone, verdict).and(Tone::Dim, facts).hanging(&Line::of(tone, mark), width));
-        lines
+        let took = at.zip(self.turn_started.take()).map(|(end, start)| end.since(start));
+        [self.break_off(width), ending(status, usage, limit, took, width)].concat()
     }
 
     fn most(&self, rows: usize) -> usize {
         if self.is_full { usize::MAX } else { rows }
     }
+}
+
+pub fn prompt(text: &str, width: usize) -> Vec<Line> {
+    let mark = Line::of(Tone::Accent, "> ");
+    text.trim().lines().flat_map(|line| Line::prose(Tone::Strong, line).behind(&mark, &mark, width)).collect()
+}
+
+pub fn ending(
+    status: TurnStatus,
+    usage: &Usage,
+    limit: Option<&str>,
+    took: Option<Duration>,
+    width: usize,
+) -> Vec<Line> {
+    let (tone, mark, verdict) = match status {
+        TurnStatus::Completed => (Tone::Good, "✓ ", "Done".to_owned()),
+        TurnStatus::Cancelled => (Tone::Warn, "■ ", "Cancelled".to_owned()),
+        TurnStatus::Limit => (Tone::Warn, "■ ", format!("Stopped: {}", limit.unwrap_or("a limit was reached"))),
+        TurnStatus::Error | TurnStatus::Queued | TurnStatus::Running => (Tone::Bad, "✗ ", "Failed".to_owned()),
+    };
+    let facts: String =
+        took.map(words::span).into_iter().chain(words::usage(usage)).map(|fact| format!(" · {fact}")).collect();
+    Line::of(tone, verdict).and(Tone::Dim, facts).hanging(&Line::of(tone, mark), width)
 }
 
 impl Draft {

@@ -1,7 +1,8 @@
 //! `sayso run`: a turn in this folder, streamed, with its requests asked on the terminal.
 
-mod place;
+pub(super) mod place;
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
@@ -86,13 +87,14 @@ pub struct Images {
 
 impl Images {
     pub fn read(&self) -> Result<Vec<Image>> {
-        let read = |path: &PathBuf| {
-            let unusable = |cause: String| Failure::usage(format!("cannot use the image {}: {cause}", path.display()));
-            let file = File::open(path).map_err(|cause| unusable(cause.to_string()))?;
-            image::from_bytes(&values::bytes(file, &path.to_string_lossy(), MAX_IMAGE_MIB)?).map_err(unusable)
-        };
-        self.files.iter().map(read).collect()
+        self.files.iter().map(|path| read_image(path)).collect()
     }
+}
+
+pub fn read_image(path: &Path) -> Result<Image> {
+    let unusable = |cause: String| Failure::usage(format!("cannot use the image {}: {cause}", path.display()));
+    let file = File::open(path).map_err(|cause| unusable(cause.to_string()))?;
+    image::from_bytes(&values::bytes(file, &path.to_string_lossy(), MAX_IMAGE_MIB)?).map_err(unusable)
 }
 
 pub async fn run(args: Args, context: &Context) -> Result {
@@ -163,10 +165,7 @@ fn prompt(words: &[String]) -> Result<String> {
 }
 
 async fn session(args: &Args, client: &Client, settings: Option<&Settings>, context: &Context) -> Result<Session> {
-    let env = |executor: &str| {
-        let is_here = client.server().is_on_this_machine() && executor == LOCAL;
-        is_here.then(|| environment::for_session(&settings.cloned().unwrap_or_default()))
-    };
+    let env = |executor: &str| session_env(client, settings, executor);
     let (title, model, plan_mode) = (args.title.clone(), args.model.clone(), args.plan.then_some(true));
     let (approval_policy, max_steps, budget_usd) = (args.policy, args.max_steps, args.budget);
     let existing = match &args.session {
@@ -196,8 +195,14 @@ async fn session(args: &Args, client: &Client, settings: Option<&Settings>, cont
     client.patch(&format!("/sessions/{}", existing.session_id), &patch).await
 }
 
+/// This shell's variables, if the session's commands run on this machine.
+pub fn session_env(client: &Client, settings: Option<&Settings>, executor: &str) -> Option<BTreeMap<String, String>> {
+    let is_here = client.server().is_on_this_machine() && executor == LOCAL;
+    is_here.then(|| environment::for_session(&settings.cloned().unwrap_or_default()))
+}
+
 /// The daemon outlives its shell, so it may not have what this shell has. Only an admin may look.
-async fn warn_of_daemon(client: &Client, settings: Option<&Settings>, session: Option<&Session>) {
+pub async fn warn_of_daemon(client: &Client, settings: Option<&Settings>, session: Option<&Session>) {
     if !client.server().is_on_this_machine() {
         return;
     }
@@ -220,7 +225,7 @@ async fn warn_of_daemon(client: &Client, settings: Option<&Settings>, session: O
         .for_each(|mismatch| output::warn(&mismatch));
 }
 
-async fn warn_of_limits(client: &Client, session: &Session) {
+pub async fn warn_of_limits(client: &Client, session: &Session) {
     match (session.isolation, session.sandbox) {
         (Isolation::Sandbox, SandboxLevel::Strict) | (Isolation::Container, _) => {}
         (Isolation::Sandbox, SandboxLevel::Partial) => {

@@ -19,7 +19,7 @@ use crate::terminal::{output, words};
 
 const LEFT_OUT_SHOWN: usize = 8;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "Where it works")]
 pub struct Place {
     /// In a new git worktree, on a branch of its own
@@ -46,6 +46,10 @@ pub struct Place {
 }
 
 impl Place {
+    pub fn simple(worktree: bool, repo: Option<PathBuf>, executor: Option<String>) -> Self {
+        Self { worktree, repo, executor, ..Self::default() }
+    }
+
     /// Makes the session. `new` says all but where.
     pub async fn open(&self, new: NewSession, client: &Client, context: &Context) -> Result<Session> {
         let workspace = self.worktree.then_some(WorkspaceKind::Worktree).or(self.clone.then_some(WorkspaceKind::Clone));

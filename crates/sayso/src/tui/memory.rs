@@ -1,0 +1,71 @@
+//! What outlasts a run, for each folder: the earlier prompts, and the draft. Both are the owner's alone to read.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use sayso_core::id::sha256_hex;
+use sayso_server::home::{Home, write_private};
+
+const MOST_PROMPTS: usize = 1000;
+const MOST_BYTES: usize = 16 * 1024 * 1024;
+
+pub struct Memory {
+    folder: PathBuf,
+    /// The draft as this run last read or wrote it, so that it leaves alone what another run has written since.
+    draft: String,
+}
+
+impl Memory {
+    pub fn of(home: &Home, folder: &Path) -> Self {
+        let folder = home.data().join("prompts").join(&sha256_hex(folder.as_os_str().as_bytes())[..16]);
+        Self { draft: fs::read_to_string(folder.join("draft")).unwrap_or_default(), folder }
+    }
+
+    pub fn draft(&self) -> &str {
+        &self.draft
+    }
+
+    /// Oldest first, each once. A damaged line is skipped, and a file that has grown too long is cut.
+    pub fn history(&self) -> Vec<String> {
+        let bytes = fs::read(self.history_file()).unwrap_or_default();
+        let (mut prompts, mut size) = (Vec::new(), 0);
+        for line in bytes.rsplit(|byte| *byte == b'\n') {
+            if prompts.len() == MOST_PROMPTS || size > MOST_BYTES {
+                // If it cannot be cut, it is only longer.
+                let _ = write_private(&self.history_file(), &bytes[bytes.len() - size..]);
+                break;
+            }
+            size += line.len() + 1;
+            prompts.extend(serde_json::from_slice::<String>(line).ok().filter(|prompt| !prompts.contains(prompt)));
+        }
+        prompts.reverse();
+        prompts
+    }
+
+    /// One write, which no other run's can split.
+    pub fn remember(&self, prompt: &str) -> io::Result<()> {
+        self.create()?;
+        let mut file = File::options().append(true).create(true).mode(0o600).open(self.history_file())?;
+        file.write_all(format!("\n{}", serde_json::to_string(prompt)?).as_bytes())
+    }
+
+    pub fn keep_draft(&mut self, draft: String) -> io::Result<()> {
+        if draft != self.draft {
+            self.create()?;
+            write_private(&self.folder.join("draft"), draft.as_bytes())?;
+            self.draft = draft;
+        }
+        Ok(())
+    }
+
+    fn create(&self) -> io::Result<()> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)
+    }
+
+    fn history_file(&self) -> PathBuf {
+        self.folder.join("history.jsonl")
+    }
+}
