@@ -78,7 +78,7 @@ install_model() {
 # The sandbox tests want these where users have them, so they come from the system's own packages.
 install_system_packages() {
   local missing=() pair as_root=()
-  for pair in node:nodejs npm:npm bwrap:bubblewrap curl:curl ip:iproute2 openssl:openssl systemd-analyze:systemd; do
+  for pair in node:nodejs npm:npm bwrap:bubblewrap curl:curl ip:iproute2 openssl:openssl systemd-analyze:systemd tmux:tmux; do
     command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
   done
   python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)

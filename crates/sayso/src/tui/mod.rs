@@ -14,6 +14,8 @@ mod jobs;
 mod log;
 mod memory;
 mod scroll;
+#[cfg(test)]
+mod tests;
 mod view;
 
 use std::io;

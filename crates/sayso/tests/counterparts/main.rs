@@ -9,6 +9,7 @@ mod notifications;
 mod openapi;
 mod sdks;
 mod service;
+mod terminal_ui;
 mod toolchains;
 
 use std::path::{Path, PathBuf};

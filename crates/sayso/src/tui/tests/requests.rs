@@ -1,0 +1,125 @@
+//! Which keys answer a request, and which must not.
+
+use super::*;
+
+fn answers(rig: &mut Rig) -> Vec<Value> {
+    let answer = |job| if let Job::Answer(id, answer) = job { Some(json!([id, answer])) } else { None };
+    rig.jobs().into_iter().filter_map(answer).collect()
+}
+
+fn asked(command: &str) -> Rig {
+    let mut rig = Rig::on_session("needs_input");
+    rig.ask(&permission("p", command));
+    rig.wait(500);
+    rig
+}
+
+fn approve_elsewhere(rig: &mut Rig, id: &str) {
+    let mut resolved = permission(id, "make");
+    (resolved["status"], resolved["response"]) = ("approved".into(), json!({"approved": true}));
+    resolved["resolved_by"] = json!({"kind": "person", "owner": "ada"});
+    rig.feed("interaction_resolved", "interaction", &resolved);
+}
+
+#[test]
+fn keys_that_come_with_a_request_go_to_the_prompt() {
+    let mut rig = Rig::on_session("needs_input");
+    rig.ask(&permission("p", "make"));
+    rig.keys("\ty\x13");
+    rig.wait(5000);
+    rig.keys("es");
+    assert_eq!(rig.jobs(), []);
+    assert_has(&rig.screen(), &["> yes", "[Tab] answer it"]);
+    rig.keys("\ty");
+    assert_eq!(answers(&mut rig), [json!(["p", {"approved": true}])]);
+}
+
+#[test]
+fn a_request_that_has_not_been_drawn_takes_no_key_however_late() {
+    let mut rig = Rig { size: (20, 5), ..Rig::on_session("needs_input") };
+    rig.ask(&permission("p", "make"));
+    rig.wait(5000);
+    rig.keys("\ty");
+    assert_eq!(rig.jobs(), []);
+}
+
+#[test]
+fn a_key_meant_for_one_request_never_answers_the_next() {
+    let mut rig = asked("make one");
+    rig.ask(&permission("next", "rm -rf two"));
+    assert_has(&rig.screen(), &["│ make one", "1 more waiting"]);
+    approve_elsewhere(&mut rig, "p");
+    rig.keys("y");
+    assert_eq!(rig.jobs(), []);
+    assert_has(&rig.screen(), &["│ rm -rf two", "Approved by ada"]);
+}
+
+#[test]
+fn nor_does_it_in_the_inbox() {
+    let mut rig = asked("make one");
+    rig.ask(&permission("next", "rm -rf two"));
+    rig.keys("\x1bOR");
+    rig.wait(500);
+    approve_elsewhere(&mut rig, "p");
+    rig.keys("\ry");
+    assert_eq!(rig.jobs(), []);
+    rig.wait(500);
+    rig.keys("yy");
+    assert_eq!(answers(&mut rig), [json!(["next", {"approved": true}])]);
+}
+
+#[test]
+fn words_and_pastes_at_the_choices_become_the_draft() {
+    for (typed, draft) in
+        [("also say yes", "also say yes"), ("please, yes", "please, yes"), ("\x1b[200~y\x1b[201~", "y")]
+    {
+        let mut rig = asked("make");
+        rig.keys(typed);
+        assert_eq!((rig.jobs(), rig.app.draft()), (Vec::new(), draft.to_owned()));
+    }
+}
+
+#[test]
+fn a_lasting_answer_shows_its_rule_and_takes_enter() {
+    let mut rig = asked("make");
+    rig.keys("s");
+    assert_has(&rig.screen(), &["shell+full(make *)", "rest of this session?"]);
+    assert_eq!(rig.jobs(), []);
+    rig.keys("\r");
+    assert_eq!(answers(&mut rig), [json!(["p", {"approved": true, "scope": "session"}])]);
+}
+
+#[test]
+fn a_long_command_scrolls_under_its_access_and_every_line_can_be_seen() {
+    let mut rig = asked(&(0..200).map(|line| format!("echo {line};\n")).collect::<String>());
+    let mut seen = String::new();
+    while rig.screen().contains("↓ more below") {
+        assert_has(&rig.screen(), &["it runs outside the sandbox", "shell+full(make *)", "[y] yes"]);
+        seen += &rig.screen();
+        rig.keys("\x1b[6~");
+    }
+    seen += &rig.screen();
+    assert!((0..200).all(|line| seen.contains(&format!("│ echo {line};"))));
+}
+
+#[test]
+fn feedback_that_came_too_late_is_kept_and_a_stale_snapshot_revives_nothing() {
+    let mut rig = asked("make");
+    rig.keys("ntry ninja");
+    approve_elsewhere(&mut rig, "p");
+    let (interactions, none) = ([permission("p", "make")], json!([]));
+    rig.tell(News::Feed(made(json!({
+        "type": "snapshot", "interactions": interactions, "interactions_total": 1, "sessions": none, "sessions_total": 0,
+        "executors": none, "usage": usage(),
+    }))));
+    let screen = rig.screen();
+    assert!(screen.contains("> try ninja") && !screen.contains("Run this command?"), "{screen}");
+}
+
+#[test]
+fn a_refused_answer_says_why_and_can_be_given_again() {
+    let mut rig = asked("make");
+    rig.keys("y");
+    rig.tell(News::Answered("p".into(), Err(crate::failure::Failure::failed("a viewer answers nothing"))));
+    assert_has(&rig.screen(), &["a viewer answers nothing", "[y] yes"]);
+}
