@@ -81,6 +81,7 @@ install_system_packages() {
   for pair in node:nodejs npm:npm bwrap:bubblewrap curl:curl ip:iproute2 openssl:openssl systemd-analyze:systemd tmux:tmux; do
     command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
   done
+  command -v initdb >/dev/null || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
   python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
   ((${#missing[@]})) || return 0
   if ! command -v apt-get >/dev/null; then

@@ -2,6 +2,7 @@
 
 mod chance;
 mod clock;
+mod database;
 mod feed;
 pub mod home;
 mod http;

@@ -13,13 +13,13 @@ use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::timeout;
 
+use crate::database;
 use crate::feed::Feed;
 use crate::home::{DaemonInfo, Home, write_private};
 use crate::http::{self, App, Tokens};
 use crate::provider::Models;
 use crate::runtime::{LocalExecutor, Runtime};
 use crate::settings::Live;
-use crate::store::{Store, StoreError};
 
 const DEFAULT_LISTEN: &str = "127.0.0.1:7297";
 /// How long a daemon that is on its way out may still hold the home.
@@ -49,7 +49,7 @@ pub struct ServeError {
 }
 
 impl ServeError {
-    fn new(message: impl Into<String>, hint: impl Into<String>) -> Self {
+    pub(crate) fn new(message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self { message: message.into(), hint: Some(hint.into()), is_settings: false }
     }
 }
@@ -88,7 +88,7 @@ async fn run(options: &ServeOptions, settings: Arc<Live>) -> Result<(), ServeErr
     let listener = listen(options, settings.current().server.listen.as_deref()).await?;
     let address = listener.local_addr()?;
     let feed = Feed::new();
-    let store = open_store(home, feed.clone())?;
+    let store = database::open(home, feed.clone()).await?;
     let runtime = Runtime::new(store, feed, settings.clone(), Models::new(home.clone(), settings));
     runtime.recall_executors().await.map_err(io::Error::other)?;
     if !options.no_executor {
@@ -165,24 +165,6 @@ async fn listen(options: &ServeOptions, configured: Option<&str>) -> Result<TcpL
     };
     let is_settings = cause.kind() == io::ErrorKind::InvalidInput;
     Err(ServeError { is_settings, ..ServeError::new(format!("cannot listen on {address}: {cause}"), hint) })
-}
-
-fn open_store(home: &Home, feed: Feed) -> Result<Store, ServeError> {
-    if std::env::var_os("SAYSO_DATABASE_URL").is_some_and(|url| !url.is_empty()) {
-        let fault = ServeError::new("SAYSO_DATABASE_URL is set, but this version stores only in SQLite", "unset it");
-        return Err(ServeError { is_settings: true, ..fault });
-    }
-    let path = home.database();
-    Store::open(&path, feed).map_err(|fault| {
-        let hint = match fault {
-            StoreError::TooNew { .. } => "upgrade Sayso; the database has not been changed",
-            StoreError::Unreadable(_) => "restore the file from a backup, or move it away to start afresh",
-            StoreError::Unavailable(_) | StoreError::Conflict | StoreError::Repeated => {
-                "check that the disk has room and that the file is yours to write"
-            }
-        };
-        ServeError::new(format!("{}: {fault}", path.display()), hint)
-    })
 }
 
 fn announce(options: &ServeOptions, mut address: SocketAddr) -> io::Result<()> {

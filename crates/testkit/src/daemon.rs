@@ -148,13 +148,13 @@ fn lock_holder(lock: &Path) -> Option<u32> {
 }
 
 /// Empty where there is no `/proc`.
-fn children(parent: u32) -> Vec<u32> {
+pub(crate) fn children(parent: u32) -> Vec<u32> {
     let threads = fs::read_dir(format!("/proc/{parent}/task")).into_iter().flatten().flatten();
     let listed: String = threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
     listed.split_whitespace().filter_map(|pid| pid.parse().ok()).collect()
 }
 
-fn send(pid: u32, signal: Signal) {
+pub(crate) fn send(pid: u32, signal: Signal) {
     let _ = Pid::from_raw(pid as i32).map(|pid| kill_process(pid, signal));
 }
 

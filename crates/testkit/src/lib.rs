@@ -15,6 +15,7 @@
 //! | say what the model does | [`Step`], [`Script`], [`Gate`] |
 //! | see what the model was sent | [`Model`], [`ModelRequest`] |
 //! | set up, kill and restart | [`World`], [`WorldBuilder`] |
+//! | use PostgreSQL | [`Postgres`], [`WorldBuilder::on_postgres`]; `SAYSO_TEST_STORE=postgres` for every world |
 //! | call the API | [`Client`], which a `World` derefs to; [`Session`], [`Turn`], [`EventStream`] |
 //! | try a single call | [`World::shell`], [`World::run_call`] |
 //! | run Claude Code, Codex or opencode | [`RealAgent`], [`offline`] |
@@ -33,6 +34,7 @@ mod executor;
 mod model;
 mod offline;
 mod port;
+mod postgres;
 mod promises;
 mod real_agent;
 mod receiver;
@@ -53,6 +55,7 @@ pub use self::editor::Editor;
 pub use self::model::*;
 pub use self::offline::offline;
 pub use self::port::Port;
+pub use self::postgres::{POSTGRES_PASSWORD, Postgres};
 pub use self::promises::broken_promise;
 pub use self::real_agent::RealAgent;
 pub use self::receiver::{Received, Receiver};

@@ -16,10 +16,11 @@ use tempfile::TempDir;
 
 use crate::session::listing;
 use crate::{
-    Api, Cli, Client, MODEL_KEY, Model, Port, Script, Session, Turn, broken_promise, sayso_binary, text, wait_until,
+    Api, Cli, Client, MODEL_KEY, Model, Port, Postgres, Script, Session, Turn, broken_promise, sayso_binary, text,
+    wait_until,
 };
 
-const NOBODY: u32 = 65534;
+pub(crate) const NOBODY: u32 = 65534;
 
 /// Derefs to the [`Client`] of the local admin. When dropped it checks every session of a running daemon with
 /// [`broken_promise`], ends its processes, prints their logs if the test failed, and removes its folders.
@@ -34,6 +35,7 @@ pub struct World {
     session: OnceLock<Session>,
     checks_promises: bool,
     _port: Port,
+    postgres: Option<Postgres>,
     pub(crate) binary: PathBuf,
     pub(crate) daemon: Option<Child>,
 }
@@ -46,6 +48,7 @@ pub struct WorldBuilder {
     env: Vec<(String, Option<OsString>)>,
     policy: String,
     unprivileged: bool,
+    on_postgres: bool,
 }
 
 impl WorldBuilder {
@@ -79,6 +82,11 @@ impl WorldBuilder {
         Self { unprivileged: true, ..self }
     }
 
+    /// Whether the world has a PostgreSQL server of its own. `SAYSO_TEST_STORE=postgres` makes that the default.
+    pub fn on_postgres(self, on_postgres: bool) -> Self {
+        Self { on_postgres, ..self }
+    }
+
     #[track_caller]
     pub fn start(self) -> World {
         let mut world = self.without_daemon();
@@ -105,10 +113,14 @@ impl WorldBuilder {
             session: OnceLock::new(),
             checks_promises: true,
             _port: port,
+            postgres: self.on_postgres.then(Postgres::launch),
             binary: sayso_binary(),
             daemon: None,
             scratch,
         };
+        if let Some(url) = world.postgres().map(Postgres::url) {
+            world.set_env("SAYSO_DATABASE_URL", url);
+        }
         for (name, value) in self.env {
             match value {
                 Some(value) => world.set_env(&name, value),
@@ -136,6 +148,7 @@ impl World {
             env: Vec::new(),
             policy: "interactive".to_owned(),
             unprivileged: false,
+            on_postgres: env::var_os("SAYSO_TEST_STORE").is_some_and(|store| store == "postgres"),
         }
     }
 
@@ -147,6 +160,10 @@ impl World {
     /// `SAYSO_HOME`.
     pub fn home(&self) -> PathBuf {
         self.root().join("state")
+    }
+
+    pub fn postgres(&self) -> Option<&Postgres> {
+        self.postgres.as_ref()
     }
 
     /// `HOME`.

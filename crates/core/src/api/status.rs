@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::Database;
 use super::Executor;
 use crate::time::Timestamp;
 
@@ -18,6 +19,7 @@ pub struct Status {
     pub version: String,
     pub pid: u32,
     pub started_at: Timestamp,
+    pub database: Database,
     /// What a session gets if it names no model.
     pub default_model: Option<String>,
     pub providers: Vec<Provider>,

@@ -114,6 +114,7 @@ async fn ask_server(server: Server, settings: &Settings, checks: &mut Vec<Check>
                     .hint("`sayso restart` replaces the daemon and loses nothing"),
             );
         }
+        checks.push(Check::ok("database", status.database.to_string()));
         let has_other = agents.iter().flat_map(|list| &list.agents).any(|agent| agent.program.is_some());
         checks.extend(models(&status, settings, has_other));
         checks.extend(notifications(&client, settings).await);

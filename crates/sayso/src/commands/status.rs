@@ -54,6 +54,7 @@ async fn mcp_servers(client: &Client) -> Option<Vec<McpServerStatus>> {
 fn described(status: &Status, url: &str) -> Vec<(&'static str, Line)> {
     let daemon = format!("{url}, pid {}, version {}, up {}", status.pid, status.version, words::age(status.started_at));
     let mut rows = vec![("Daemon", Line::plain(daemon))];
+    rows.push(("Database", Line::plain(status.database.to_string())));
     rows.extend(status.settings_error.iter().map(|fault| ("Settings", Line::of(Tone::Bad, fault))));
     rows.extend(status.executors.iter().map(|one| ("Executor", Line::plain(executor(one)))));
     rows.push((

@@ -110,11 +110,14 @@ impl From<StoreError> for ApiError {
         match fault {
             StoreError::Unavailable(_) | StoreError::Conflict => {
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, "store_unavailable", message)
-                    .hint("nothing was changed; check that the daemon's disk has room, then try again")
+                    .hint("nothing was changed; check that the daemon's database runs and has room, then try again")
                     .retry_after(1)
             }
+            StoreError::Uncertain(_) => Self::new(StatusCode::SERVICE_UNAVAILABLE, "outcome_unknown", message)
+                .hint("look whether it took effect, or repeat it with the same Idempotency-Key")
+                .retry_after(1),
             StoreError::Repeated => Self::new(StatusCode::CONFLICT, REPEATED, message),
-            StoreError::Unreadable(_) | StoreError::TooNew { .. } => {
+            StoreError::Unreadable(_) | StoreError::Unfit(_) | StoreError::TooNew { .. } => {
                 tracing::error!("{message}");
                 Self::new(StatusCode::INTERNAL_SERVER_ERROR, "unreadable", message)
                     .hint("other sessions are not affected; restore the database from a backup to get this back")

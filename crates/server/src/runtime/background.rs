@@ -102,7 +102,12 @@ impl Runtime {
         visit: fn(Arc<Self>, SessionId) -> F,
     ) -> bool {
         let visits = stream::iter(sessions).map(|id| visit(self.clone(), id)).buffer_unordered(WOKEN_AT_ONCE);
-        let passing = |outcome| matches!(outcome, Err(Fault::ExecutorAway | Fault::Store(StoreError::Unavailable(_))));
+        let passing = |outcome| {
+            matches!(
+                outcome,
+                Err(Fault::ExecutorAway | Fault::Store(StoreError::Unavailable(_) | StoreError::Uncertain(_)))
+            )
+        };
         visits.fold(true, |done, outcome| std::future::ready(done && !passing(outcome))).await
     }
 }

@@ -105,7 +105,7 @@ impl Driver {
         while let Some(report) = self.uncommitted.pop_front() {
             match self.commit_report(&report).await {
                 Ok(()) | Err(Fault::NoSession) => self.acknowledge(report),
-                Err(Fault::Store(fault @ StoreError::Unavailable(_))) => {
+                Err(Fault::Store(fault)) if fault.is_passing() => {
                     if !was_stalled {
                         tracing::error!(session = %report.session_id, "the session stands still until it can be stored: {fault}");
                     }
@@ -192,6 +192,10 @@ impl Driver {
             Err(StoreError::Conflict) => {
                 self.reload();
                 return Err(StoreError::Unavailable(StoreError::Conflict.to_string()).into());
+            }
+            Err(fault @ StoreError::Uncertain(_)) => {
+                self.reload();
+                return Err(fault.into());
             }
             Err(fault) => return Err(fault.into()),
         }

@@ -66,7 +66,7 @@ impl Runtime {
         self.executors.away(name).await;
         for session_id in self.store.open_sessions_on(name).await? {
             match self.submit(&session_id, Input::Close { by: by.clone() }, None).await {
-                Err(fault @ Fault::Store(StoreError::Unavailable(_))) => return Err(fault),
+                Err(fault @ Fault::Store(StoreError::Unavailable(_) | StoreError::Uncertain(_))) => return Err(fault),
                 Err(fault) => tracing::warn!(session = %session_id, "cannot close the session: {fault}"),
                 Ok(_) => {}
             }

@@ -1,4 +1,5 @@
-//! Everything that is kept, in SQLite. A write that returns `Ok` is on disk; one that fails has changed nothing.
+//! Everything that is kept, in SQLite or PostgreSQL. A write that returns `Ok` is on disk; one that fails has changed
+//! nothing, unless it says `Uncertain`.
 
 mod append;
 mod consents;
@@ -9,6 +10,7 @@ mod grants;
 mod interactions;
 mod outbox;
 mod pairings;
+mod postgres;
 mod purge;
 mod query;
 mod receipts;
@@ -27,12 +29,15 @@ mod writer;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use sayso_core::api::{Database, DatabaseKind};
 use tokio::sync::Semaphore;
 
 pub use self::events::Span;
 pub use self::executors::{MAX_NAMES_PER_OWNER, Naming};
 pub use self::outbox::{Addressee, DEVICE, Leased, Posting};
 pub use self::pairings::Invitation;
+pub use self::postgres::Address;
+use self::postgres::Postgres;
 pub use self::query::{Listed, Page, Sight};
 pub use self::receipts::{Claim, Receipt};
 use self::sql::{Sql, Transaction};
@@ -44,9 +49,14 @@ use crate::feed::Feed;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum StoreError {
-    /// It may work later: the disk is full, or the database is busy.
+    /// It may work later: the disk is full, or the database is busy or away.
     #[error("the database cannot be used just now: {0}")]
     Unavailable(String),
+    /// The link broke around a commit, which may or may not have happened.
+    #[error("the database did not say whether it stored a change: {0}")]
+    Uncertain(String),
+    #[error("Sayso cannot use this database: {0}")]
+    Unfit(String),
     #[error("stored data cannot be read: {0}")]
     Unreadable(String),
     #[error("the log has moved on")]
@@ -55,6 +65,13 @@ pub enum StoreError {
     Repeated,
     #[error("the database has format {found}, and this version of Sayso reads up to {known}")]
     TooNew { found: usize, known: usize },
+}
+
+impl StoreError {
+    /// Whether trying again later may work.
+    pub fn is_passing(&self) -> bool {
+        matches!(self, Self::Unavailable(_) | Self::Uncertain(_))
+    }
 }
 
 impl From<serde_json::Error> for StoreError {
@@ -68,22 +85,46 @@ pub type Result<T> = std::result::Result<T, StoreError>;
 pub struct Store {
     writer: Writer,
     gate: Gate,
-    database: Arc<Sqlite>,
+    backend: Backend,
     reader_slots: Arc<Semaphore>,
     routing: OnceLock<outbox::Routing>,
+    /// As a person is told of it.
+    pub database: Database,
+}
+
+#[derive(Clone)]
+enum Backend {
+    Sqlite(Arc<Sqlite>),
+    Postgres(Postgres),
 }
 
 impl Store {
     /// Opens the database, making or migrating it as needed. Committed changes go to `feed`, in commit order.
     pub fn open(path: &Path, feed: Feed) -> Result<Self> {
         let gate = Gate::new(feed);
-        let (database, writer) = Sqlite::open(path, gate.clone())?;
+        let (sqlite, writer) = Sqlite::open(path, gate.clone())?;
+        let (location, version) = (path.display().to_string(), rusqlite::version().to_owned());
         Ok(Self {
             writer,
             gate,
-            database: Arc::new(database),
+            backend: Backend::Sqlite(Arc::new(sqlite)),
             reader_slots: Arc::new(Semaphore::new(sqlite::READERS)),
             routing: OnceLock::new(),
+            database: Database { kind: DatabaseKind::Sqlite, location, version },
+        })
+    }
+
+    /// The same in PostgreSQL.
+    pub async fn connect(address: Address, feed: Feed) -> Result<Self> {
+        let (gate, location, postgres) = (Gate::new(feed), address.to_string(), Postgres::at(address));
+        let (writer, version) = postgres.open(gate.clone()).await?;
+        Ok(Self {
+            writer,
+            gate,
+            backend: Backend::Postgres(postgres),
+            reader_slots: Arc::new(Semaphore::new(postgres::READERS)),
+            routing: OnceLock::new(),
+            database: Database { kind: DatabaseKind::Postgres, location, version },
         })
     }
 
@@ -102,10 +143,13 @@ impl Store {
 
     async fn read<T: Send + 'static>(&self, work: impl FnOnce(Sql<'_>) -> Result<T> + Send + 'static) -> Result<T> {
         let slot = self.reader_slots.clone().acquire_owned().await;
-        let database = self.database.clone();
+        let backend = self.backend.clone();
         let read = tokio::task::spawn_blocking(move || {
             let _slot = slot;
-            database.read(work)
+            match backend {
+                Backend::Sqlite(sqlite) => sqlite.read(work),
+                Backend::Postgres(postgres) => postgres.read(work),
+            }
         });
         read.await.map_err(|fault| StoreError::Unavailable(fault.to_string()))?
     }

@@ -71,16 +71,30 @@ pub struct Transaction<'a> {
     pub changes: Vec<Change>,
     /// Asks for freed pages to be given back to the file system.
     pub shrink: bool,
+    /// See [`Self::execute_last`].
+    pub last: Vec<(String, &'static str, Vec<Value<'static>>)>,
 }
 
 impl<'a> Transaction<'a> {
     pub fn new(connection: &'a dyn Connection) -> Self {
-        Self { sql: Sql(connection), changes: Vec::new(), shrink: false }
+        Self { sql: Sql(connection), changes: Vec::new(), shrink: false, last: Vec::new() }
     }
 
     /// To learn what a statement changed, give it a `RETURNING` and run it through `sql`.
     pub fn execute(&self, statement: &str, values: &[Value<'_>]) -> Result<()> {
         self.sql.0.send(statement, values, None)
+    }
+
+    /// For a row that many writes change, which `key` names. All nodes lock such rows in one order and just before
+    /// they commit, so they neither deadlock on them nor hold them long.
+    pub fn execute_last(&mut self, key: String, statement: &'static str, values: &[Value<'_>]) {
+        self.last.push((key, statement, values.iter().cloned().map(Value::into_owned).collect()));
+    }
+
+    pub fn execute_last_ones(&mut self) -> Result<()> {
+        let mut last = std::mem::take(&mut self.last);
+        last.sort_by(|one, other| one.0.cmp(&other.0));
+        last.iter().try_for_each(|(_, statement, values)| self.execute(statement, values))
     }
 
     /// Fails the write with `otherwise` unless the statement, a `SELECT` or one with `RETURNING`, gives a row.

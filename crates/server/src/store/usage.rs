@@ -46,15 +46,17 @@ pub fn add(transaction: &mut Transaction<'_>, owner: &str, at: Timestamp, model:
     }
     let [input, output, read, written] =
         [usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens].map(|n| n as f64);
-    transaction.execute(
+    let day = at.millis() / DAY_MILLIS;
+    transaction.execute_last(
+        format!("usage {owner} {day} {model}"),
         "INSERT INTO usage AS u (owner, day, model, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
          cost_usd, known_cost_usd) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, coalesce(?8, 0))
          ON CONFLICT (owner, day, model) DO UPDATE SET input_tokens = u.input_tokens + ?4,
          output_tokens = u.output_tokens + ?5, cache_read_tokens = u.cache_read_tokens + ?6,
          cache_write_tokens = u.cache_write_tokens + ?7, cost_usd = u.cost_usd + ?8,
          known_cost_usd = u.known_cost_usd + coalesce(?8, 0)",
-        values![owner, at.millis() / DAY_MILLIS, model, input, output, read, written, usage.cost_usd],
-    )?;
+        values![owner, day, model, input, output, read, written, usage.cost_usd],
+    );
     transaction.changes.push(Change { owner: Some(owner.to_owned()), item: FeedItem::UsageChanged { usage: *usage } });
     Ok(())
 }

@@ -45,6 +45,7 @@ pub async fn status(State(app): Shared, _: Allowed<ToAdminister>) -> Result<Json
         version: VERSION.to_owned(),
         pid: std::process::id(),
         started_at: app.started_at,
+        database: runtime.store.database.clone(),
         default_model: runtime.models.default_model(),
         providers: runtime.models.providers(),
         executors: runtime.executors.describe(&Sight::Everyone),

@@ -37,7 +37,7 @@ fn all_or_nothing<'a>(connection: &'a Connection, job: &mut dyn Job) -> Result<T
     let run = |statement| connection.send(statement, &[], None);
     run("SAVEPOINT job")?;
     let mut transaction = Transaction::new(connection);
-    let outcome = job.run(&mut transaction);
+    let outcome = job.run(&mut transaction).and_then(|()| transaction.execute_last_ones());
     let undone = if outcome.is_ok() { Ok(()) } else { run("ROLLBACK TO job") };
     if undone.and_then(|()| run("RELEASE job")).is_err() {
         let _ = run("ROLLBACK");
