@@ -6,10 +6,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::api::{Problem, TurnStatus, Waiting};
-use crate::id::{CheckpointId, Incarnation, MessageId, SessionId, SnapshotId, ToolCallId, TurnId};
+use crate::api::{ContextUse, Problem, TurnStatus, Waiting};
+use crate::id::{CheckpointId, Incarnation, MessageId, RunId, SessionId, SnapshotId, ToolCallId, TurnId};
 use crate::interaction::{DecidedBy, Interaction};
 use crate::message::{Block, Image, Message, ToolSpec, Usage};
+use crate::outside::Ending;
 use crate::policy::{ApprovalPolicy, Grant, Limits};
 use crate::protocol::Target;
 use crate::time::Timestamp;
@@ -144,6 +145,27 @@ pub enum Event {
         usage: Usage,
         spent_usd: f64,
     },
+    /// Committed before an outside agent is sent all that it has not been told. Only this incarnation may send it.
+    AgentPrompted {
+        run_id: RunId,
+        incarnation: Incarnation,
+    },
+    /// The run's frames up to this number are in the log.
+    AgentHeard {
+        frame: u64,
+        /// The agent's own name for the session, if that is new.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        agent_session: Option<String>,
+        /// The calls that it waits to hear about.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        asking: Vec<ToolCallId>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        fill: Option<ContextUse>,
+    },
+    /// The run is over. Requests stay pending, and the turn may take another.
+    AgentStopped {
+        ending: Ending,
+    },
     TodosChanged {
         todos: Vec<Todo>,
     },
@@ -209,6 +231,15 @@ pub struct Origin {
     /// For `Isolation::Container`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub image: Option<String>,
+    /// The outside agent that does the work, by its name in the settings.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+}
+
+impl Origin {
+    pub fn agent_name(&self) -> &str {
+        self.agent.as_deref().unwrap_or(crate::agent::BUILTIN)
+    }
 }
 
 /// What may change over a session's life.
@@ -271,4 +302,6 @@ pub enum Topic {
     Approval,
     CutOff,
     Cancelled,
+    /// Why an outside agent is prompted again within a turn.
+    Resumed,
 }

@@ -71,6 +71,8 @@ id_types! {
     TurnId,
     MessageId,
     ToolCallId,
+    /// Names one prompt to an outside agent, up to its reply.
+    RunId,
     InteractionId,
     GrantId,
     TokenId,
@@ -90,6 +92,13 @@ impl SessionId {
 
     pub fn root(&self) -> Self {
         Self(self.0.get(LENGTH..).filter(|root| root.len() == LENGTH).unwrap_or(&self.0).to_owned())
+    }
+}
+
+impl RunId {
+    /// The name under which its executor notes the files and remembers it, as it does a call.
+    pub fn as_call(&self) -> ToolCallId {
+        ToolCallId(self.0.clone())
     }
 }
 

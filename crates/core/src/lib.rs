@@ -11,6 +11,7 @@ pub mod interaction;
 pub mod message;
 pub mod nesting;
 pub mod operation;
+pub mod outside;
 pub mod policy;
 pub mod protocol;
 pub mod session;

@@ -11,6 +11,7 @@ use crate::id::{Incarnation, SessionId, ToolCallId};
 use crate::interaction::Question;
 use crate::operation::knowledge::Guide;
 use crate::operation::mcp::Permitted;
+use crate::outside::{News, Order, RunRef};
 use crate::policy::Limits;
 use crate::tool::{Action, ToolResult};
 use crate::workspace::{
@@ -40,6 +41,8 @@ pub enum ToExecutor {
     Operate { request: u64, name: String, body: serde_json::Value },
     /// A person's answers to a running call's `Question`, or `None` if they declined. It may come more than once.
     Answer { call: CallRef, key: String, answers: Option<Vec<Vec<String>>> },
+    /// For an outside agent.
+    Agent { run: RunRef, order: Order },
     /// Asks the executor to exit as soon as no call runs, so that a newer one can take its place.
     Retire,
 }
@@ -78,6 +81,11 @@ pub enum FromExecutor {
     Finished {
         call: CallRef,
         result: ToolResult,
+    },
+    /// Of an outside agent.
+    Agent {
+        run: RunRef,
+        news: News,
     },
 }
 

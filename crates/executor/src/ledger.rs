@@ -9,6 +9,7 @@ use sayso_core::tool::{Outcome, ToolResult};
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 
+use crate::acp::Kept;
 use crate::tail::Tail;
 
 /// A tombstone guards against a `Start` that was already on its way, so only recent ones matter.
@@ -53,11 +54,14 @@ pub struct Memory {
     pub incarnation: Incarnation,
     pub tombstones: Vec<ToolCallId>,
     pub results: Vec<(CallRef, ToolResult)>,
+    /// Of outside agents.
+    #[serde(default)]
+    pub runs: Vec<Kept>,
 }
 
 impl Memory {
     pub fn blank(incarnation: Incarnation) -> Self {
-        Self { incarnation, tombstones: Vec::new(), results: Vec::new() }
+        Self { incarnation, tombstones: Vec::new(), results: Vec::new(), runs: Vec::new() }
     }
 }
 
@@ -88,6 +92,7 @@ impl Ledger {
             incarnation: self.incarnation.clone(),
             tombstones: self.oldest_tombstones.iter().cloned().collect(),
             results: results.collect(),
+            runs: Vec::new(),
         }
     }
 
@@ -125,6 +130,10 @@ impl Ledger {
         let (cancel, cancelled) = oneshot::channel();
         self.insert(call.clone(), State::Running { cancel: Some(cancel) });
         Admission::New(cancelled)
+    }
+
+    pub fn has_forgotten(&self, id: &ToolCallId) -> bool {
+        self.tombstones.contains(id)
     }
 
     /// Whether a result will follow, which it does unless the call is forgotten.

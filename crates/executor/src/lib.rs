@@ -1,6 +1,7 @@
 //! The process that touches workspaces. It has neither a provider key nor the daemon's database, and outlives
 //! the daemon.
 
+mod acp;
 mod agent;
 mod background;
 mod container;

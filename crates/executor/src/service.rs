@@ -5,6 +5,7 @@ use std::future::pending;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use sayso_core::id::ToolCallId;
 use sayso_core::protocol::{self, CallRef, FromExecutor, Hello, Start, ToExecutor};
 use sayso_core::tool::{Action, Outcome, ToolResult};
 use tokio::sync::{Notify, mpsc, oneshot};
@@ -15,7 +16,7 @@ use crate::files::StateFolders;
 use crate::inspect::inspect;
 use crate::ledger::{Admission, Ledger, Memory};
 use crate::process::Commands;
-use crate::{background, knowledge, mcp, operations, snapshot, tools, web, workspace};
+use crate::{acp, background, knowledge, mcp, operations, snapshot, tools, web, workspace};
 
 /// Messages can be large, so few wait in either direction.
 const QUEUE: usize = 4;
@@ -66,6 +67,7 @@ pub struct Shared {
     pub mcp: mcp::Servers,
     pub watches: knowledge::Watches,
     pub background: background::Background,
+    pub agents: acp::Agents,
     notices: Mutex<VecDeque<FromExecutor>>,
     ledger: Mutex<Ledger>,
     has_output: Notify,
@@ -81,7 +83,7 @@ struct Daemon {
 }
 
 impl Service {
-    pub fn new(state: StateFolders, commands: Commands, memory: Memory) -> Self {
+    pub fn new(state: StateFolders, commands: Commands, mut memory: Memory) -> Self {
         let shared = Shared {
             state,
             commands,
@@ -90,6 +92,7 @@ impl Service {
             mcp: Default::default(),
             watches: Default::default(),
             background: Default::default(),
+            agents: acp::Agents::new(std::mem::take(&mut memory.runs)),
             notices: Mutex::default(),
             ledger: Mutex::new(Ledger::new(memory)),
             has_output: Notify::new(),
@@ -99,7 +102,10 @@ impl Service {
     }
 
     pub fn memory(&self) -> Memory {
-        self.shared.ledger().memory()
+        let (runs, unended) = self.shared.agents.hand_over();
+        let mut memory = Memory { runs, ..self.shared.ledger().memory() };
+        memory.tombstones.extend(unended.iter().map(|run| run.run_id.as_call()));
+        memory
     }
 
     /// Serves each link until the next one comes. Ends after `linger`, if any, with neither a daemon nor work, once idle after
@@ -115,6 +121,7 @@ impl Service {
         let ending = loop {
             let background = self.tell_of_background();
             let is_idle = background == 0
+                && !self.shared.agents.has_runs()
                 && self.work.is_empty()
                 && self.daemon.as_ref().is_none_or(|daemon| daemon.requests.is_empty());
             if is_idle && self.retiring {
@@ -135,6 +142,7 @@ impl Service {
                 message = exchange(&mut self.daemon, &self.shared) => self.handle(message),
                 Some(_) = self.work.join_next() => {}
                 () = self.shared.background.changed() => {}
+                () = self.shared.agents.changed() => {}
                 () = unused => break Ending::Unused,
                 () = &mut stop => break Ending::Stopped,
             }
@@ -143,9 +151,9 @@ impl Service {
         ending
     }
 
-    /// Gives the number of background commands that run, and tells the daemon if that is news.
+    /// Gives the number of background commands and outside agents at work, and tells the daemon if that is news.
     fn tell_of_background(&mut self) -> u64 {
-        let running = self.shared.background.running();
+        let running = self.shared.at_work_unattended();
         if let Some(daemon) = self.daemon.as_mut().filter(|daemon| daemon.background != running) {
             daemon.background = running;
             daemon.replies.push_back(FromExecutor::Background { running });
@@ -157,13 +165,13 @@ impl Service {
     async fn wind_up(&mut self) {
         self.shared.ledger().cancel_all();
         let ended = async {
-            self.shared.background.stop_everything().await;
+            tokio::join!(self.shared.background.stop_everything(), self.shared.agents.leave());
             while self.work.join_next().await.is_some() {}
         };
         let _ = tokio::time::timeout(STOP_PATIENCE, ended).await;
         let Some(mut daemon) = self.daemon.take() else { return };
         let farewell = async {
-            while let Some(message) = daemon.replies.pop_front().or_else(|| self.shared.ledger().next_message()) {
+            while let Some(message) = daemon.replies.pop_front().or_else(|| self.shared.next_message()) {
                 let _ = daemon.link.outgoing.send(message).await;
             }
             // The transport closes the other channel once it has written everything.
@@ -175,7 +183,7 @@ impl Service {
 
     fn attach(&mut self, link: Link) {
         let mut ledger = self.shared.ledger();
-        let background = self.shared.background.running();
+        let background = self.shared.at_work_unattended();
         let hello = FromExecutor::Hello(Hello {
             protocol: protocol::VERSION,
             version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -188,6 +196,7 @@ impl Service {
         self.daemon = Some(Daemon { link, requests: JoinSet::new(), replies: VecDeque::from([hello]), background });
         drop(ledger);
         self.shared.notices().clear();
+        self.shared.agents.attach();
         self.shared.mcp.ask_again(&self.shared);
     }
 
@@ -225,6 +234,7 @@ impl Service {
                 });
             }
             ToExecutor::Answer { call, key, answers } => shared.mcp.answer(&call, &key, answers),
+            ToExecutor::Agent { run, order } => acp::obey(&shared, run, order),
             ToExecutor::Retire => self.retiring = true,
         }
     }
@@ -235,6 +245,24 @@ impl Shared {
     pub fn notify(&self, notice: FromExecutor) {
         self.notices().push_back(notice);
         self.has_output.notify_one();
+    }
+
+    /// The id can never start again.
+    pub fn forget(&self, id: ToolCallId) {
+        self.ledger().acknowledge(id);
+    }
+
+    pub fn has_forgotten(&self, id: &ToolCallId) -> bool {
+        self.ledger().has_forgotten(id)
+    }
+
+    fn at_work_unattended(&self) -> u64 {
+        self.background.running() + self.agents.working()
+    }
+
+    fn next_message(&self) -> Option<FromExecutor> {
+        let of_a_call = self.ledger().next_message();
+        of_a_call.or_else(|| self.agents.next_message())
     }
 
     fn notices(&self) -> MutexGuard<'_, VecDeque<FromExecutor>> {
@@ -250,7 +278,7 @@ impl Shared {
 async fn exchange(slot: &mut Option<Daemon>, shared: &Shared) -> Option<ToExecutor> {
     let Some(Daemon { link, requests, replies, .. }) = slot else { return pending().await };
     replies.append(&mut shared.notices());
-    let has_due = !replies.is_empty() || shared.ledger().has_due();
+    let has_due = !replies.is_empty() || shared.ledger().has_due() || shared.agents.has_due();
     let has_room = requests.len() + replies.len() < MAX_OPEN_REQUESTS;
     let is_open = tokio::select! {
         message = link.incoming.recv(), if has_room => match message {
@@ -258,7 +286,7 @@ async fn exchange(slot: &mut Option<Daemon>, shared: &Shared) -> Option<ToExecut
             None => false,
         },
         permit = link.outgoing.reserve(), if has_due => permit.is_ok_and(|permit| {
-            if let Some(message) = replies.pop_front().or_else(|| shared.ledger().next_message()) {
+            if let Some(message) = replies.pop_front().or_else(|| shared.next_message()) {
                 permit.send(message);
             }
             true

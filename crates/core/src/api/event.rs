@@ -9,6 +9,7 @@ use crate::event::{Event, Record, Restore};
 use crate::id::{CheckpointId, MessageId, SessionId, ToolCallId, TurnId};
 use crate::interaction::{DecidedBy, Interaction};
 use crate::message::{Image, Usage, text_of, thinking_of};
+use crate::outside::Ending;
 use crate::policy::ApprovalPolicy;
 use crate::time::Timestamp;
 use crate::tool::{Outcome, Todo};
@@ -76,6 +77,14 @@ pub enum EventBody {
     SubagentEnded {
         child_session_id: SessionId,
         usage: Usage,
+    },
+    /// An outside agent is sent the user's messages and the notes that it has not had yet.
+    AgentPrompted,
+    /// What an outside agent has said so far is stored. It marks a place, and has nothing to show.
+    AgentHeard,
+    /// An outside agent has stopped working. Its requests stay pending, and the turn may prompt it again.
+    AgentStopped {
+        cause: StopCause,
     },
     BackgroundStopping,
     BackgroundStopped,
@@ -200,6 +209,29 @@ pub enum EventBody {
     Unknown,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum StopCause {
+    /// It replied to its prompt.
+    Done,
+    /// Its process was ended to free its memory, while it waited for a person.
+    Unloaded,
+    Failed,
+    /// Its executor was stopped or lost.
+    Lost,
+}
+
+impl From<Ending> for StopCause {
+    fn from(ending: Ending) -> Self {
+        match ending {
+            Ending::Done | Ending::Limit { .. } => Self::Done,
+            Ending::Unloaded => Self::Unloaded,
+            Ending::Failed { .. } => Self::Failed,
+            Ending::Lost => Self::Lost,
+        }
+    }
+}
+
 /// A picture, without its bytes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Attachment {
@@ -251,6 +283,9 @@ impl From<Event> for EventBody {
                 Self::ToolStarted { tool_call_id, decided_by, input: None, child_session_id: Some(child_id) }
             }
             Event::SubagentEnded { child_id, usage, .. } => Self::SubagentEnded { child_session_id: child_id, usage },
+            Event::AgentPrompted { .. } => Self::AgentPrompted,
+            Event::AgentHeard { .. } => Self::AgentHeard,
+            Event::AgentStopped { ending } => Self::AgentStopped { cause: ending.into() },
             Event::BackgroundStopping => Self::BackgroundStopping,
             Event::BackgroundStopped => Self::BackgroundStopped,
             Event::Checkpoint { checkpoint_id, label, .. } => Self::Checkpoint { checkpoint_id, label },

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+use crate::agent::BUILTIN;
 use crate::id::{SessionId, TurnId};
 use crate::interaction::{Interaction, InteractionKind, InteractionStatus};
 use crate::message::{Image, Usage};
@@ -105,8 +106,9 @@ pub struct NewSession {
     /// For `isolation: container`: one of `[containers] images`, by default the first.
     pub image: Option<String>,
     pub executor: Option<String>,
+    /// `builtin`, which is the default, or one of `GET /agents`.
     pub agent: Option<String>,
-    /// `provider/model`.
+    /// `provider/model`. For an outside agent, one of its own models; `default` leaves the choice to it.
     pub model: Option<String>,
     pub approval_policy: Option<ApprovalPolicy>,
     pub plan_mode: Option<bool>,
@@ -119,6 +121,18 @@ pub struct NewSession {
     pub title: Option<String>,
     /// Variables for the session's commands.
     pub env: Option<BTreeMap<String, String>>,
+}
+
+impl NewSession {
+    pub fn outside_agent(&self) -> Option<&str> {
+        self.agent.as_deref().filter(|agent| *agent != BUILTIN)
+    }
+}
+
+impl Session {
+    pub fn is_outside(&self) -> bool {
+        self.agent != BUILTIN
+    }
 }
 
 /// What is left out stays as it is.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::decide::Said;
 use super::history::Rewinds;
+use super::outside::Outside;
 use super::state::{Background, ContextState, Life, State};
 use super::turn::{Call, Turn};
 use crate::event::{Event, Record, Topic};
@@ -31,6 +32,7 @@ impl State {
             context: ContextState::default(),
             rewinds: Rewinds::default(),
             restoring: None,
+            outside: Outside::default(),
             spent_usd: 0.0,
             budget_step: options.budget_usd,
             first_words: None,
@@ -86,6 +88,9 @@ impl State {
         self.context.apply(record);
         if let Some(turn) = &mut self.turn {
             turn.apply(record);
+        }
+        if self.is_outside() {
+            self.apply_outside(record);
         }
     }
 

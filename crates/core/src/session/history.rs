@@ -45,6 +45,7 @@ pub struct History {
     rewinds: Rewinds,
     file_rewinds: Rewinds,
     last_seq: u64,
+    is_outside: bool,
 }
 
 impl History {
@@ -58,6 +59,7 @@ impl History {
             rewinds: Rewinds::default(),
             file_rewinds: Rewinds::default(),
             last_seq: 0,
+            is_outside: false,
         }
     }
 
@@ -86,6 +88,12 @@ impl History {
             }
             Event::Restored { restore, .. } if restore.files => self.file_rewinds.0.push((record.seq, restore.to_seq)),
             Event::ToolStarted { tool_call_id, .. } => self.changes.push((record.seq, tool_call_id.clone())),
+            Event::AgentPrompted { run_id, .. } => self.changes.push((record.seq, run_id.as_call())),
+            // An outside agent goes on after any reply, and what it does then is noted under that call.
+            Event::ToolResult { tool_call_id, decided_by: Some(_), .. } => {
+                self.changes.extend(self.is_outside.then(|| (record.seq, tool_call_id.clone())));
+            }
+            Event::SessionCreated { origin, .. } => self.is_outside = origin.agent.is_some(),
             Event::SubagentStarted { child_id, .. } => self.children.push((record.seq, child_id.clone())),
             _ => {}
         }

@@ -5,6 +5,7 @@ mod apply;
 mod decide;
 mod decision_log;
 mod history;
+mod outside;
 mod provisions;
 mod room;
 mod spent;
@@ -20,6 +21,7 @@ pub use self::decide::{
     grantable,
 };
 pub use self::history::{History, Rewinds};
+pub use self::outside::{Outside, Run, Words};
 pub use self::provisions::Provisions;
 pub use self::room::{Room, Shrink};
 pub use self::state::{Life, State, Step};

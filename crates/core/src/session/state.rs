@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::decide::{Refusal, Said};
 use super::history::Rewinds;
+use super::outside::Outside;
 use super::turn::{Call, Turn};
 use crate::api::{ContextUse, Session, SessionStatus, Waiting};
 use crate::event::{Options, Origin, Parent, Restore};
@@ -28,6 +29,8 @@ pub struct State {
     pub context: ContextState,
     pub rewinds: Rewinds,
     pub restoring: Option<Arc<Restore>>,
+    /// Empty for the built-in agent.
+    pub outside: Outside,
     /// The sum of the costs that are known.
     pub(super) spent_usd: f64,
     /// The first budget that it had, which is also how much more it asks for.
@@ -102,6 +105,9 @@ impl State {
     pub(super) fn current_calls(&self) -> &[Call] {
         const SIDE_BY_SIDE: usize = 32;
         let calls = self.calls();
+        if self.is_outside() {
+            return calls;
+        }
         let run = calls.iter().take(SIDE_BY_SIDE).take_while(|call| call.is_read() || call.goal().is_some()).count();
         &calls[..run.max(1).min(calls.len())]
     }
@@ -129,6 +135,7 @@ impl State {
     pub fn step(&self) -> Option<Step> {
         let context = self.context.changed_at;
         match &self.turn {
+            _ if self.is_outside() => None,
             Some(turn) => (turn.calls.is_empty() && turn.requests.is_empty() && turn.cancelling.is_none())
                 .then(|| Step { turn_id: Some(turn.id.clone()), number: turn.replies, context }),
             None => (self.context.compaction_requested && self.life == Life::Open && self.restoring.is_none())
@@ -184,7 +191,7 @@ impl State {
             title: options.title.clone().or_else(|| self.first_words.clone()),
             status,
             parent_id: self.parent.as_ref().map(|parent| parent.session_id.clone()),
-            agent: "builtin".to_owned(),
+            agent: origin.agent_name().to_owned(),
             model: options.model.clone(),
             approval_policy: options.approval_policy,
             plan_mode: options.plan_mode,
@@ -207,7 +214,7 @@ impl State {
             waiting_message: self.waiting().map(|waiting| waiting.message.clone()),
             pending,
             usage: self.usage,
-            context: self.context.in_use(),
+            context: self.outside.fill.or_else(|| self.context.in_use()),
             last_seq: self.seq,
             created_at: self.created_at,
             updated_at: self.updated_at,

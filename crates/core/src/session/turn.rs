@@ -11,8 +11,9 @@ use crate::id::{InteractionId, MessageId, SessionId, ToolCallId, TurnId};
 use crate::interaction::{DecidedBy, DeciderKind, Interaction, InteractionStatus};
 use crate::message::{Block, Usage, text_of};
 use crate::protocol::Target;
+use crate::text::first_line;
 use crate::time::Timestamp;
-use crate::tool::{Action, Outcome, Tool};
+use crate::tool::{Action, Outcome, SUMMARY_CHARS, Tool};
 
 /// With no open call or request, it is the model's move.
 #[derive(Clone, Debug, PartialEq)]
@@ -59,6 +60,8 @@ pub struct Call {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Phase {
+    /// An outside agent has made it and has not asked about it, so it may be running.
+    Announced,
     Proposed,
     Asking {
         interaction: Arc<Interaction>,
@@ -100,7 +103,15 @@ impl Call {
     }
 
     pub(super) fn has_started(&self) -> bool {
-        matches!(self.phase, Phase::Started(_) | Phase::Delegated(_))
+        matches!(self.phase, Phase::Announced | Phase::Started(_) | Phase::Delegated(_))
+    }
+
+    /// One line. A call that is none of our tools' has only the title that its agent gave it.
+    pub(super) fn summary(&self) -> String {
+        match &*self.tool {
+            Ok(tool) => tool.summary(),
+            Err(_) => first_line(self.input["title"].as_str().unwrap_or(&self.name), SUMMARY_CHARS),
+        }
     }
 
     /// Anything but an approval is followed by the call's result in the same commit.
@@ -139,6 +150,10 @@ impl Turn {
             waiting: None,
             cancelling: None,
         }
+    }
+
+    pub fn failures(&self) -> u32 {
+        self.failing.as_ref().map_or(0, |(_, times)| *times)
     }
 
     pub fn apply(&mut self, record: &Record) {

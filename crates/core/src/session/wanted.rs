@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::state::{Background, State, Step};
 use super::turn::Phase;
-use crate::id::ToolCallId;
+use crate::id::{RunId, ToolCallId};
 use crate::time::Timestamp;
 
 /// How long a cancel waits to hear from the executor before the call's outcome is `unknown`.
@@ -23,6 +23,15 @@ pub enum Effect {
     StopBackground,
     /// Carry out the restore with this change id.
     Restore(ToolCallId),
+    /// Send an outside agent's run, or join it, on the incarnation that it was started on.
+    Converse(RunId),
+    /// Give the agent the reply to its request about this call.
+    Reply(RunId, ToolCallId),
+    /// Have the run end at its next step, because the agent must be told something.
+    Interrupt(RunId),
+    StopRun(RunId),
+    /// Nothing to do but wake when the executor is back, and then begin a run.
+    AwaitExecutor,
 }
 
 /// Nothing, for a session that is idle, or waits for a person or for its subagents.
@@ -31,6 +40,10 @@ pub fn wanted(state: &State) -> Vec<Effect> {
     effects.extend(state.restoring.as_ref().map(|restore| Effect::Restore(restore.change_id.clone())));
     let is_stopping = state.background == Background::Stopping;
     effects.extend(is_stopping.then_some(Effect::StopBackground));
+    if state.is_outside() {
+        effects.extend(state.wanted_of_agent());
+        return effects;
+    }
     let is_cancelling = state.turn.as_ref().is_some_and(|turn| turn.cancelling.is_some());
     for call in if is_cancelling { state.calls() } else { state.current_calls() } {
         let id = call.id.clone();
@@ -44,7 +57,8 @@ pub fn wanted(state: &State) -> Vec<Effect> {
                 effects.push(Effect::Run(id.clone()));
                 effects.extend(call.answers.iter().map(|(key, _)| Effect::Tell(id.clone(), key.clone())));
             }
-            Phase::Proposed | Phase::Approved { .. } | Phase::Asking { .. } | Phase::Delegated(_) => {}
+            Phase::Proposed | Phase::Approved { .. } | Phase::Asking { .. } => {}
+            Phase::Announced | Phase::Delegated(_) => {}
         }
     }
     effects
@@ -53,7 +67,7 @@ pub fn wanted(state: &State) -> Vec<Effect> {
 /// When the passing of time alone would next change something.
 pub fn deadline(state: &State) -> Option<Timestamp> {
     let cancelling = state.turn.as_ref()?.cancelling.as_ref();
-    let awaits_stop = state.calls().iter().any(|call| call.launch().is_some());
+    let awaits_stop = state.outside.run.is_some() || state.calls().iter().any(|call| call.launch().is_some());
     let cancel = cancelling.filter(|_| awaits_stop).map(|(_, since)| since.plus(CANCEL_PATIENCE));
     state.own_pending().filter_map(|interaction| interaction.expires_at).chain(cancel).min()
 }

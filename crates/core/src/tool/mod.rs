@@ -27,7 +27,7 @@ pub const MAX_TIMEOUT_SECONDS: u64 = 24 * 60 * 60;
 pub const MCP_PREFIX: &str = "mcp__";
 /// Linux takes no single argument above 128 KiB.
 pub const MAX_COMMAND_BYTES: usize = 120 * 1024;
-const SUMMARY_CHARS: usize = 200;
+pub(crate) const SUMMARY_CHARS: usize = 200;
 
 /// A call whose input has been checked.
 #[derive(Clone, Debug, PartialEq)]

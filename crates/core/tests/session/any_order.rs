@@ -8,7 +8,7 @@ use proptest::test_runner::{Config, RngSeed};
 use sayso_core::api::SessionPatch;
 use sayso_core::event::{Event, Record};
 use sayso_core::id::SessionId;
-use sayso_core::interaction::InteractionStatus;
+use sayso_core::interaction::{DeciderKind, InteractionStatus};
 use sayso_core::message::{Block, Context, Message, Stop};
 use sayso_core::session::{Effect, Input, Life, Said, State, wanted};
 use sayso_core::tool::{Outcome, ToolResult};
@@ -45,7 +45,8 @@ fn report(state: &State, choice: u8) -> Option<Input> {
             let questions = serde_json::from_value(json!([{"question": "Sure?"}])).unwrap();
             Some(Input::CallAsks { tool_call_id: id, key: (choice % 2).to_string(), questions })
         }
-        Effect::StopBackground | Effect::Restore(_) => None,
+        Effect::StopBackground | Effect::Restore(_) | Effect::AwaitExecutor => None,
+        Effect::Converse(_) | Effect::Reply(..) | Effect::Interrupt(_) | Effect::StopRun(_) => None,
         Effect::Run(id) | Effect::Stop(id) | Effect::Tell(id, _) => {
             Some(Input::Finished { tool_call_id: id, result: ToolResult::new(Outcome::Ok, "") })
         }
@@ -94,7 +95,7 @@ fn check_paired(context: &Context) {
     assert!(open.is_empty());
 }
 
-fn check_log(log: &[Record]) {
+pub fn check_log(log: &[Record]) {
     let (mut turns, mut ended, mut calls, mut requests) =
         (HashSet::new(), HashSet::new(), HashMap::new(), HashSet::new());
     let (mut approved, mut started) = (HashSet::new(), HashSet::new());
@@ -105,8 +106,9 @@ fn check_log(log: &[Record]) {
             Event::ToolCall { tool_call_id, tool, .. } => {
                 assert!(calls.insert(tool_call_id, (tool, &record.turn_id)).is_none())
             }
-            Event::ToolStarted { tool_call_id, .. } => {
-                assert!(calls[tool_call_id].0 != "shell" || approved.contains(tool_call_id), "a command ran unasked");
+            Event::ToolStarted { tool_call_id, decided_by, .. } => {
+                let is_allowed = approved.contains(tool_call_id) || decided_by.kind == DeciderKind::Agent;
+                assert!(calls[tool_call_id].0 != "shell" || is_allowed, "a command ran unasked");
                 assert!(started.insert(tool_call_id), "a call started twice");
             }
             Event::ToolResult { tool_call_id, .. } => assert!(calls.remove(tool_call_id).is_some()),
@@ -127,7 +129,7 @@ fn check_log(log: &[Record]) {
     assert!(calls.is_empty() && requests.is_empty() && turns == ended);
 }
 
-fn replay(session_id: &SessionId, log: &[Record]) -> State {
+pub fn replay(session_id: &SessionId, log: &[Record]) -> State {
     let stored = |record: &Record| {
         let event = serde_json::from_str(&serde_json::to_string(&record.event).unwrap()).unwrap();
         Record { event, ..record.clone() }

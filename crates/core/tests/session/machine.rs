@@ -73,6 +73,10 @@ pub fn answer_input(state: &State, approved: bool) -> Option<Input> {
 
 impl Machine {
     pub fn prompted(approval_timeout_seconds: Option<u64>) -> Self {
+        Self::of_agent(None, approval_timeout_seconds)
+    }
+
+    pub fn of_agent(agent: Option<&str>, approval_timeout_seconds: Option<u64>) -> Self {
         let workspace = Workspace {
             kind: WorkspaceKind::Direct,
             path: "/ws".to_owned(),
@@ -84,7 +88,15 @@ impl Machine {
             user_home: "/home/user".to_owned(),
         };
         let (owner, executor) = ("local".to_owned(), "local".to_owned());
-        let origin = Origin { owner, by_admin: true, executor, workspace, isolation: Isolation::Sandbox, image: None };
+        let origin = Origin {
+            owner,
+            by_admin: true,
+            executor,
+            workspace,
+            isolation: Isolation::Sandbox,
+            image: None,
+            agent: agent.map(str::to_owned),
+        };
         let options = Options {
             title: None,
             model: "a/model".to_owned(),

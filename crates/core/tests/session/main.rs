@@ -2,6 +2,7 @@
 
 mod any_order;
 mod machine;
+mod outside;
 
 use std::time::Duration;
 

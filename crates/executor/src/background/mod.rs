@@ -48,6 +48,7 @@ pub async fn serve(shared: Arc<Shared>, name: &str, body: Value) -> Replied {
     };
     let stop_all = async |StopAll { session_id }| {
         stop_each(&background.of_family(&session_id)).await;
+        shared.agents.dismiss(&session_id).await;
         Ok(())
     };
     match name {

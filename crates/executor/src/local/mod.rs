@@ -83,7 +83,7 @@ async fn serve(options: &Options) -> io::Result<()> {
             Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
                 log(format!("cannot hand over: {cause}"));
                 // Results that only this process holds are worth staying for.
-                if ending == Ending::Unused && !memory.results.is_empty() {
+                if ending == Ending::Unused && !(memory.results.is_empty() && memory.runs.is_empty()) {
                     continue;
                 }
             }

@@ -37,6 +37,10 @@ struct Field {
 
 impl Form {
     pub fn new(server: &str, params: &Value) -> Result<Self, String> {
+        Self::from_asker(&format!("The MCP server `{server}`"), params)
+    }
+
+    pub fn from_asker(asker: &str, params: &Value) -> Result<Self, String> {
         if params["mode"].as_str().is_some_and(|mode| mode != "form") {
             return Err("only a form can be put to a person".to_owned());
         }
@@ -54,7 +58,7 @@ impl Form {
             return Err(format!("a form has at most {MAX_FIELDS} fields, each with at most {MAX_CHOICES} choices"));
         }
         let message = head_and_tail(params["message"].as_str().unwrap_or_default(), MAX_MESSAGE_BYTES);
-        Ok(Self { heading: format!("The MCP server `{server}` asks: {message}"), open, content: Map::new() })
+        Ok(Self { heading: format!("{asker} asks: {message}"), open, content: Map::new() })
     }
 
     pub fn questions(&self) -> Vec<Question> {

@@ -13,14 +13,16 @@ mod recipe;
 mod result;
 mod stdio;
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use sayso_core::operation::Operation;
-use sayso_core::operation::mcp::{Describe, Dismiss, ReadEntries};
-use sayso_core::protocol::CallRef;
+use sayso_core::operation::mcp::{Describe, Dismiss, McpServer, Permitted, ReadEntries};
+use sayso_core::protocol::{CallRef, Place};
 use serde_json::Value;
 
 pub use self::call::run;
+pub use self::form::{Form, Step};
 use crate::files::Reach;
 use crate::knowledge::Project;
 use crate::operations::{self, Replied, unknown};
@@ -48,6 +50,11 @@ pub async fn serve(shared: Arc<Shared>, name: &str, body: Value) -> Replied {
         }
         _ => Err(unknown(name)),
     }
+}
+
+/// A server with its variables filled in, for an outside agent to start.
+pub fn filled(permitted: &Permitted, place: &Place, session: &BTreeMap<String, String>) -> Result<McpServer, String> {
+    recipe::Recipe::new(permitted, place, session).map(|recipe| recipe.server)
 }
 
 #[derive(Default)]

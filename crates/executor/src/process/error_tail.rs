@@ -39,7 +39,11 @@ impl ErrorTail {
     }
 
     pub fn text(&self) -> String {
-        let text = String::from_utf8_lossy(&self.bytes()).trim().to_owned();
+        self.mask(String::from_utf8_lossy(&self.bytes()).trim().to_owned())
+    }
+
+    /// Takes the program's secrets out of something else that it said.
+    pub fn mask(&self, text: String) -> String {
         self.secrets.iter().fold(text, |text, secret| text.replace(secret, "[redacted]"))
     }
 

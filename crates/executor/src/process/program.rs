@@ -86,6 +86,11 @@ impl Commands {
     /// Call it after closing the program's input.
     pub async fn stop_program(&self, mut program: Program) {
         let _ = tokio::time::timeout(GRACE, program.link.child.wait()).await;
+        self.kill_program(program).await;
+    }
+
+    /// Returns once it and all that it started are gone.
+    pub async fn kill_program(&self, mut program: Program) {
         program.link.hang_up().await;
         let _ = program.link.child.wait().await;
         if let Some(lease) = program.network {

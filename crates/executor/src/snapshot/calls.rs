@@ -41,12 +41,16 @@ pub async fn around(shared: &Arc<Shared>, start: &Start, call: impl Future<Outpu
         Ok(false) => Ok(()),
         Err(problem) => Err(problem),
     };
-    let Err(Problem { message, hint, .. }) = noted else { return result };
-    let way_out = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
-    ToolResult { warning: Some(format!("Changes cannot be undone: {message}{way_out}.")), ..result }
+    let Err(problem) = noted else { return result };
+    ToolResult { warning: Some(unnoted(problem)), ..result }
 }
 
-async fn on_thread<T: Send + 'static>(
+pub(super) fn unnoted(Problem { message, hint, .. }: Problem) -> String {
+    let way_out = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
+    format!("Changes cannot be undone: {message}{way_out}.")
+}
+
+pub(super) async fn on_thread<T: Send + 'static>(
     shared: &Arc<Shared>,
     place: &Place,
     work: impl FnOnce(&Site) -> Result<T> + Send + 'static,

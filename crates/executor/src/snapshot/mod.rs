@@ -14,6 +14,7 @@ mod review;
 mod scan;
 mod site;
 mod store;
+mod stretch;
 mod swap;
 #[cfg(test)]
 mod tests;
@@ -39,6 +40,7 @@ use self::download::Downloads;
 use self::site::Site;
 use self::store::marks::Role;
 use self::store::{Handle, Shelf};
+pub use self::stretch::Stretch;
 pub use self::upload::finish_swaps;
 use crate::files::StateFolders;
 use crate::log;

@@ -33,7 +33,11 @@ pub fn heading(session: &Session) -> Vec<Line> {
         (session.session_id.short(), words::name(session.approval_policy), words::path(&session.workspace_path));
     let budget = session.budget_usd.map(|budget| format!(" · budget {}", words::dollars(budget))).unwrap_or_default();
     let executor = if session.executor == LOCAL { String::new() } else { format!("{}:", session.executor) };
-    let heading =
-        Line::of(Tone::Dim, format!("Session {id} · {} · {policy}{mode}{budget} · {executor}{folder}", session.model));
+    let worker = match (session.is_outside(), session.model.as_str()) {
+        (true, sayso_core::outside::DEFAULT_MODEL) => session.agent.clone(),
+        (true, model) => format!("{} · {model}", session.agent),
+        (false, model) => model.to_owned(),
+    };
+    let heading = Line::of(Tone::Dim, format!("Session {id} · {worker} · {policy}{mode}{budget} · {executor}{folder}"));
     heading.behind(&Line::default(), &Line::blank(2), output::size_of(std::io::stderr()).0)
 }

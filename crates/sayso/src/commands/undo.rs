@@ -31,9 +31,11 @@ pub struct Args {
     pub force: bool,
 }
 
-pub async fn run(args: Args, context: &Context) -> Result {
+pub async fn run(mut args: Args, context: &Context) -> Result {
     let client = context.client().await?.patient()?;
     let session = client.session(args.session.as_deref()).await?;
+    // An outside agent keeps its own history.
+    args.files |= session.is_outside() && !args.history;
     let target = target(&args, &client, &session).await?;
     let (program, id) = (client.server().program(), session.session_id.short());
     let (files, history) = (!args.history, !args.files);

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use sayso_core::event::{Event, Record};
 use sayso_core::id::SessionId;
+use sayso_core::outside::RunRef;
 use sayso_core::protocol::{CallRef, ToExecutor};
 use sayso_core::session::{Decided, Input, Surroundings, deadline, decide};
 use sayso_core::time::Timestamp;
@@ -136,6 +137,11 @@ impl Driver {
         match (input, from_executor) {
             (Input::Finished { tool_call_id, .. }, Some(executor)) => {
                 self.runtime.executors.send(&executor, ToExecutor::Ack { tool_call_id });
+            }
+            (Input::AgentHeard { run_id, first, frames }, Some(executor)) => {
+                let state = self.loaded.tree.get(&session_id);
+                let ack = super::outside::ack(state, RunRef { session_id, run_id }, first, frames.len());
+                self.runtime.executors.send(&executor, ack);
             }
             (Input::Inspected(inspected), _) => {
                 // A grant that came meanwhile could not yet see the request that was just made.

@@ -15,7 +15,7 @@ use tokio::task::AbortHandle;
 use super::asking::Asking;
 use super::executor::Link;
 use super::live::Channel;
-use super::{Fault, Runtime};
+use super::{Fault, Runtime, outside};
 
 const RETRY: Duration = Duration::from_secs(1);
 
@@ -63,9 +63,10 @@ impl Effects {
         let link = self.runtime.executors.link(&state.origin.executor);
         let is_current = |used: &Arc<Link>| link.as_ref().is_some_and(|link| Arc::ptr_eq(link, used));
         self.under_way.retain(|effect, begun| wanted.contains(effect) && begun.link.as_ref().is_none_or(is_current));
-        if state.step().is_none() {
+        if state.step().is_none() && state.outside.run.is_none() {
             self.channel.close_draft();
         }
+        outside::open_outputs(&self.channel, state);
         for effect in wanted {
             if !self.under_way.contains_key(&effect)
                 && let Some(begun) = self.begin(&effect, state, transcript, link.as_ref())
@@ -108,6 +109,11 @@ impl Effects {
             }
             Effect::Stop(id) if knows(id)? => send(ToExecutor::Cancel(call_ref(id))),
             Effect::Run(_) | Effect::Tell(..) | Effect::Stop(_) => return None,
+            Effect::Converse(_) => spawn(outside::converse(runtime, &self.channel, state, transcript, &link)?),
+            Effect::Reply(..) | Effect::Interrupt(_) | Effect::StopRun(_) => {
+                send(outside::order(effect, state, &link)?)
+            }
+            Effect::AwaitExecutor => return None,
             Effect::StopBackground => spawn(stop_background(runtime, state.clone(), link.clone())),
             Effect::Restore(_) => spawn(restore(runtime, state.clone(), link.clone())),
         };

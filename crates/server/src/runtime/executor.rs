@@ -137,6 +137,7 @@ impl Runtime {
             FromExecutor::SkillsChanged { workspace_path } => self.skills_changed(&link.name, workspace_path),
             FromExecutor::Question { call, key, questions } => self.call_asks(&link.name, call, key, questions),
             FromExecutor::Output { call, offset, text } => self.call_printed(&link.name, &call, offset, text),
+            FromExecutor::Agent { run, news } => self.hear_agent(&link.name, run, news),
             FromExecutor::Finished { call, result } => {
                 link.open().calls.remove(&call.tool_call_id);
                 self.call_finished(&link.name, call, result);

@@ -144,7 +144,7 @@ impl Runtime {
 }
 
 impl Offered {
-    fn permitted(&self) -> Option<&Permitted> {
+    pub(super) fn permitted(&self) -> Option<&Permitted> {
         match &self.standing {
             Standing::Permitted(permitted) => Some(permitted),
             Standing::NeedsConsent { .. } | Standing::Unavailable(_) => None,

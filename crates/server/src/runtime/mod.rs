@@ -15,6 +15,7 @@ pub mod live;
 mod loaded;
 mod local_executor;
 pub mod mcp;
+mod outside;
 mod pace;
 mod provisions;
 mod redact;
@@ -106,6 +107,7 @@ pub struct Runtime {
     drivers: Mutex<Drivers>,
     reservations: kept::Reservations,
     skill_watchers: provisions::SkillWatchers,
+    listeners: outside::Listeners,
     deadline_set: Notify,
     grant_added: Notify,
     /// Counts new grants, so that a driver can tell that one came while it was judging.
@@ -124,6 +126,7 @@ impl Runtime {
             hub: Hub::default(),
             drivers: Mutex::default(),
             reservations: Default::default(),
+            listeners: Default::default(),
             deadline_set: Notify::new(),
             grant_added: Notify::new(),
             grants_added: AtomicU64::new(0),

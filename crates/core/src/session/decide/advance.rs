@@ -12,7 +12,7 @@ use crate::session::wanted::{CANCEL_PATIENCE, Effect, wanted};
 use crate::tool::{Outcome, Tool, ToolResult};
 
 const WARN_AT_FAILURES: u32 = 3;
-const STOP_AT_FAILURES: u32 = 5;
+pub(super) const STOP_AT_FAILURES: u32 = 5;
 const CANCELLED: &str = "The user cancelled the turn at this point.";
 const REPEATING: &str =
     "The same call has now failed three times in a row. Do something else, or say that you are stuck.";
@@ -22,9 +22,13 @@ const UNKNOWN: &str = "The outcome is unknown: the executor was lost after this 
 
 impl Commit<'_> {
     pub(super) fn advance(&mut self) {
-        self.give_up_lost_calls();
-        while self.settle_bad_call() || self.carry_out_own_call() || self.delegate() {}
-        self.close_step();
+        if self.state.is_outside() {
+            self.advance_outside();
+        } else {
+            self.give_up_lost_calls();
+            while self.settle_bad_call() || self.carry_out_own_call() || self.delegate() {}
+            self.close_step();
+        }
         if self.state.turn.is_none() && self.state.restoring.is_none() {
             if let Some((turn_id, said)) = self.state.queue.first().cloned() {
                 self.start_turn(turn_id, (*said).clone());
@@ -91,7 +95,7 @@ impl Commit<'_> {
         let Some(turn) = self.state.turn.as_ref().filter(|turn| turn.calls.is_empty()) else { return };
         let ends_step = |event: &Event| matches!(event, Event::ToolResult { .. } | Event::AssistantMessage { .. });
         let max_steps = self.state.options.max_steps;
-        let failures = turn.failing.as_ref().map_or(0, |(_, times)| *times);
+        let failures = turn.failures();
         if turn.cancelling.is_some() {
             self.deliver_steers();
             self.note(Topic::Cancelled, CANCELLED);
@@ -112,6 +116,9 @@ impl Commit<'_> {
 
     /// The last things to do before a request to the model.
     pub(super) fn open_step(&mut self) {
+        if self.state.is_outside() {
+            return self.prompt_agent();
+        }
         self.tell_plan_mode();
         if self.state.step().is_some() {
             self.mind_budget();

@@ -9,7 +9,7 @@ use crate::message::{Block, Usage};
 use crate::session::state::{Background, Life};
 use crate::tool::Outcome;
 
-const NEVER_STARTED: &str = "The turn was cancelled before this call started. It did not run.";
+pub(super) const NEVER_STARTED: &str = "The turn was cancelled before this call started. It did not run.";
 
 impl Commit<'_> {
     pub(super) fn cancel(&mut self, only: Option<&TurnId>, by: &DecidedBy) {

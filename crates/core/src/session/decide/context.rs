@@ -25,7 +25,10 @@ pub enum ContextChange {
 
 impl Commit<'_> {
     pub(super) fn request_compaction(&mut self) {
-        if !self.state.context.compaction_requested {
+        if self.state.is_outside() {
+            let message = "an outside agent keeps its own conversation; send it its own command, such as /compact";
+            self.emit(Event::CompactionFailed { message: message.to_owned() });
+        } else if !self.state.context.compaction_requested {
             self.emit(Event::CompactionRequested);
         }
     }

@@ -13,7 +13,9 @@ const AFTER_DOUBT: &str = "This call was cancelled and did not run, because one 
 impl Commit<'_> {
     pub(super) fn ask_for_call(&mut self, id: &ToolCallId, key: String, questions: Vec<Question>) {
         let Some(turn) = self.state.turn.as_ref().filter(|turn| turn.cancelling.is_none()) else { return };
-        let Some(call) = self.state.call(id).filter(|call| call.launch().is_some()) else { return };
+        let Some(call) = self.state.call(id).filter(|call| call.launch().is_some() && !self.state.is_outside()) else {
+            return;
+        };
         let open = turn.requests.iter().filter(|open| open.interaction.tool_call_id.as_ref() == Some(id));
         let keys: Vec<&String> =
             open.filter_map(|open| open.key.as_ref()).chain(call.answers.iter().map(|(key, _)| key)).collect();
@@ -23,7 +25,7 @@ impl Commit<'_> {
     }
 
     pub(super) fn finish(&mut self, tool_call_id: ToolCallId, mut result: ToolResult) {
-        if !self.state.call(&tool_call_id).is_some_and(Call::has_started) {
+        if self.state.is_outside() || !self.state.call(&tool_call_id).is_some_and(Call::has_started) {
             return;
         }
         let is_its_own = |asked: &&Interaction| asked.tool_call_id.as_ref() == Some(&tool_call_id);

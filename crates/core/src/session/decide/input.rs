@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use super::{ContextChange, Inspected, Kin, SubagentLimits};
 use crate::api::{Problem, SessionPatch, Waiting};
 use crate::event::Restore;
-use crate::id::{Ids, Incarnation, InteractionId, MessageId, SessionId, SnapshotId, ToolCallId, TurnId};
+use crate::id::{Ids, Incarnation, InteractionId, MessageId, RunId, SessionId, SnapshotId, ToolCallId, TurnId};
 use crate::interaction::{Answer, DecidedBy, Question};
 use crate::message::{Image, Reply};
+use crate::outside::Frame;
 use crate::session::state::Step;
 use crate::time::Timestamp;
 use crate::tool::ToolResult;
@@ -77,6 +78,21 @@ pub enum Input {
     Finished {
         tool_call_id: ToolCallId,
         result: ToolResult,
+    },
+    /// Frames of an outside agent's run, numbered from `first`. Those that are in the log already are skipped.
+    AgentHeard {
+        run_id: RunId,
+        first: u64,
+        frames: Vec<Frame>,
+    },
+    /// The executor no longer knows the run.
+    AgentLost {
+        run_id: RunId,
+    },
+    /// The run cannot be sent, as when the agent has left the settings.
+    AgentUnusable {
+        run_id: RunId,
+        problem: Problem,
     },
     Restored {
         change_id: ToolCallId,

@@ -56,7 +56,7 @@ impl Commit<'_> {
     pub(super) fn judge(&mut self, inspected: Inspected) {
         let Inspected { tool_call_id, action, evidence } = inspected;
         let inspection = &evidence.inspection;
-        let is_it = |call: &&Call| call.id == tool_call_id && call.action() == Some(&action) && call.launch().is_none();
+        let is_it = |call: &&Call| call.id == tool_call_id && call.action() == Some(&action) && !call.has_started();
         let call = self.state.current_calls().iter().find(is_it).cloned();
         let (Some(call), Some(incarnation)) = (call, self.around.executor.clone()) else { return };
 
@@ -85,7 +85,10 @@ impl Commit<'_> {
                 self.withdraw(&call, InteractionStatus::Approved, &by);
                 self.start(&call, by, false, launch, &inspection.guides);
             }
-            (Verdict::Ask { .. }, Phase::Asking { .. } | Phase::Started(_) | Phase::Delegated(_)) => {}
+            (
+                Verdict::Ask { .. },
+                Phase::Announced | Phase::Asking { .. } | Phase::Started(_) | Phase::Delegated(_),
+            ) => {}
             (Verdict::Ask { reason, suggested_rules }, Phase::Proposed) => {
                 let is_unreadable = |path: &ResolvedPath| {
                     let read = Action::ReadFile(ReadFile { path: path.given.clone(), offset: None, limit: None });
@@ -105,6 +108,9 @@ impl Commit<'_> {
     }
 
     fn start(&mut self, call: &Call, decided_by: DecidedBy, edited: bool, launch: Launch, guides: &[Guide]) {
+        if self.state.is_outside() {
+            return self.allow_agent(call, decided_by);
+        }
         let input = edited.then(|| (*call.input).clone());
         self.emit(Event::ToolStarted { tool_call_id: call.id.clone(), decided_by, input, launch });
         for Guide { path, text } in guides {
@@ -123,7 +129,11 @@ impl Commit<'_> {
             .as_deref()
             .and_then(|path| std::path::Path::new(path).strip_prefix(&self.state.origin.workspace.path).ok()?.to_str());
         // Nobody is asked about an edit that cannot work. Outside the workspace even that tells what a file holds.
-        if let Some(problem) = seen.problem.filter(|_| real_path.is_none() || inside.is_some() && !action.is_read()) {
+        // An outside agent makes its edits its own way, which may work where ours would not.
+        let (is_ours, problem) = (!self.state.is_outside(), seen.problem);
+        if let Some(problem) =
+            problem.filter(|_| is_ours).filter(|_| real_path.is_none() || inside.is_some() && !action.is_read())
+        {
             return self.settle(&call.id, Outcome::Error, problem, DeciderKind::System);
         }
         let shown = inside.or(real_path.as_deref()).filter(|path| !path.is_empty()).unwrap_or(".");
@@ -134,7 +144,7 @@ impl Commit<'_> {
             reason,
             real_path,
             diff: seen.diff,
-            editable: !action.is_read(),
+            editable: is_ours && !action.is_read(),
             suggested_rules: suggested.iter().map(Rule::to_string).collect(),
         };
         self.ask(Some(&call.id), Request::Permission(permission), seen.target, None);

@@ -11,6 +11,7 @@ mod delegate;
 mod finish;
 mod input;
 mod judge;
+mod outside;
 mod reply;
 mod restore;
 mod start_turn;
@@ -98,6 +99,9 @@ impl Commit<'_> {
             Input::Inspected(inspected) => self.judge(*inspected),
             Input::CallAsks { tool_call_id, key, questions } => self.ask_for_call(&tool_call_id, key, questions),
             Input::Finished { tool_call_id, result } => self.finish(tool_call_id, result),
+            Input::AgentHeard { run_id, first, frames } => self.hear_agent(&run_id, first, frames),
+            Input::AgentLost { run_id } => self.lose_run(&run_id),
+            Input::AgentUnusable { run_id, problem } => self.fail_run(&run_id, problem),
             Input::Restored { change_id, outcome } => self.end_restore(&change_id, outcome),
             Input::BackgroundStopped => self.background_stopped(),
             Input::Warn { code, message } => self.warn(code, message),
@@ -132,8 +136,11 @@ impl Commit<'_> {
 
     /// Gives a call its result without starting it.
     fn settle(&mut self, id: &ToolCallId, outcome: Outcome, output: impl Into<String>, by: impl Into<DecidedBy>) {
-        let result = ToolResult::new(outcome, output);
-        self.emit(Event::ToolResult { tool_call_id: id.clone(), result, decided_by: Some(by.into()) });
+        let (result, by) = (ToolResult::new(outcome, output), by.into());
+        if self.state.is_outside() {
+            self.tell_of_settling(id, outcome, &result.output, &by);
+        }
+        self.emit(Event::ToolResult { tool_call_id: id.clone(), result, decided_by: Some(by) });
     }
 
     fn awaits(&self, step: &Step) -> bool {

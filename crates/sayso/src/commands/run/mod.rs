@@ -36,7 +36,10 @@ const MAX_IMAGE_MIB: u64 = 64;
 pub struct Args {
     /// What to do. Piped input is added to it
     prompt: Vec<String>,
-    /// The model, as provider/model
+    /// An outside agent to do the work, such as claude or codex [default: builtin]
+    #[arg(long, short, conflicts_with = "existing")]
+    agent: Option<String>,
+    /// The model, as provider/model, or one of an outside agent's own
     #[arg(long, short)]
     model: Option<String>,
     /// What runs unasked [default: auto]
@@ -175,6 +178,7 @@ async fn session(args: &Args, client: &Client, settings: Option<&Settings>, cont
         }
         None => {
             let new = NewSession {
+                agent: args.agent.clone(),
                 isolation: args.isolation,
                 image: args.container_image.clone(),
                 approval_timeout_seconds: args.approval_timeout.map(|timeout| timeout.as_secs()),
@@ -216,10 +220,9 @@ pub async fn warn_of_daemon(client: &Client, settings: Option<&Settings>, sessio
             status.version
         ));
     }
-    let in_use = status
-        .providers
-        .iter()
-        .filter(|provider| session.is_none_or(|session| session.model.split('/').next() == Some(&provider.name)));
+    let in_use = status.providers.iter().filter(|provider| {
+        session.is_none_or(|session| !session.is_outside() && session.model.split('/').next() == Some(&provider.name))
+    });
     in_use
         .filter_map(|provider| environment::key_mismatch(settings?, provider))
         .for_each(|mismatch| output::warn(&mismatch));

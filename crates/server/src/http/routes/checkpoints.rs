@@ -102,11 +102,15 @@ async fn begin(
     request: RestoreRequest,
     claim: Option<&Claim>,
 ) -> Result<u64> {
-    let (files, history) = (request.files.unwrap_or(true), request.history.unwrap_or(true));
+    let state = app.runtime.state(id).await?;
+    let (files, history) = (request.files.unwrap_or(true), request.history.unwrap_or(!state.is_outside()));
+    if history && state.is_outside() {
+        let error = ApiError::invalid("an outside agent keeps its own history, which cannot be taken back");
+        return Err(error.hint("restore the files alone, or fork the session at that checkpoint"));
+    }
     if !files && !history {
         return Err(ApiError::invalid("with `files` and `history` both false there is nothing to restore"));
     }
-    let state = app.runtime.state(id).await?;
     state.check_takes_orders().map_err(Fault::from)?;
     let point = app.point(id, &checkpoint_id).await?;
     let origin = &state.origin;

@@ -71,7 +71,7 @@ async fn check_mcp_server(
     if setting.env.is_some() && env.is_some() {
         return Err(ApiError::invalid("`env` goes with `repo_path`: a session has its own"));
     }
-    check_options(&app, None, None, None, env.as_ref())?;
+    check_options(None, None, env.as_ref())?;
     setting.env.get_or_insert(env.unwrap_or_default());
     setting.status(&app, &name, Effort::Check).await
 }

@@ -52,7 +52,7 @@ impl App {
 impl Machine {
     pub fn origin(&self, caller: &Caller, workspace: Workspace, isolation: Isolation) -> Origin {
         let (owner, by_admin) = (caller.owner.clone(), caller.role == Role::Admin);
-        Origin { owner, by_admin, executor: self.link.name.clone(), workspace, isolation, image: None }
+        Origin { owner, by_admin, executor: self.link.name.clone(), workspace, isolation, image: None, agent: None }
     }
 
     pub async fn find(&self, path: String) -> Result<Found> {

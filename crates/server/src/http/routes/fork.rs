@@ -38,7 +38,7 @@ async fn create(
     request: ForkRequest,
     claim: Option<Claim>,
 ) -> Result<Session> {
-    check_options(app, request.title.as_deref(), None, None, None)?;
+    check_options(request.title.as_deref(), None, None)?;
     if from.parent_id.is_some() {
         return Err(Fault::from(Refusal::Subagent).into());
     }

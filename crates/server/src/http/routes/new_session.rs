@@ -8,6 +8,7 @@ use axum::http::StatusCode;
 use sayso_core::api::{Caller, NewSession, Role, Session};
 use sayso_core::event::Options;
 use sayso_core::id::SessionId;
+use sayso_core::outside::DEFAULT_MODEL;
 use sayso_core::session;
 use sayso_core::workspace::Isolation;
 
@@ -45,16 +46,14 @@ async fn create(app: &App, caller: &Caller, new: NewSession, claim: Option<Claim
     }
     let kind = source::check(&new)?;
     app.check_agent(caller, &new).await?;
-    check_choices(&new)?;
-    let model = new.model.clone().or_else(|| runtime.models.default_model()).ok_or_else(|| {
-        ApiError::invalid("no model is configured")
-            .code("no_model")
-            .hint("run `sayso login anthropic` or `sayso login openai`, set ANTHROPIC_API_KEY or OPENAI_API_KEY for the daemon, or try `sayso demo`")
-    })?;
-    check_options(app, new.title.as_deref(), Some(&model), new.max_steps, new.env.as_ref())?;
-
-    let budget_usd = new.budget_usd.or(settings.turns.budget_usd);
-    app.check_budget(budget_usd, &model)?;
+    check_timeout(&new)?;
+    check_options(new.title.as_deref(), new.max_steps, new.env.as_ref())?;
+    let (model, budget_usd) = match new.outside_agent() {
+        Some(_) => (new.model.clone().unwrap_or_else(|| DEFAULT_MODEL.to_owned()), new.budget_usd),
+        None => (own_model(app, &new)?, new.budget_usd.or(settings.turns.budget_usd)),
+    };
+    app.check_model(new.outside_agent().is_some(), Some(&model))?;
+    app.check_budget(new.outside_agent().is_some(), budget_usd, &model)?;
     let session_id: SessionId = chance::ids().fresh();
     let made = app.new_workspace(caller, &session_id, &new, kind).await?;
     let options = Options {
@@ -75,15 +74,20 @@ async fn create(app: &App, caller: &Caller, new: NewSession, claim: Option<Claim
     Ok(session)
 }
 
-fn check_choices(new: &NewSession) -> Result<()> {
-    let fault = match () {
-        _ if new.agent.as_deref().is_some_and(|agent| agent != "builtin") => {
-            "`agent`: the only agent is `builtin`".to_owned()
-        }
-        _ if new.approval_timeout_seconds.is_some_and(|seconds| !(1..=MAX_TIMEOUT_SECONDS).contains(&seconds)) => {
-            format!("`approval_timeout_seconds` must be from 1 to {MAX_TIMEOUT_SECONDS}; leave it out to wait for ever")
-        }
-        _ => return Ok(()),
-    };
-    Err(ApiError::invalid(fault))
+fn own_model(app: &App, new: &NewSession) -> Result<String> {
+    new.model.clone().or_else(|| app.runtime.models.default_model()).ok_or_else(|| {
+        ApiError::invalid("no model is configured")
+            .code("no_model")
+            .hint("run `sayso login anthropic` or `sayso login openai`, set ANTHROPIC_API_KEY or OPENAI_API_KEY for the daemon, or try `sayso demo`")
+    })
+}
+
+fn check_timeout(new: &NewSession) -> Result<()> {
+    if new.approval_timeout_seconds.is_some_and(|seconds| !(1..=MAX_TIMEOUT_SECONDS).contains(&seconds)) {
+        let fault = format!(
+            "`approval_timeout_seconds` must be from 1 to {MAX_TIMEOUT_SECONDS}; leave it out to wait for ever"
+        );
+        return Err(ApiError::invalid(fault));
+    }
+    Ok(())
 }

@@ -47,7 +47,9 @@ impl App {
             env: new.env.clone().unwrap_or_default(),
             recipe: Recipe { copy: new.copy.clone().unwrap_or(usual.copy), setup },
         };
-        let origin_of = |made: &Made| Origin { image, ..machine.origin(caller, made.workspace.clone(), isolation) };
+        let agent = new.outside_agent().map(str::to_owned);
+        let origin_of =
+            |made: &Made| Origin { image, agent, ..machine.origin(caller, made.workspace.clone(), isolation) };
         self.make(&machine, &caller.owner, order, origin_of).await
     }
 

@@ -55,8 +55,10 @@ pub async fn update_session(
     allowed: Allowed<ToWork, Session>,
     JsonBody(patch): JsonBody<SessionPatch>,
 ) -> Result<Json<Session>> {
-    check_options(&app, patch.title.as_deref(), patch.model.as_deref(), patch.max_steps, patch.env.as_ref())?;
+    check_options(patch.title.as_deref(), patch.max_steps, patch.env.as_ref())?;
+    app.check_model(allowed.thing.is_outside(), patch.model.as_deref())?;
     app.check_budget(
+        allowed.thing.is_outside(),
         patch.budget_usd.or(allowed.thing.budget_usd),
         patch.model.as_ref().unwrap_or(&allowed.thing.model),
     )?;
@@ -138,17 +140,12 @@ async fn check_saved(app: &App, session: &Session, purge: bool) -> Result<()> {
 
 /// Checks what can be given both when a session is made and later.
 pub fn check_options(
-    app: &App,
     title: Option<&str>,
-    model: Option<&str>,
     max_steps: Option<u32>,
     env: Option<&BTreeMap<String, String>>,
 ) -> Result<()> {
     if title.is_some_and(|title| title.chars().count() > MAX_TITLE_CHARS) {
         return Err(ApiError::invalid(format!("`title` is longer than {MAX_TITLE_CHARS} characters")));
-    }
-    if let Some(Err(problem)) = model.map(|model| app.runtime.models.check_model(model)) {
-        return Err(ApiError::with(StatusCode::UNPROCESSABLE_ENTITY, problem));
     }
     if max_steps.is_some_and(|steps| !(1..=MAX_STEPS).contains(&steps)) {
         return Err(ApiError::invalid(format!("`max_steps` must be from 1 to {MAX_STEPS}")));

@@ -1,0 +1,102 @@
+//! Calls as real agents report them, and what Sayso makes of each.
+
+use serde_json::{Value, json};
+
+use super::questions::Questionnaire;
+use super::report::Report;
+use super::translate::{self, Setting};
+use crate::mcp::Step;
+
+fn report(updates: &[Value]) -> Report {
+    let mut report = Report::default();
+    updates.iter().for_each(|update| drop(report.merge(update)));
+    report
+}
+
+fn ours(updates: &[Value]) -> Value {
+    let (tool, input) = translate::call(&report(updates), &Setting { workspace: "/ws", servers: &["db", "db_admin"] });
+    json!([tool, input])
+}
+
+fn said(text: &str) -> Value {
+    json!([{"type": "content", "content": {"type": "text", "text": text}}])
+}
+
+fn diff(path: &str, old: &str, new: &str) -> Value {
+    json!({"type": "diff", "path": path, "oldText": old, "newText": new})
+}
+
+#[test]
+fn a_command_is_read_in_each_agents_form_with_its_folder() {
+    for (mut call, command) in [
+        (json!({"rawInput": {"command": "make", "cwd": "/ws/"}}), "make"),
+        (json!({"rawInput": {"command": "/bin/bash -lc 'make all'"}}), "make all"),
+        (json!({"rawInput": {"command": "bash -c 'ls'; rm 'a'"}}), "bash -c 'ls'; rm 'a'"),
+        (json!({"rawInput": {"command": ["git", "commit", "-m", "it's"]}}), r"git commit -m 'it'\''s'"),
+        (json!({"rawInput": {"command": "rm -r *", "workdir": "/my files"}}), "cd '/my files' && rm -r *"),
+        (json!({"title": "make", "content": said("[current working directory /ws] (build)")}), "make"),
+        (json!({"title": "make", "content": said("[in sub]")}), "cd sub && make"),
+    ] {
+        call["kind"] = "execute".into();
+        assert_eq!(ours(&[call]), json!(["shell", {"command": command}]));
+    }
+}
+
+#[test]
+fn opencodes_request_leaves_out_the_folder_that_its_update_had() {
+    let update = json!({"kind": "execute", "rawInput": {"command": "make", "cwd": "/out"}});
+    assert_eq!(ours(&[update, json!({"rawInput": {"command": "make"}})])[1]["command"], "cd /out && make");
+}
+
+#[test]
+fn several_diffs_are_one_patch_and_a_file_with_no_diff_makes_the_edit_unreadable() {
+    let mut gone = diff("/ws/c", "old\n", "");
+    gone["_meta"] = json!({"kind": "delete"});
+    let content = [diff("/ws/a", "1", "2"), diff("/ws/a", "8", "9"), diff("/ws/b", "", "new\n"), gone];
+    let patch = "*** Begin Patch\n*** Update File: /ws/a\n@@\n-1\n+2\n@@\n-8\n+9\n*** Add File: /ws/b\n+new\n\
+                 *** Delete File: /ws/c\n*** End Patch";
+    let edit = json!({"kind": "edit", "title": "Edit files", "content": content});
+    assert_eq!(ours(std::slice::from_ref(&edit)), json!(["apply_patch", {"input": patch}]));
+    let moved = ours(&[edit, json!({"locations": [{"path": "/ws/.env"}]})]);
+    assert_eq!(
+        json!([moved[0], moved[1]["title"], moved[1]["paths"]]),
+        json!(["edit_file", "Edit files", ["/ws/.env"]])
+    );
+}
+
+#[test]
+fn a_servers_tool_is_known_in_each_agents_form_whatever_its_arguments_look_like() {
+    let arguments = json!({"command": "drop", "questions": []});
+    for call in [
+        json!({"name": "mcp__db_admin__run", "kind": "other", "rawInput": arguments}),
+        json!({"kind": "execute", "rawInput": {"server": "db_admin", "tool": "run", "arguments": arguments}}),
+        json!({"title": "run (db_admin MCP Server)", "kind": "other", "rawInput": arguments}),
+        json!({"title": "db_admin_run", "kind": "other", "rawInput": arguments}),
+    ] {
+        assert_eq!(ours(&[call]), json!(["mcp__db_admin__run", arguments]));
+    }
+}
+
+#[test]
+fn a_flood_of_output_keeps_its_head_and_its_tail() {
+    let delta = |data: &str| json!({"_meta": {"terminal_output_delta": {"data": data}}});
+    let result = report(&[delta("first"), delta(&"é".repeat(2_000_000)), delta("last")]).result();
+    assert!(result.truncated && result.output.len() < 1_100_000);
+    assert!(result.output.starts_with("first") && result.output.ends_with("last"));
+}
+
+#[test]
+fn other_words_go_in_codexs_note() {
+    let choices =
+        json!([{"const": "Red", "title": "Red"}, {"const": "None of the above", "title": "None of the above"}]);
+    let colour =
+        json!({"type": "string", "title": "Which?", "description": "Colour", "oneOf": choices, "_meta": {"codex": {}}});
+    let params =
+        json!({"message": "Input", "requestedSchema": {"properties": {"c": colour, "c_note": {"type": "string"}}}});
+    let mut form = Questionnaire::new("Codex", &params).unwrap();
+    let shown =
+        json!([{"question": "Which?", "options": [{"label": "Red", "description": ""}], "multi_select": false}]);
+    assert_eq!(json!(form.questions()), shown);
+    let Step::Accept(content) = form.take(&[vec!["Teal".to_owned()]]) else { panic!("the answer was not taken") };
+    assert_eq!(Value::from(content), json!({"c": "None of the above", "c_note": "Teal"}));
+}
