@@ -70,6 +70,13 @@ install_receivers() {
   "$tools/python/bin/pip" install --quiet --disable-pip-version-check --no-deps --target "$1/python" "${receiver_packages[@]}"
 }
 
+# It has an environment of its own, so that its needs never meet the SDKs'.
+install_schemathesis() {
+  python3 -m venv "$1/env"
+  "$1/env/bin/pip" install --quiet --disable-pip-version-check --requirement scripts/schemathesis.txt
+  ln -s env/bin/schemathesis "$1"
+}
+
 install_model() {
   mkdir -p "$1"
   "$tools/python/bin/python" scripts/make_gguf.py "$1/smollm.gguf"
@@ -104,11 +111,13 @@ once agents "${agent_packages[*]}"
 once acpx "${acpx_packages[*]}"
 once prometheus ""
 once receivers "${receiver_packages[*]}"
+once schemathesis "$(<scripts/schemathesis.txt)"
 once model "$(<scripts/make_gguf.py)"
 
 export PATH=$tools/python/bin:$tools/conda/bin:$tools/npm/node_modules/.bin:$PATH
 export SAYSO_TEST_ACPX=$tools/acpx SAYSO_TEST_PROMTOOL=$tools/prometheus/bin/promtool
 export SAYSO_TEST_RECEIVERS=$tools/receivers
+export PATH=$tools/schemathesis:$PATH
 export SAYSO_TEST_GGUF=$tools/model/smollm.gguf
 # Only the tests of outside agents get this folder, since its Node would shadow the system's.
 export SAYSO_TEST_AGENTS=$tools/agents/bin

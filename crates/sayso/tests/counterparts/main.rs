@@ -7,6 +7,7 @@ mod mcp_servers;
 mod nginx;
 mod notifications;
 mod openapi;
+mod schemathesis;
 mod sdks;
 mod service;
 mod terminal_ui;
