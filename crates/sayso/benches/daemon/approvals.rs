@@ -9,10 +9,10 @@ use sayso_testkit::*;
 
 use crate::{Size, processes, report};
 
-const COMMAND: &str = "echo x >> runs";
-const WARM_UP_CYCLES: usize = 3;
+pub const COMMAND: &str = "echo x >> runs";
+pub const WARM_UP_CYCLES: usize = 3;
 /// No person answers at once, and a daemon that has gone idle meanwhile has more to do.
-const HESITATION: Duration = Duration::from_millis(100);
+pub const HESITATION: Duration = Duration::from_millis(100);
 
 pub fn run(size: &Size) {
     let world = World::with_model([calls_shell(COMMAND), says("done")]);
@@ -48,7 +48,7 @@ fn cycle(world: &World) -> (Duration, Duration) {
     (asked_at - first.last_byte_at(), second.arrived_at - answered_at)
 }
 
-fn disk_syncs(world: &World, count: usize) -> Vec<Duration> {
+pub fn disk_syncs(world: &World, count: usize) -> Vec<Duration> {
     let mut file = File::create(world.out().join("synced")).unwrap();
     let mut sync = || file.write_all(&[1; 4096]).and_then(|()| file.sync_all()).unwrap();
     (0..count).map(|_| after_a_pause(&mut sync)).collect()

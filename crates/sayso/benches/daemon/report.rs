@@ -20,6 +20,12 @@ pub fn timings(label: impl Display, mut samples: Vec<Duration>) -> Duration {
     median
 }
 
+/// By nearest rank, so the 99th of 50 samples is the largest.
+pub fn percentile(percent: usize, mut samples: Vec<Duration>) -> Duration {
+    samples.sort();
+    samples[(samples.len() * percent).div_ceil(100) - 1]
+}
+
 /// Prints what a figure cannot go below on this machine, and how far above that it is.
 pub fn baseline(label: &str, samples: Vec<Duration>, figure: Duration) {
     let median = timings(format!("  baseline: {label}"), samples);

@@ -9,31 +9,40 @@ use crate::{Size, report};
 
 const ROUNDS: usize = 5;
 /// A number of five digits, and a space.
-const DELTA_BYTES: usize = 6;
+pub const DELTA_BYTES: usize = 6;
 
 pub fn run(size: &Size) {
-    let reply: String = (0..size.deltas).map(|number| format!("{number:05} ")).collect();
-    let world = World::with_model([]);
-    let hold_reply = || {
-        let gate = Gate::new();
-        world.model.set_script([says(&reply).in_deltas(size.deltas).held_after(0, &gate)]);
-        gate
-    };
-    let through_sayso = |_| {
-        let (gate, session) = (hold_reply(), world.new_session(json!({})));
-        let clients = (0..size.clients).map(|_| session.stream()).collect();
-        session.prompt("go");
-        deliver(&gate, clients, &reply)
-    };
+    let (world, reply) = (World::with_model([]), numbers(size.deltas));
     let direct = |_| {
-        let gate = hold_reply();
+        let gate = hold_reply(&world, &reply);
         let body =
             json!({"model": "m", "max_tokens": 1, "stream": true, "messages": [{"role": "user", "content": "go"}]});
         deliver(&gate, vec![world.model.call(Api::Anthropic).json(body).stream()], &reply)
     };
     let label = format!("{} deltas to {} clients", size.deltas, size.clients);
-    let delivery = report::timings(label, (0..ROUNDS).map(through_sayso).collect());
+    let delivery = report::timings(label, floods(&world, size.deltas, size.clients));
     report::baseline("one client reads the model itself", (0..ROUNDS).map(direct).collect(), delivery);
+}
+
+pub fn numbers(count: usize) -> String {
+    (0..count).map(|number| format!("{number:05} ")).collect()
+}
+
+pub fn floods(world: &World, deltas: usize, clients: usize) -> Vec<Duration> {
+    let reply = numbers(deltas);
+    let round = |_| {
+        let (gate, session) = (hold_reply(world, &reply), world.new_session(json!({})));
+        let clients = (0..clients).map(|_| session.stream()).collect();
+        session.prompt("go");
+        deliver(&gate, clients, &reply)
+    };
+    (0..ROUNDS).map(round).collect()
+}
+
+fn hold_reply(world: &World, reply: &str) -> Gate {
+    let gate = Gate::new();
+    world.model.set_script([says(reply).in_deltas(reply.len() / DELTA_BYTES).held_after(0, &gate)]);
+    gate
 }
 
 fn deliver(gate: &Gate, mut clients: Vec<EventStream>, reply: &str) -> Duration {
@@ -54,7 +63,7 @@ fn deliver(gate: &Gate, mut clients: Vec<EventStream>, reply: &str) -> Duration 
 }
 
 /// The text may come as deltas, or as the stored message that takes their place.
-fn check_text(mut client: EventStream, reply: &str) {
+pub fn check_text(mut client: EventStream, reply: &str) {
     let mut received = String::new();
     while received.len() < reply.len() {
         let event = client.next_event();

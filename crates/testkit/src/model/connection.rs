@@ -121,6 +121,7 @@ impl Playback<'_> {
             match piece {
                 Piece::Framing(bytes) => unsent.extend(chunk(&bytes)),
                 Piece::Delta(bytes) => {
+                    self.step.before_delta.iter().for_each(|hook| hook());
                     unsent.extend(chunk(&bytes));
                     self.socket.write_all(&std::mem::take(&mut unsent))?;
                     deltas += 1;

@@ -2,6 +2,8 @@
 //!
 //! Start with a function and chain methods: `thinks("hm").says("Both.").calls_shell("a").calls_shell("b")`.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 
 use super::Gate;
@@ -14,6 +16,7 @@ pub struct Step {
     pub(super) stop: Option<Stop>,
     pub(super) deltas: Option<usize>,
     pub(super) holds: Vec<(Point, Gate)>,
+    pub(super) before_delta: Option<Arc<dyn Fn() + Send + Sync>>,
     pub(super) fault: Option<(Point, Fault)>,
     failures: Vec<(usize, Step)>,
 }
@@ -143,6 +146,11 @@ impl Step {
     /// Without this, text and thinking come in one delta and a call's arguments in two.
     pub fn in_deltas(self, count: usize) -> Self {
         Self { deltas: Some(count.max(1)), ..self }
+    }
+
+    /// For benchmarks, which pace the deltas and note when each was sent.
+    pub fn before_each_delta(self, hook: impl Fn() + Send + Sync + 'static) -> Self {
+        Self { before_delta: Some(Arc::new(hook)), ..self }
     }
 
     /// Ends as a reply does that has reached the output limit.
