@@ -96,13 +96,27 @@ impl Opener {
     /// Runs `sayso login` on the terminal, and gives what it said.
     pub async fn login(&self, provider: &str) -> Result<Vec<Line>> {
         self.context.daemon("login")?;
-        let mut command = tokio::process::Command::new(own_program()?);
-        command.args(self.context.remote.iter().map(|name| format!("--remote={name}"))).args(["login", "--", provider]);
+        let mut command = self.program()?;
+        command.args(["login", "--", provider]);
         let said = command.stdout(Stdio::piped()).spawn()?.wait_with_output().await?;
         if !said.status.success() {
             return Err(Failure::failed("no key was stored").hint(format!("`sayso login {provider}` says why")));
         }
         Ok(String::from_utf8_lossy(&said.stdout).lines().map(Line::plain).collect())
+    }
+
+    /// Runs a command away from the terminal, and gives all that it printed.
+    pub async fn command(&self, words: &[String]) -> Result<Vec<Line>> {
+        let ran = self.program()?.args(words).env_remove("CLICOLOR_FORCE").stdin(Stdio::null()).output().await?;
+        let (out, remarks) = (String::from_utf8_lossy(&ran.stdout), String::from_utf8_lossy(&ran.stderr));
+        let tone = if ran.status.success() { Tone::Dim } else { Tone::Bad };
+        Ok(out.lines().map(Line::plain).chain(remarks.lines().map(|line| Line::of(tone, line))).collect())
+    }
+
+    fn program(&self) -> Result<tokio::process::Command> {
+        let mut command = tokio::process::Command::new(own_program()?);
+        command.args(self.context.remote.iter().map(|name| format!("--remote={name}")));
+        Ok(command)
     }
 
     async fn resume(&self, args: &Args, client: &Client) -> Result<Option<Session>> {

@@ -162,7 +162,10 @@ impl Call {
 pub fn summary(tool: &str, input: &Value) -> String {
     match Tool::parse(tool, input) {
         Ok(tool) => tool.summary(),
-        Err(_) => first_line(&format!("{tool} {input}"), SUMMARY_CHARS),
+        // An outside agent names its own calls.
+        Err(_) => {
+            first_line(&input["title"].as_str().map_or_else(|| format!("{tool} {input}"), str::to_owned), SUMMARY_CHARS)
+        }
     }
 }
 

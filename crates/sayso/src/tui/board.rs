@@ -55,6 +55,11 @@ impl Board {
         self.resolved.insert(id.clone());
     }
 
+    /// A server that comes back from a backup may ask again what it had been answered.
+    pub fn forget_resolved(&mut self) {
+        self.resolved.clear();
+    }
+
     pub fn is_resolved(&self, request: &Interaction) -> bool {
         self.resolved.contains(&request.interaction_id)
     }

@@ -1,8 +1,8 @@
-//! One request on the screen. It takes no key until it has been drawn and the keyboard has been still, and an answer
-//! that outlasts the request takes a second key, so that words meant for the prompt cannot give it.
+//! One request on the screen. It takes no key until it has been drawn and the keyboard has been still. A letter counts
+//! only if no other follows it, and a lasting answer takes Enter, so that words meant for the prompt answer nothing.
 
 use std::collections::BTreeSet;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use sayso_core::interaction::{Answer, Interaction, Question, Request};
 
@@ -15,6 +15,9 @@ use crate::terminal::line::{Line, Tone};
 use crate::terminal::screen::Footer;
 use crate::terminal::{block, request};
 
+/// A letter that another follows within this time was the start of a word.
+const WORD_GAP: Duration = Duration::from_millis(300);
+
 pub struct Card {
     dialog: Dialog,
     pub guard: Guard,
@@ -23,8 +26,10 @@ pub struct Card {
     /// The answer that is on its way.
     pub sent: Option<Answer>,
     pub scroll: Scroll,
-    /// A choice that waits for Enter.
-    armed: Option<char>,
+    /// Whether its text was taller than its place when it was last drawn.
+    pub is_cut: bool,
+    /// A choice that waits for Enter or, if it has a time, for that.
+    armed: Option<(char, Option<Instant>)>,
     /// The option that the arrows are on, and those that have been ticked.
     pointer: Option<usize>,
     ticked: BTreeSet<usize>,
@@ -55,6 +60,7 @@ impl Card {
             has_focus: false,
             sent: None,
             scroll: Scroll::default(),
+            is_cut: false,
             armed: None,
             pointer: None,
             ticked: BTreeSet::new(),
@@ -71,13 +77,24 @@ impl Card {
         self.guard = Guard::Until(now + STILLNESS);
     }
 
-    /// What the person has written in it.
-    pub fn typed(&self) -> &str {
-        self.dialog.edited_text().or(self.dialog.typed()).unwrap_or_default()
+    /// For when it has been out of sight.
+    pub fn raise_guard(&mut self) {
+        (self.guard, self.armed) = (Guard::Unseen, None);
     }
 
-    pub fn press(&mut self, key: Key) -> Move {
-        match (self.armed.take(), &key) {
+    /// When the letter that was pressed counts.
+    pub fn choice_due(&self) -> Option<Instant> {
+        self.armed?.1
+    }
+
+    /// What the person has written in it.
+    pub fn typed(&self) -> &str {
+        let is_original = |text: &str| matches!(&self.interaction().request, Request::Permission(asked) if asked.input["command"] == text);
+        self.dialog.edited_text().or(self.dialog.typed()).filter(|text| !is_original(text)).unwrap_or_default()
+    }
+
+    pub fn press(&mut self, key: Key, now: Instant) -> Move {
+        match (self.armed.take().map(|(letter, _)| letter), &key) {
             _ if self.sent.is_some() => Move::Stay,
             (Some(letter), Key::Enter) => self.pass(Key::Char(letter)),
             (Some(letter), Key::Char(_) | Key::Paste(_)) => Move::Leave(vec![Key::Char(letter), key]),
@@ -86,7 +103,7 @@ impl Card {
             (None, _) if self.scroll.turn(&key) => Move::Stay,
             (None, _) if self.dialog.asking().is_some() => self.answer_question(key),
             (None, _) if self.dialog.typed().is_none() && self.scroll.press(&key) => Move::Stay,
-            (None, _) if self.dialog.is_choosing() => self.choose(key),
+            (None, _) if self.dialog.is_choosing() => self.choose(key, now),
             (None, _) => self.pass(key),
         }
     }
@@ -96,15 +113,15 @@ impl Card {
         self.redraw();
     }
 
-    fn choose(&mut self, key: Key) -> Move {
+    fn choose(&mut self, key: Key, now: Instant) -> Move {
         let is_offered = |letter: &char| self.dialog.choices().iter().any(|(offered, _)| offered == letter);
         match key {
-            Key::Char(letter @ ('s' | 'a' | 'u' | 'i')) if is_offered(&letter) => self.armed = Some(letter),
+            Key::Char(letter @ ('s' | 'a' | 'u' | 'i')) if is_offered(&letter) => self.armed = Some((letter, None)),
             Key::Char(letter @ 'v') if is_offered(&letter) => {
                 self.is_uncut = !self.is_uncut;
                 self.redraw();
             }
-            Key::Char(letter) if is_offered(&letter) => return self.pass(key),
+            Key::Char(letter) if is_offered(&letter) => self.armed = Some((letter, Some(now + WORD_GAP))),
             Key::Char(_) | Key::Paste(_) => return Move::Leave(vec![key]),
             Key::Escape => return Move::Leave(Vec::new()),
             _ => {}
@@ -207,7 +224,7 @@ impl Card {
 
     /// The choices, or the field to type in.
     pub fn footer(&self, width: usize) -> Footer {
-        let Some(letter) = self.armed else { return self.dialog.footer(width) };
+        let Some((letter, None)) = self.armed else { return self.dialog.footer(width) };
         let effect = match letter {
             's' => "Allow this, and what the rule covers for the rest of this session?",
             'a' => "Allow this, and what the rule covers in every session of this project?",
@@ -227,7 +244,7 @@ impl Card {
             Some((_, question)) if !question.options.is_empty() => {
                 &[("↑↓", "pick"), ("Enter", "answer"), ("Tab", "later")]
             }
-            _ => &[("Tab", "later")],
+            _ => &[("Tab", "later"), ("Ctrl-D", "leave; it is kept")],
         }
     }
 }

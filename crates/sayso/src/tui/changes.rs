@@ -109,7 +109,17 @@ fn lines(patch: &Option<Result<Patch>>) -> &[(Part, String)] {
 fn rows(before: Part, line: &str, width: usize) -> Vec<Line> {
     let is_noise =
         before.after(line) == Part::Header && ["index ", "--- ", "+++ "].iter().any(|start| line.starts_with(start));
-    let shown = before.show(line).filter(|_| !is_noise);
+    let shown = path_of(line)
+        .map(|path| Line::of(Tone::Picked, format!(" {path} ")))
+        .or(before.show(line))
+        .filter(|_| !is_noise);
     let rows = shown.iter().flat_map(|line| line.behind(&Line::default(), &Line::of(Tone::Dim, "↪"), width));
     patch::starts_file(line).then(Line::default).into_iter().chain(rows).collect()
+}
+
+/// The file that a line starts, unless it is renamed or has a name that git quotes.
+fn path_of(line: &str) -> Option<&str> {
+    let names = line.strip_prefix("diff --git a/")?;
+    let (old, new) = names.split_at_checked(names.len().checked_sub(" b/".len())? / 2)?;
+    new.strip_prefix(" b/").filter(|new| *new == old)
 }

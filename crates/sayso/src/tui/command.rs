@@ -23,6 +23,8 @@ pub enum Name {
     Budget,
     Login,
     Mouse,
+    /// The command line has a command of this name, whose output is shown.
+    Passed(&'static str),
     Quit,
 }
 
@@ -36,6 +38,10 @@ pub struct Command {
 
 const fn command(name: Name, word: &'static str, argument: &'static str, about: &'static str) -> Command {
     Command { name, word, argument, about }
+}
+
+const fn passed(word: &'static str, argument: &'static str, about: &'static str) -> Command {
+    command(Name::Passed(word), word, argument, about)
 }
 
 pub const COMMANDS: &[Command] = &[
@@ -56,6 +62,12 @@ pub const COMMANDS: &[Command] = &[
     command(Name::Copy, "copy", "", "Copy the last reply to the clipboard"),
     command(Name::Title, "title", "TEXT", "Name this session"),
     command(Name::Budget, "budget", "USD", "Ask whether to go on at this spend"),
+    passed("apply", "[--check]", "Merge a worktree's or an upload's changes here"),
+    passed("background", "[stop ID]", "List or stop background commands"),
+    passed("grants", "[revoke ID]", "List or revoke what was allowed for good"),
+    passed("mcp", "[check NAME]", "List or check MCP servers"),
+    passed("skills", "", "List the skills that the agent finds"),
+    passed("usage", "[--since 7d]", "Show tokens and dollars by day and model"),
     command(Name::Login, "login", "PROVIDER", "Store a provider's key"),
     command(Name::Mouse, "mouse", "", "Switch the mouse between scrolling and selecting"),
     command(Name::Quit, "quit", "", "Leave; a running turn goes on"),

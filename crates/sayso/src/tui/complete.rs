@@ -14,7 +14,7 @@ const LABEL_CHARS: usize = 200;
 pub struct Sources {
     pub files: Vec<String>,
     pub models: Vec<String>,
-    pub agents: Vec<String>,
+    pub agents: Vec<(String, &'static str)>,
 }
 
 pub struct Menu {
@@ -54,12 +54,11 @@ pub fn suggest(typed: &str, sources: &Sources) -> Option<Menu> {
         items.sort_by_key(|item| item.text[1..].trim_end() != words);
         return menu(0, items.into_iter());
     };
-    let plain = |values: &[String]| values.iter().map(|value| (value.clone(), "")).collect();
     let listed =
         |values: &[(&str, &'static str)]| values.iter().map(|(value, detail)| (value.to_string(), *detail)).collect();
     let choices: Vec<(String, &'static str)> = match COMMANDS.iter().find(|command| command.word == word)?.name {
-        Name::Model => plain(&sources.models),
-        Name::Agent => plain(&sources.agents),
+        Name::Model => sources.models.iter().map(|model| (model.clone(), "")).collect(),
+        Name::Agent => sources.agents.clone(),
         Name::Image => sources.files.iter().filter(|path| is_image(path)).map(|path| (path.clone(), "")).collect(),
         Name::Policy => listed(&[
             ("interactive", "only reads run unasked"),

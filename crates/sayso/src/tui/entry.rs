@@ -23,6 +23,8 @@ const LIVE_OUTPUT_BYTES: usize = 64 * 1024;
 const LIVE_TEXT_BYTES: usize = 16 * 1024;
 
 pub struct Entry {
+    /// That of its first event, or of the last stored one before it.
+    pub seq: u64,
     kind: Kind,
     drawn: Option<(Look, Rows)>,
 }
@@ -77,8 +79,8 @@ pub struct Work {
 }
 
 impl Entry {
-    pub fn new(kind: Kind) -> Self {
-        Self { kind, drawn: None }
+    pub fn new(seq: u64, kind: Kind) -> Self {
+        Self { seq, kind, drawn: None }
     }
 
     pub fn kind(&self) -> &Kind {
@@ -133,9 +135,7 @@ impl Kind {
             // The list as it stands is pinned above the prompt.
             Self::Notice(EventBody::TodosChanged { .. }) if !is_full => Vec::new(),
             Self::Notice(body) => notice::of(body, is_full, width).unwrap_or_default(),
-            Self::Remark(lines) => {
-                lines.iter().flat_map(|line| line.behind(&Line::default(), &Line::blank(2), width + 2)).collect()
-            }
+            Self::Remark(lines) => lines.iter().flat_map(|line| line.rows(width)).collect(),
         }
     }
 }

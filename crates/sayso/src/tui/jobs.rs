@@ -4,8 +4,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use sayso_core::api::{
-    Cancel, Cancelled, CheckpointKind, Diff, EventList, EventQuery, NewSession, Prompt, Prompted, Session,
-    SessionEvent, SessionPatch, SnapshotQuery, Status, Turn,
+    Agent, AgentList, AgentQuery, AgentStatus, Cancel, Cancelled, CheckpointKind, Diff, EventList, EventQuery,
+    ModelList, NewSession, Prompt, Prompted, Session, SessionEvent, SessionPatch, SnapshotQuery, Turn,
 };
 use sayso_core::id::{InteractionId, SessionId, TurnId};
 use sayso_core::interaction::Answer;
@@ -16,6 +16,7 @@ use super::app::News;
 use super::changes::{self, Patch};
 use super::complete;
 use crate::client::Client;
+use crate::client::environment::variable;
 use crate::commands::{Opener, Undo, fork_session, read_image, restore, undo_target};
 use crate::failure::{Failure, Result};
 use crate::terminal::meter::Meter;
@@ -44,6 +45,8 @@ pub enum Job {
     Fork(SessionId),
     Changes(SessionId),
     ListFiles(Option<Box<Session>>),
+    /// The arguments of a command of the command line.
+    Command(Vec<String>),
     Attach(String),
     /// A paste that may be the path of a picture.
     Dropped(String),
@@ -54,7 +57,8 @@ pub struct Survey {
     /// `None` if the server does not tell.
     pub default_model: Option<Option<String>>,
     pub models: Vec<String>,
-    pub agents: Vec<String>,
+    /// Each with what to say beside it.
+    pub agents: Vec<(String, &'static str)>,
 }
 
 pub struct Worker {
@@ -73,11 +77,11 @@ impl Worker {
         Ok(match job {
             Job::Survey => News::Surveyed(self.survey().await),
             Job::Open(prefix) => self.open(client.session(Some(&prefix)).await?).await?,
-            Job::ReadBack(id, before) => News::ReadBack(id.clone(), self.page(&id, before).await),
+            Job::ReadBack(id, before) => News::ReadBack(id.clone(), before, self.page(&id, before).await),
             Job::Create(new) => News::Created(self.opener.create(*new, client).await),
             Job::Prompt(id, prompt) => News::Sent(self.prompt(&id, &prompt).await),
             Job::Plan(id, prompt) => News::Sent(self.plan(&id, &prompt).await),
-            Job::Update(id, patch) => News::Updated(client.patch(&format!("/sessions/{id}"), &patch).await?),
+            Job::Update(id, patch) => News::Updated(client.patch(&format!("/sessions/{id}"), &patch).await?, patch),
             Job::Cancel(id, turn_id) => self.cancel(&id, turn_id).await.map(|()| News::Tick)?,
             Job::Withdraw(id, turn_id, text) => self.cancel(&id, turn_id).await.map(|()| News::Recalled(text))?,
             Job::Answer(id, answer) => {
@@ -99,6 +103,7 @@ impl Worker {
                     tokio::task::spawn_blocking(move || complete::list_files(&folder)).await.unwrap_or_default(),
                 )
             }
+            Job::Command(words) => News::Remark(self.opener.command(&words).await?),
             Job::Attach(path) => News::Attached(self.image(&path)?),
             Job::Dropped(text) => self.image(&text).map_or_else(|_| News::Typed(text), News::Attached),
         })
@@ -116,8 +121,19 @@ impl Worker {
 
     /// What cannot be had is only not suggested.
     async fn survey(&self) -> Survey {
-        let default_model = self.client.get::<Status>("/status").await.ok().map(|status| status.default_model);
-        Survey { models: default_model.iter().flatten().cloned().collect(), default_model, agents: Vec::new() }
+        let listed = self.client.get::<ModelList>("/models").await.ok();
+        let models = listed.iter().flat_map(|list| &list.models).map(|one| one.model.clone()).collect();
+        let query = AgentQuery { path: variable("PATH").filter(|_| self.client.is_own_daemon()), executor: None };
+        let agents =
+            self.client.query::<AgentList>("/agents", &query).await.map(|list| list.agents).unwrap_or_default();
+        let agent = |agent: Agent| {
+            (agent.name, if agent.status == AgentStatus::Ready { "" } else { "not ready: see `sayso agents`" })
+        };
+        Survey {
+            default_model: listed.map(|list| list.default_model),
+            models,
+            agents: agents.into_iter().map(agent).collect(),
+        }
     }
 
     async fn prompt(&self, id: &SessionId, prompt: &Prompt) -> Result {

@@ -6,7 +6,8 @@ use sayso_core::interaction::{Interaction, Request};
 use sayso_core::time::Timestamp;
 use sayso_core::tool::Todo;
 
-use super::entry::{Ending, Entry, Kind, Reply, Work};
+use super::entry::{Ending, Entry, Kind, Look, Reply, Work};
+use super::scroll::Rows;
 use crate::terminal::call::Call;
 use crate::terminal::line::Line;
 
@@ -22,6 +23,11 @@ pub struct Log {
     pub steering: Vec<(MessageId, String)>,
     pub todos: Vec<Todo>,
     pub is_compacting: bool,
+    /// Each undo of the conversation, oldest first: its own `seq`, and the one that it went back to.
+    rewinds: Vec<(u64, u64)>,
+    last_seq: u64,
+    /// Whether a turn's end has been read. From then on, a turn runs only once its start has been.
+    has_seen_an_end: bool,
     /// Events about calls that were made before `first_seq`.
     strays: Vec<SessionEvent>,
 }
@@ -38,6 +44,7 @@ impl Log {
     /// `is_ours` says that the event is the outcome of an answer that was given here.
     pub fn take(&mut self, event: SessionEvent, is_ours: bool) {
         self.first_seq = self.first_seq.or(event.seq);
+        self.last_seq = event.seq.unwrap_or(self.last_seq);
         self.track_turn(&event);
         if let Some(id) = call_of(&event.body) {
             match self.work(id) {
@@ -73,6 +80,7 @@ impl Log {
             EventBody::TurnEnded { status, usage, reason } => {
                 self.queued.retain(|(id, _)| Some(id) != event.turn_id.as_ref());
                 if let Some(turn) = self.turn.take_if(|turn| Some(&turn.id) == event.turn_id.as_ref()) {
+                    self.has_seen_an_end = true;
                     self.drop_draft();
                     self.steering.clear();
                     let took = event.at.zip(turn.started_at).map(|(end, start)| end.since(start));
@@ -101,6 +109,7 @@ impl Log {
             turn.started_at = turn.started_at.or(same.and_then(|begun| begun.started_at));
         }
         (self.first_seq, self.strays) = (older.first_seq.or(Some(1)), older.strays);
+        self.rewinds.splice(..0, older.rewinds);
         self.entries.splice(..0, older.entries);
         added
     }
@@ -108,6 +117,14 @@ impl Log {
     /// Words of this program's own, which no log keeps.
     pub fn say(&mut self, lines: Vec<Line>) {
         self.push(Kind::Remark(lines));
+    }
+
+    /// What has been undone shows only when all is unfolded.
+    pub fn rows(&mut self, index: usize, look: Look) -> Rows {
+        let entry = &mut self.entries[index];
+        let later = self.rewinds.iter().rev().take_while(|(at, _)| entry.seq < *at);
+        let end = later.fold(u64::MAX, |end, (at, to)| if *at <= end { *to } else { end });
+        if entry.seq > end && !look.is_full { Rows::default() } else { entry.rows(look) }
     }
 
     pub fn last_reply(&self) -> Option<&str> {
@@ -140,7 +157,7 @@ impl Log {
         let started_at = match &event.body {
             EventBody::TurnStarted => event.at,
             EventBody::TurnQueued { .. } => return,
-            _ if is_queued || self.turn.is_some() || event.seq.is_none() => return,
+            _ if is_queued || self.turn.is_some() || self.has_seen_an_end || event.seq.is_none() => return,
             _ => None,
         };
         self.queued.retain(|(queued, _)| queued != id);
@@ -153,14 +170,17 @@ impl Log {
             EventBody::TurnCancelling { .. } => self.turn.iter_mut().for_each(|turn| turn.is_cancelling = true),
             EventBody::CompactionRequested => self.is_compacting = true,
             EventBody::Compacted { .. } | EventBody::CompactionFailed { .. } => self.is_compacting = false,
-            EventBody::Restored { history: true, .. } => self.todos.clear(),
+            EventBody::Restored { history: true, to_seq, .. } => {
+                self.rewinds.push((self.last_seq, *to_seq));
+                self.todos.clear();
+            }
             _ => {}
         }
         self.push(Kind::Notice(body));
     }
 
     fn push(&mut self, kind: Kind) {
-        self.entries.push(Entry::new(kind));
+        self.entries.push(Entry::new(self.last_seq, kind));
     }
 
     fn work(&mut self, id: &ToolCallId) -> Option<&mut Work> {

@@ -55,7 +55,10 @@ impl Memory {
     pub fn keep_draft(&mut self, draft: String) -> io::Result<()> {
         if draft != self.draft {
             self.create()?;
-            write_private(&self.folder.join("draft"), draft.as_bytes())?;
+            // Not synced: a slow disk must not hold up the keys.
+            let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+            file.write_all(draft.as_bytes())?;
+            file.persist(self.folder.join("draft"))?;
             self.draft = draft;
         }
         Ok(())
@@ -67,5 +70,26 @@ impl Memory {
 
     fn history_file(&self) -> PathBuf {
         self.folder.join("history.jsonl")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_damaged_history_loses_one_line_and_a_long_one_its_oldest() {
+        let home = tempfile::tempdir().unwrap();
+        let memory = Memory::of(&Home::at(home.path()), Path::new("/work"));
+        memory.create().unwrap();
+        fs::write(memory.history_file(), b"\"kept\"\n\"cut sh\xff").unwrap();
+        memory.remember("two\nlines").unwrap();
+        assert_eq!(memory.history(), ["kept", "two\nlines"]);
+
+        (0..MOST_PROMPTS).for_each(|number| memory.remember(&number.to_string()).unwrap());
+        let newest = memory.history();
+        assert_eq!((newest.len(), newest[0].as_str()), (MOST_PROMPTS, "0"));
+        assert_eq!(memory.history(), newest);
+        assert!(fs::read_to_string(memory.history_file()).unwrap().starts_with("\n\"0\""));
     }
 }

@@ -28,7 +28,7 @@ use sayso_core::api::{FeedItem, NewSession, Session, SessionEvent};
 use sayso_server::home::Home;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use self::app::{App, News, Order, Setting};
+use self::app::{App, News, Order, Setting, Text};
 use self::composer::Composer;
 use self::display::Display;
 use self::jobs::{Job, Worker};
@@ -39,7 +39,6 @@ use crate::commands::Opener;
 use crate::failure::{Exit, Failure, Result};
 use crate::follow::editor;
 use crate::terminal::keyboard::Keyboard;
-use crate::terminal::line::Line;
 use crate::terminal::output::{self, Diversion};
 use crate::terminal::signals::{Leave, Signals};
 use crate::terminal::words;
@@ -165,10 +164,11 @@ impl Ui<'_> {
             match self.app.orders.remove(0) {
                 Order::Start(job) => self.start(job),
                 Order::Follow(from) => self.events = from.map(|(id, after)| self.worker.client.events(&id, after)),
-                Order::Edit(text) => {
+                Order::Edit(whose, text) => {
                     self.display.hand_back();
-                    let edited = editor::edit(&text, "prompt.md").await;
-                    self.come_back(edited.map(News::Edited)).await;
+                    let edited =
+                        editor::edit(&text, if whose == Text::Prompt { "prompt.md" } else { "request.txt" }).await;
+                    self.come_back(edited.map(|text| News::Edited(whose, text))).await;
                 }
                 Order::Login(provider) => {
                     self.display.hand_back();
@@ -213,8 +213,7 @@ impl Ui<'_> {
 
     fn draw(&mut self) -> Result {
         self.app.now = Instant::now();
-        let title: Line = view::title(&self.app);
-        self.display.draw(title, |frame| view::draw(frame, &mut self.app))?;
+        self.display.draw(view::title(&self.app), |frame| view::draw(frame, &mut self.app))?;
         (self.drawn_at, self.is_stale) = (Instant::now(), false);
         Ok(())
     }

@@ -56,14 +56,20 @@ fn a_rule_is_shown_before_it_is_stored_and_edits_and_feedback_reach_the_agent() 
 
     tmux.expect("│ touch wrong");
     tmux.expect(CHOICES);
-    tmux.press("e C-w");
+    tmux.press("e");
+    tmux.expect("as edited");
+    tmux.press("C-w");
     tmux.say("right");
     tmux.expect("│ rm -r src");
     tmux.expect(CHOICES);
-    tmux.say("nkeep it");
+    tmux.press("n");
+    tmux.expect("Tell the agent why");
+    tmux.say("keep it");
     tmux.expect("✓ Done");
     assert_eq!((world.exists("wrong"), world.exists("right")), (false, true));
     assert_has(&world.model.last_request().last_tool_result(), &["keep it"]);
+    tmux.say("/grants");
+    tmux.expect("shell(git status");
     assert_eq!(world.list("/grants", "grants")[0]["scope"], "always");
 }
 
@@ -143,7 +149,7 @@ fn changes_are_live_and_undo_takes_them_back_and_returns_the_prompt() {
     tmux.expect("✓ Done");
     tmux.say("/undo");
     tmux.expect("Took the files and the conversation back");
-    wait_until("the prompt", || tmux.screen().matches("> renew it").count() == 2);
+    tmux.expect("─\n > renew it");
     assert_eq!(world.read("a.txt"), "old\n");
 }
 

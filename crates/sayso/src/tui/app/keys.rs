@@ -2,10 +2,10 @@
 
 use sayso_core::api::Delivery;
 
-use super::{App, FLASH, Order, Screen};
+use super::{App, FLASH, Order, Reading, Screen, Text};
 use crate::terminal::keys::Key;
 use crate::terminal::line::Tone;
-use crate::tui::card::Guard;
+use crate::tui::card::Card;
 use crate::tui::command::{self, Name};
 use crate::tui::complete;
 use crate::tui::jobs::Job;
@@ -21,11 +21,7 @@ impl App {
         match key {
             Key::Ctrl('c') if quits => self.orders.push(Order::Quit),
             Key::Ctrl('c') => self.interrupt(),
-            Key::Ctrl('d')
-                if self.composer.is_empty() && self.card.as_ref().is_none_or(|card| card.typed().is_empty()) =>
-            {
-                self.orders.push(Order::Quit);
-            }
+            Key::Ctrl('d') if !self.has_words() => self.orders.push(Order::Quit),
             Key::Ctrl('z') => self.orders.push(Order::Suspend),
             Key::Ctrl('l') => self.orders.push(Order::Repaint),
             Key::Ctrl('o') => self.is_full = !self.is_full,
@@ -53,10 +49,17 @@ impl App {
         }
     }
 
+    fn has_words(&self) -> bool {
+        !self.composer.is_empty() || self.card.as_ref().is_some_and(|card| !card.typed().is_empty())
+    }
+
     /// Ctrl-C ends the nearest thing: a screen, a draft, a turn, and last the program.
     fn interrupt(&mut self) {
+        let has_words = self.has_words();
         if self.screen != Screen::Chat {
             self.show(Screen::Chat);
+        } else if let Some(card) = self.card.as_mut().filter(|card| card.has_focus && has_words) {
+            card.has_focus = false;
         } else if !self.composer.is_empty() {
             let cleared = self.composer.take();
             self.orders.push(Order::Remember(cleared.prompt));
@@ -77,7 +80,9 @@ impl App {
     fn press_in_chat(&mut self, key: Key) {
         let is_plain = self.composer.menu.is_none() && !self.composer.is_searching;
         if self.chat.scroll.turn(&key) {
-            self.chat.is_reading_back &= self.flash.is_none();
+            if self.chat.reading_back == Reading::Failed {
+                self.chat.reading_back = Reading::Idle;
+            }
             return;
         }
         match key {
@@ -87,7 +92,7 @@ impl App {
             }
             Key::End if self.composer.is_empty() => self.chat.scroll.go_to(usize::MAX),
             Key::BackTab => self.obey(Name::Plan, ""),
-            Key::Ctrl('g') => self.orders.push(Order::Edit(self.composer.text())),
+            Key::Ctrl('g') => self.orders.push(Order::Edit(Text::Prompt, self.composer.text())),
             Key::Ctrl('s') => self.submit(Some(Delivery::Steer)),
             Key::Up if self.composer.is_empty() && is_plain && !self.chat.log.queued.is_empty() => {
                 let last = self.session_id().zip(self.chat.log.queued.pop());
@@ -114,6 +119,8 @@ impl App {
             Ok(command) => command,
         };
         let mut prompt = self.composer.take();
+        // With the draft out of its way, a request that waits gets its turn again.
+        self.card.iter_mut().for_each(Card::raise_guard);
         self.orders.push(Order::Remember(text.clone()));
         match command {
             Some((name, argument)) => {
@@ -149,13 +156,7 @@ impl App {
         let at = requests.iter().position(|one| Some(&one.interaction_id) == self.picked.as_ref()).unwrap_or(0);
         match (step(at, requests.len(), key), key) {
             (Some(next), _) => self.picked = requests.get(next).map(|one| one.interaction_id.clone()),
-            (None, Key::Enter | Key::Tab) => {
-                card.has_focus = true;
-                // The card grows as it takes the focus, so what was not in view gets its moment too.
-                if card.guard != Guard::Down {
-                    card.guard = Guard::Unseen;
-                }
-            }
+            (None, Key::Enter | Key::Tab) => card.has_focus = true,
             (None, Key::Char('o')) => {
                 let root = card.interaction().session_id.root();
                 self.start(Job::Open(root.to_string()));

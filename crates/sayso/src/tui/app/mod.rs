@@ -85,7 +85,15 @@ pub struct Chat {
     pub scroll: Scroll,
     /// What a new session gets if it names no model. `Some(None)` if the server has none.
     pub default_model: Option<Option<String>>,
-    is_reading_back: bool,
+    reading_back: Reading,
+}
+
+#[derive(PartialEq)]
+enum Reading {
+    Idle,
+    Busy,
+    /// It is tried again at the next key that scrolls.
+    Failed,
 }
 
 #[derive(Default)]
@@ -102,6 +110,13 @@ pub struct Unsent {
     is_plan: bool,
 }
 
+/// Whose text is in the person's editor.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Text {
+    Prompt,
+    Request,
+}
+
 /// What only the outside can do.
 #[derive(Debug, PartialEq)]
 pub enum Order {
@@ -109,7 +124,7 @@ pub enum Order {
     /// Stream this session's events past that `seq`, in place of any other's.
     Follow(Option<(SessionId, u64)>),
     /// Open the person's editor, and report [`News::Edited`].
-    Edit(String),
+    Edit(Text, String),
     Login(String),
     Remember(String),
     Copy(String),
@@ -127,7 +142,7 @@ impl App {
             setting,
             screen: Screen::Chat,
             board: Board::default(),
-            chat: Chat { session: None, log, scroll, default_model: None, is_reading_back: false },
+            chat: Chat { session: None, log, scroll, default_model: None, reading_back: Reading::Idle },
             composer,
             card: None,
             roster: Roster::default(),
@@ -153,6 +168,10 @@ impl App {
         self.now = now;
         self.flash.take_if(|(_, until)| *until <= now);
         self.lower_guard();
+        // A key that has waited to be read may have been typed in time.
+        if !matches!(news, News::Key(_)) {
+            self.release_choice();
+        }
         self.hear(news);
         self.choose_card();
         if let Some(id) = self.session_id().filter(|_| self.screen == Screen::Changes && self.changes.begin_loading()) {
@@ -169,10 +188,15 @@ impl App {
             Screen::Sessions | Screen::Inbox => Some(AGEING),
             Screen::Chat | Screen::Changes | Screen::Help => None,
         };
-        [guard, self.flash.as_ref().map(|(_, until)| *until), motion.map(|delay| self.now + delay)]
-            .into_iter()
-            .flatten()
-            .min()
+        [
+            guard,
+            self.card.as_ref().and_then(Card::choice_due),
+            self.flash.as_ref().map(|(_, until)| *until),
+            motion.map(|delay| self.now + delay),
+        ]
+        .into_iter()
+        .flatten()
+        .min()
     }
 
     /// Whether something is under way that needs nobody.
@@ -191,8 +215,9 @@ impl App {
     /// The view has reached the oldest entry.
     pub fn read_back(&mut self) {
         if let (Some(id), Some(before @ 2..)) = (self.session_id(), self.chat.log.first_seq)
-            && !std::mem::replace(&mut self.chat.is_reading_back, true)
+            && self.chat.reading_back == Reading::Idle
         {
+            self.chat.reading_back = Reading::Busy;
             self.start(Job::ReadBack(id, before));
         }
     }
@@ -204,14 +229,15 @@ impl App {
     fn open(&mut self, session: Option<Session>, log: Log, after: u64) {
         self.orders.push(Order::Follow(session.as_ref().map(|session| (session.session_id.clone(), after))));
         let default_model = self.chat.default_model.take();
-        self.chat = Chat { session, log, scroll: Scroll::following(), default_model, is_reading_back: false };
+        self.chat = Chat { session, log, scroll: Scroll::following(), default_model, reading_back: Reading::Idle };
         self.changes = Changes::default();
         self.composer.sources.files.clear();
     }
 
     fn show(&mut self, screen: Screen) {
-        if screen != self.screen {
-            self.put_card_away();
+        if let Some(card) = self.card.as_mut().filter(|_| screen != self.screen) {
+            card.raise_guard();
+            card.has_focus &= screen != Screen::Inbox;
         }
         self.screen = screen;
         match screen {

@@ -1,15 +1,15 @@
 //! Takes in what the streams, the jobs and the person's editor report.
 
-use sayso_core::api::{EventBody, FeedItem, Prompt, Session, SessionEvent};
+use sayso_core::api::{EventBody, FeedItem, Prompt, Session, SessionEvent, SessionPatch};
 use sayso_core::id::{InteractionId, SessionId};
 use sayso_core::interaction::Interaction;
 use sayso_core::message::Image;
 
-use super::{App, Screen, Unsent};
+use super::{App, Reading, Screen, Text, Unsent};
 use crate::failure::{Failure, Result};
 use crate::terminal::keys::Key;
 use crate::terminal::line::{Line, Tone};
-use crate::tui::card::Guard;
+use crate::tui::card::Card;
 use crate::tui::changes::Patch;
 use crate::tui::jobs::{Job, Survey};
 use crate::tui::log::Log;
@@ -25,14 +25,16 @@ pub enum News {
     Offline(bool),
     Remark(Vec<Line>),
     Failed(Failure),
-    Edited(String),
+    Edited(Text, String),
     Surveyed(Survey),
     /// With the end of its log.
     Opened(Session, Vec<SessionEvent>),
-    ReadBack(SessionId, Result<Vec<SessionEvent>>),
+    /// The events before this `seq`.
+    ReadBack(SessionId, u64, Result<Vec<SessionEvent>>),
     Created(Result<Session>),
     Sent(Result),
-    Updated(Session),
+    /// With what was asked for.
+    Updated(Session, SessionPatch),
     Answered(InteractionId, Result<Interaction>),
     Changes(SessionId, Result<Patch>),
     Files(Vec<String>),
@@ -48,7 +50,7 @@ impl App {
         match news {
             News::Key(key) => self.press(key),
             News::Tick => {}
-            News::Resumed => self.card.iter_mut().for_each(|card| card.guard = Guard::Unseen),
+            News::Resumed => self.card.iter_mut().for_each(Card::raise_guard),
             News::Feed(item) => {
                 if let FeedItem::InteractionResolved { interaction, .. } = &item {
                     self.card_resolved(interaction);
@@ -57,26 +59,31 @@ impl App {
                 self.refresh_session();
             }
             News::Event(event) => self.event(event),
-            News::Offline(is_offline) => self.is_offline = is_offline,
-            News::Remark(lines) => self.chat.log.say(lines),
+            News::Offline(true) => self.is_offline = true,
+            News::Offline(false) => {
+                self.is_offline = false;
+                self.board.forget_resolved();
+                self.start(Job::Survey);
+            }
+            News::Remark(lines) => {
+                self.chat.log.say(lines);
+                self.chat.scroll.go_to(usize::MAX);
+            }
             News::Failed(failure) => self.fail(&failure),
-            News::Edited(text) => match &mut self.card {
-                Some(card) if card.has_focus => card.edited(text),
-                _ => self.composer.set(&text),
-            },
+            News::Edited(Text::Prompt, text) => {
+                self.card.iter_mut().for_each(|card| card.has_focus = false);
+                self.composer.set(&text);
+            }
+            News::Edited(Text::Request, text) => self.card.iter_mut().for_each(|card| card.edited(text.clone())),
             News::Surveyed(Survey { default_model, models, agents }) => {
                 (self.chat.default_model, self.composer.sources.models) = (default_model, models);
                 self.composer.sources.agents = agents;
             }
             News::Opened(session, events) => self.opened(session, events),
-            News::ReadBack(id, _) | News::Changes(id, _) if self.session_id().as_ref() != Some(&id) => {}
-            News::ReadBack(_, Ok(events)) => {
-                let added = self.chat.log.prepend(events);
-                self.chat.scroll.shift(added);
-                self.chat.is_reading_back = false;
-            }
-            // It is tried again at the next key that scrolls.
-            News::ReadBack(_, Err(failure)) => self.flash(Tone::Bad, failure.message()),
+            News::ReadBack(id, ..) | News::Changes(id, _) if self.session_id().as_ref() != Some(&id) => {}
+            // The session has been opened anew since.
+            News::ReadBack(_, before, _) if self.chat.log.first_seq != Some(before) => {}
+            News::ReadBack(.., page) => self.take_older(page),
             News::Changes(_, patch) => self.changes.loaded(patch),
             News::Created(Ok(session)) => self.created(session),
             News::Sent(Ok(())) => {
@@ -88,8 +95,10 @@ impl App {
                     self.composer.give_back(&prompt.prompt, prompt.images);
                 }
                 self.fail(&failure);
+                self.flash(Tone::Warn, "Not sent. To give a command first, Ctrl-C clears it, and ↑ brings it back.");
             }
-            News::Updated(session) => {
+            News::Updated(session, patch) => {
+                self.prefer(patch.model.filter(|_| session.agent == self.next_agent()), patch.approval_policy);
                 self.board.update(session);
                 self.refresh_session();
             }
@@ -143,6 +152,14 @@ impl App {
         self.open(Some(session), log, after);
         self.refresh_session();
         self.show(Screen::Chat);
+    }
+
+    fn take_older(&mut self, page: Result<Vec<SessionEvent>>) {
+        self.chat.reading_back = if page.is_ok() { Reading::Idle } else { Reading::Failed };
+        match page {
+            Ok(events) => self.chat.scroll.shift(self.chat.log.prepend(events)),
+            Err(failure) => self.flash(Tone::Bad, failure.message()),
+        }
     }
 
     fn event(&mut self, event: SessionEvent) {

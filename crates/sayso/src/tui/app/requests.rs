@@ -5,7 +5,7 @@ use std::time::Duration;
 use sayso_core::id::InteractionId;
 use sayso_core::interaction::Interaction;
 
-use super::{App, FLASH, Order, Screen};
+use super::{App, FLASH, Order, Screen, Text};
 use crate::failure::Result;
 use crate::terminal::keys::Key;
 use crate::terminal::line::Tone;
@@ -38,7 +38,11 @@ impl App {
         let (candidates, kept) = match self.screen {
             Screen::Chat => (self.waiting_here(), shown),
             Screen::Inbox => (self.board.requests().iter().collect(), self.picked.as_ref()),
-            Screen::Sessions | Screen::Changes | Screen::Help => (Vec::new(), None),
+            // A look at another screen costs nothing that has been written in it.
+            Screen::Sessions | Screen::Changes | Screen::Help => (
+                self.card.iter().map(Card::interaction).filter(|request| !self.board.is_resolved(request)).collect(),
+                shown,
+            ),
         };
         let wanted = candidates.iter().find(|request| Some(&request.interaction_id) == kept).or(candidates.first());
         if wanted.map(|request| &request.interaction_id) == shown {
@@ -54,7 +58,7 @@ impl App {
     }
 
     /// What had been written in it, and not sent, goes to the prompt.
-    pub(super) fn put_card_away(&mut self) {
+    fn put_card_away(&mut self) {
         if let Some(card) = self.card.take().filter(|card| card.sent.is_none() && !card.typed().is_empty()) {
             self.composer.give_back(card.typed(), Vec::new());
         }
@@ -68,9 +72,18 @@ impl App {
         }
     }
 
+    /// A letter that stood alone now counts, as if Enter had followed it.
+    pub(super) fn release_choice(&mut self) {
+        if self.card.as_ref().and_then(Card::choice_due).is_some_and(|due| due <= self.now) {
+            self.offer_to_card(Key::Enter);
+        }
+    }
+
     /// Gives the key back if it is not for the card.
     pub(super) fn offer_to_card(&mut self, key: Key) -> Option<Key> {
-        let Some(card) = &mut self.card else { return Some(key) };
+        let Some(card) = self.card.as_mut().filter(|_| matches!(self.screen, Screen::Chat | Screen::Inbox)) else {
+            return Some(key);
+        };
         if card.guard != Guard::Down {
             if card.guard != Guard::Unseen && (card.has_focus || self.composer.is_empty()) {
                 card.wait_for_stillness(self.now);
@@ -82,13 +95,16 @@ impl App {
             card.has_focus = key == Key::Tab && self.screen == Screen::Chat && self.composer.menu.is_none();
             return Some(key).filter(|_| !card.has_focus);
         }
-        match card.press(key) {
+        if !card.is_cut && self.screen == Screen::Chat && self.chat.scroll.turn(&key) {
+            return None;
+        }
+        match card.press(key, self.now) {
             Move::Stay => {}
             Move::Leave(keys) => {
                 card.has_focus = false;
                 keys.into_iter().filter(|_| self.screen == Screen::Chat).for_each(|key| _ = self.composer.press(key));
             }
-            Move::Edit(text) => self.orders.push(Order::Edit(text)),
+            Move::Edit(text) => self.orders.push(Order::Edit(Text::Request, text)),
             Move::Answer(answer) => {
                 let id = card.interaction().interaction_id.clone();
                 card.sent = Some((*answer).clone());

@@ -1,7 +1,9 @@
 //! Carries out the commands that start with a slash. Before the first prompt, they choose for the session to come.
 
+use sayso_core::agent::BUILTIN;
 use sayso_core::api::{Prompt, SessionPatch};
 use sayso_core::id::SessionId;
+use sayso_core::policy::ApprovalPolicy;
 
 use super::{App, Order, Screen};
 use crate::commands::{Undo, dollars};
@@ -9,6 +11,8 @@ use crate::terminal::line::Tone;
 use crate::tui::command::Name;
 use crate::tui::jobs::Job;
 use crate::tui::log::Log;
+
+const NO_SESSION: &str = "there is no session yet: it starts with your first prompt";
 
 impl App {
     pub(super) fn obey(&mut self, name: Name, argument: &str) {
@@ -59,23 +63,41 @@ impl App {
                     if self.has_mouse { "The wheel scrolls." } else { "The mouse selects text; PgUp scrolls." },
                 );
             }
+            Name::Passed(word) => self.pass_on(word, argument),
             Name::Quit => self.orders.push(Order::Quit),
         }
     }
 
-    /// The model and the policy also hold for the sessions that are started from here later.
     fn choose(&mut self, patch: SessionPatch) {
-        let next = &mut self.next;
-        next.model = patch.model.clone().or(next.model.take());
-        next.approval_policy = patch.approval_policy.or(next.approval_policy);
-        match &self.chat.session {
-            Some(session) => self.start(Job::Update(session.session_id.clone(), patch)),
-            None => {
-                next.title = patch.title.or(next.title.take());
-                next.budget_usd = patch.budget_usd.or(next.budget_usd);
-                next.plan_mode = patch.plan_mode.or(next.plan_mode);
-            }
+        if let Some(id) = self.session_id() {
+            return self.start(Job::Update(id, patch));
         }
+        self.prefer(patch.model, patch.approval_policy);
+        self.next.title = patch.title.or(self.next.title.take());
+        self.next.budget_usd = patch.budget_usd.or(self.next.budget_usd);
+        self.next.plan_mode = patch.plan_mode.or(self.next.plan_mode);
+    }
+
+    /// These two also hold for the sessions that are started from here later.
+    pub(super) fn prefer(&mut self, model: Option<String>, policy: Option<ApprovalPolicy>) {
+        self.next.model = model.or(self.next.model.take());
+        self.next.approval_policy = policy.or(self.next.approval_policy);
+    }
+
+    pub fn next_agent(&self) -> &str {
+        self.next.agent.as_deref().unwrap_or(BUILTIN)
+    }
+
+    /// Runs the command of the same name, about the open session.
+    fn pass_on(&mut self, word: &str, argument: &str) {
+        let session = match (word, self.session_id()) {
+            ("apply", None) => return self.flash(Tone::Bad, NO_SESSION),
+            ("apply", Some(id)) => Some(id.to_string()),
+            ("usage" | "grants", _) => None,
+            (_, id) => id.map(|id| format!("--session={id}")),
+        };
+        let words = [word.to_owned()].into_iter().chain(session).chain(argument.split_whitespace().map(str::to_owned));
+        self.start(Job::Command(words.collect()));
     }
 
     fn plan(&mut self, words: &str) {
@@ -100,13 +122,15 @@ impl App {
                 }
             }
         }
+        // An outside agent keeps its own history.
+        undo.files |= !undo.history && self.chat.session.as_ref().is_some_and(|session| session.agent != BUILTIN);
         self.with_session(|id| Job::Undo(id, undo));
     }
 
     fn with_session(&mut self, job: impl FnOnce(SessionId) -> Job) {
         match self.session_id() {
             Some(id) => self.start(job(id)),
-            None => self.flash(Tone::Bad, "there is no session yet: it starts with your first prompt"),
+            None => self.flash(Tone::Bad, NO_SESSION),
         }
     }
 

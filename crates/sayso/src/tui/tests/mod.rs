@@ -148,7 +148,7 @@ fn every_screen_is_drawn_at_any_size() {
             rig.ask(&request);
             rig.wait(500);
             for keys in
-                ["\x1b[An", &"long ".repeat(40), "\t/", "\x1bOP", "\x1bOQ", &"x".repeat(90), "\x1bOR\r", "\x1bOS"]
+                ["\x1b[An\r", &"long ".repeat(40), "\t/", "\x1bOP", "\x1bOQ", &"x".repeat(90), "\x1bOR\r", "\x1bOS"]
             {
                 rig.keys(keys);
                 let screen = rig.screen();

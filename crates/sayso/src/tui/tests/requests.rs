@@ -2,7 +2,9 @@
 
 use super::*;
 
+/// Those that have been sent once the keyboard has rested.
 fn answers(rig: &mut Rig) -> Vec<Value> {
+    rig.wait(500);
     let answer = |job| if let Job::Answer(id, answer) = job { Some(json!([id, answer])) } else { None };
     rig.jobs().into_iter().filter_map(answer).collect()
 }
@@ -40,7 +42,7 @@ fn a_request_that_has_not_been_drawn_takes_no_key_however_late() {
     rig.ask(&permission("p", "make"));
     rig.wait(5000);
     rig.keys("\ty");
-    assert_eq!(rig.jobs(), []);
+    assert!(answers(&mut rig).is_empty());
 }
 
 #[test]
@@ -50,7 +52,7 @@ fn a_key_meant_for_one_request_never_answers_the_next() {
     assert_has(&rig.screen(), &["│ make one", "1 more waiting"]);
     approve_elsewhere(&mut rig, "p");
     rig.keys("y");
-    assert_eq!(rig.jobs(), []);
+    assert!(answers(&mut rig).is_empty());
     assert_has(&rig.screen(), &["│ rm -rf two", "Approved by ada"]);
 }
 
@@ -62,20 +64,18 @@ fn nor_does_it_in_the_inbox() {
     rig.wait(500);
     approve_elsewhere(&mut rig, "p");
     rig.keys("\ry");
-    assert_eq!(rig.jobs(), []);
-    rig.wait(500);
-    rig.keys("yy");
+    assert!(answers(&mut rig).is_empty());
+    rig.keys("y\ry\r");
     assert_eq!(answers(&mut rig), [json!(["next", {"approved": true}])]);
 }
 
 #[test]
 fn words_and_pastes_at_the_choices_become_the_draft() {
-    for (typed, draft) in
-        [("also say yes", "also say yes"), ("please, yes", "please, yes"), ("\x1b[200~y\x1b[201~", "y")]
-    {
+    for typed in ["also say yes", "please, yes", "you should", "explain it", "now stop", "\x1b[200~y\x1b[201~"] {
         let mut rig = asked("make");
         rig.keys(typed);
-        assert_eq!((rig.jobs(), rig.app.draft()), (Vec::new(), draft.to_owned()));
+        assert!(answers(&mut rig).is_empty());
+        assert_eq!(rig.app.draft(), if typed.contains('~') { "y" } else { typed });
     }
 }
 
@@ -84,7 +84,7 @@ fn a_lasting_answer_shows_its_rule_and_takes_enter() {
     let mut rig = asked("make");
     rig.keys("s");
     assert_has(&rig.screen(), &["shell+full(make *)", "rest of this session?"]);
-    assert_eq!(rig.jobs(), []);
+    assert!(answers(&mut rig).is_empty());
     rig.keys("\r");
     assert_eq!(answers(&mut rig), [json!(["p", {"approved": true, "scope": "session"}])]);
 }
@@ -105,7 +105,7 @@ fn a_long_command_scrolls_under_its_access_and_every_line_can_be_seen() {
 #[test]
 fn feedback_that_came_too_late_is_kept_and_a_stale_snapshot_revives_nothing() {
     let mut rig = asked("make");
-    rig.keys("ntry ninja");
+    rig.keys("n\rtry ninja");
     approve_elsewhere(&mut rig, "p");
     let (interactions, none) = ([permission("p", "make")], json!([]));
     rig.tell(News::Feed(made(json!({
@@ -119,7 +119,23 @@ fn feedback_that_came_too_late_is_kept_and_a_stale_snapshot_revives_nothing() {
 #[test]
 fn a_refused_answer_says_why_and_can_be_given_again() {
     let mut rig = asked("make");
-    rig.keys("y");
+    rig.keys("y\r");
     rig.tell(News::Answered("p".into(), Err(crate::failure::Failure::failed("a viewer answers nothing"))));
     assert_has(&rig.screen(), &["a viewer answers nothing", "[y] yes"]);
+}
+
+#[test]
+fn a_look_at_the_changes_keeps_the_feedback_and_its_keys_answer_nothing() {
+    let mut rig = asked("make");
+    rig.keys("n\rtoo wide\x1bOSy\r\x1bOS\r");
+    assert!(answers(&mut rig).is_empty());
+    rig.keys("\r");
+    assert_eq!(answers(&mut rig), [json!(["p", {"approved": false, "feedback": "too wide"}])]);
+}
+
+#[test]
+fn a_prompt_from_the_editor_never_becomes_the_command_of_a_request_that_came_meanwhile() {
+    let mut rig = asked("make");
+    rig.tell(News::Edited(crate::tui::app::Text::Prompt, "my words".to_owned()));
+    assert_has(&rig.screen(), &["│ make", "> my words"]);
 }

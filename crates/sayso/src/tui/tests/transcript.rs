@@ -64,7 +64,7 @@ fn an_older_page_is_asked_for_once_and_completes_a_call_that_the_pages_split() {
 
     rig.seq = 0;
     let older = [said(1), shell_call("c"), started("c")].map(|event| rig.stamped(event));
-    rig.tell(News::ReadBack("s".into(), Ok(made(json!(older)))));
+    rig.tell(News::ReadBack("s".into(), 500, Ok(made(json!(older)))));
     assert_has(&rig.screen(), &["> words 1.\n\n ● Run make\n   │ its output\n\n > words 2."]);
     assert_eq!(rig.jobs(), []);
 }
@@ -77,4 +77,14 @@ fn a_frame_lays_out_only_what_is_in_view() {
         vec![crate::terminal::line::Line::plain("row"); 2].into()
     });
     assert!(window.rows.len() == 20 && window.has_above && looks < 30, "{looks}");
+}
+
+#[test]
+fn what_is_undone_is_folded_away_until_it_is_redone() {
+    let restored = |to_seq: u64| json!({"type": "restored", "checkpoint_id": "c", "to_seq": to_seq, "files": true, "history": true, "paths": []});
+    let mut rig = Rig::on_session("idle");
+    [said(2), said(3), restored(2)].into_iter().for_each(|event| rig.event(event));
+    assert!(rig.screen().contains("words 2.") && !rig.screen().contains("words 3."));
+    rig.event(restored(3));
+    assert_has(&rig.screen(), &["words 2.", "words 3."]);
 }

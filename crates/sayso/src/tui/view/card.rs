@@ -32,6 +32,7 @@ pub fn draw(app: &mut App, behind: usize, width: usize, height: usize) -> (Foote
     let blocks = [card.body(width), scrolling];
     room = room.saturating_sub(details.len());
     let is_cut = blocks[0].len() + blocks[1].len() > room;
+    card.is_cut = is_cut;
     let window = card.scroll.window(2, room.saturating_sub(is_cut.into()), |index| blocks[index].clone());
 
     let more = if behind > 0 { format!("{behind} more waiting") } else { String::new() };
@@ -44,7 +45,7 @@ pub fn draw(app: &mut App, behind: usize, width: usize, height: usize) -> (Foote
         let length = words::count(blocks[0].len() + blocks[1].len(), "row");
         rows.push(Line::of(Tone::Warn, format!("  {} · {length} in all", sides.join(" · "))));
         let is_question = matches!(card.interaction().request, Request::Question { .. });
-        hints.extend(card.has_focus.then_some((if is_question { "PgUp PgDn" } else { "↑↓ PgUp PgDn" }, "read")));
+        hints.insert(0, (if is_question { "PgUp PgDn" } else { "↑↓ PgUp PgDn" }, "read"));
     }
     hints.extend((options.len() < all_options).then_some(("↓", "more options")));
     rows.extend(options.into_iter().chain(details));

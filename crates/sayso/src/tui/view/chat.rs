@@ -1,5 +1,6 @@
 //! Draws the open session: its transcript, what is under way, the request that waits, and the prompt.
 
+use sayso_core::agent::BUILTIN;
 use sayso_core::text::first_line;
 use sayso_core::tool::TodoStatus;
 
@@ -32,8 +33,8 @@ pub fn page(app: &mut App, width: usize, height: usize) -> Page {
     let behind = app.waiting_here().len().saturating_sub(1);
     // The agent's last words stay in view above a request.
     let (asked, card_hints) = card::draw(app, behind, width, room - room / 5);
-    let mut pinned = if app.card.is_some() { Vec::new() } else { under_way(app, width) };
-    pinned.truncate(room / 2);
+    let mut pinned = if app.card.is_some() { unsent(app, width) } else { under_way(app, width) };
+    pinned.truncate(room / if app.card.is_some() { 10 } else { 2 });
     put_above(asked);
     room = put_above(Footer { rows: pinned, cursor: None });
 
@@ -46,8 +47,8 @@ fn transcript(app: &mut App, width: usize, height: usize) -> Vec<Line> {
     if app.chat.session.is_none() && app.chat.log.entries.is_empty() {
         return welcome(app, width);
     }
-    let (look, entries) = (Look { width, is_full: app.is_full }, &mut app.chat.log.entries);
-    let mut window = app.chat.scroll.window(entries.len(), height.saturating_sub(1), |index| entries[index].rows(look));
+    let (look, log) = (Look { width, is_full: app.is_full }, &mut app.chat.log);
+    let mut window = app.chat.scroll.window(log.entries.len(), height.saturating_sub(1), |index| log.rows(index, look));
     if !window.has_above {
         app.read_back();
     }
@@ -60,7 +61,7 @@ fn welcome(app: &App, width: usize) -> Vec<Line> {
     let place = app.setting.server.as_ref().map(|server| format!(", through {server}")).unwrap_or_default();
     let mut lines =
         vec![Line::default(), Line::plain(format!("A new session in {}{place}.", app.setting.folder)), Line::default()];
-    let lacks_model = app.chat.default_model == Some(None) && app.next.model.is_none() && app.next.agent.is_none();
+    let lacks_model = app.chat.default_model == Some(None) && app.next.model.is_none() && app.next_agent() == BUILTIN;
     let tips: &[(&str, &str)] = if lacks_model {
         lines.extend([Line::of(Tone::Warn, "No model is set up yet."), Line::default()]);
         &[
@@ -99,7 +100,21 @@ fn under_way(app: &App, width: usize) -> Vec<Line> {
         )
     });
     rows.extend(block::head(subagents.collect(), LISTED_ROWS));
+    rows.extend(unsent(app, width));
 
+    if let Some(next) =
+        log.todos.iter().position(|todo| todo.status != TodoStatus::Completed).filter(|_| log.turn.is_some())
+    {
+        let items = log.todos.iter().map(|todo| notice::todo(todo, usize::MAX).remove(0).cut(width)).collect();
+        let last = (next + TODO_ROWS - 2).min(log.todos.len() - 1);
+        rows.extend(around(items, last, TODO_ROWS).0);
+    }
+    rows
+}
+
+/// The prompts that the model has yet to get.
+fn unsent(app: &App, width: usize) -> Vec<Line> {
+    let log = &app.chat.log;
     let steering = log.steering.iter().map(|(_, text)| ("steering", text));
     let queued = log.queued.iter().map(|(_, text)| ("queued", text));
     let unsent = app.outbox.iter().map(|unsent| ("sending", &unsent.prompt.prompt));
@@ -108,14 +123,7 @@ fn under_way(app: &App, width: usize) -> Vec<Line> {
             .then(Line::prose(Tone::Plain, &first_line(text, LABEL_CHARS)))
             .cut(width)
     };
-    rows.extend(block::head(steering.chain(queued).chain(unsent).map(row).collect(), LISTED_ROWS));
-
-    if let Some(next) = log.todos.iter().position(|todo| todo.status != TodoStatus::Completed) {
-        let items = log.todos.iter().map(|todo| notice::todo(todo, usize::MAX).remove(0).cut(width)).collect();
-        let last = (next + TODO_ROWS - 2).min(log.todos.len() - 1);
-        rows.extend(around(items, last, TODO_ROWS).0);
-    }
-    rows
+    block::head(steering.chain(queued).chain(unsent).map(row).collect(), LISTED_ROWS)
 }
 
 fn activity(app: &App) -> Option<Line> {
@@ -145,6 +153,9 @@ fn hints(app: &App) -> Hints {
             vec![("Tab", "answer"), ("Enter", "queue"), ("Ctrl-S", "reject with this"), ("Esc", "cancel")]
         }
         (true, false) => vec![("Enter", "queue"), ("Ctrl-S", "steer now"), ("Esc", "cancel"), ("Ctrl-J", "new line")],
+        (true, true) if app.card.is_some() => {
+            vec![("Tab", "answer"), ("Esc", "cancel"), fold, ("Ctrl-D", "leave; it is kept")]
+        }
         (true, true) if !log.queued.is_empty() => vec![("Esc", "cancel"), ("↑", "take the queued prompt back"), fold],
         (true, true) => vec![("Esc", "cancel"), fold, ("Ctrl-D", "leave it running")],
         (false, false) => {

@@ -14,6 +14,8 @@ use crate::terminal::{request, words};
 use crate::tui::app::App;
 
 const INBOX_ROWS: usize = 6;
+/// Below this width, a list has only the columns that matter most.
+const NARROW: usize = 60;
 
 pub fn sessions(app: &mut App, width: usize, height: usize) -> Page {
     let sessions = app.board.roster(app.roster.search.text());
@@ -39,6 +41,10 @@ pub fn sessions(app: &mut App, width: usize, height: usize) -> Page {
     let rows = match sessions.is_empty() {
         true if app.roster.search.text().is_empty() => vec![Line::default(), Line::plain("  No sessions yet.")],
         true => vec![Line::default(), Line::plain("  No session has these words.")],
+        false if width < NARROW => {
+            let brief = sessions[shown.clone()].iter().map(row).map(|[status, _, _, _, title]| [status, title]);
+            marked(table(["STATUS", "TITLE"], brief, width - 2), at - shown.start)
+        }
         false => marked(
             table(["STATUS", "AGE", "COST", "FOLDER", "TITLE"], sessions[shown.clone()].iter().map(row), width - 2),
             at - shown.start,
@@ -76,10 +82,12 @@ pub fn inbox(app: &mut App, width: usize, height: usize) -> Page {
             request::summary(one),
         ]
     };
-    let mut rows = marked(
-        table(["AGE", "FOLDER", "SESSION", "REQUEST"], requests[shown.clone()].iter().map(row), width - 2),
-        at - shown.start,
-    );
+    let listed = requests[shown.clone()].iter().map(row);
+    let listed = match width {
+        ..NARROW => table(["AGE", "REQUEST"], listed.map(|[age, _, _, request]| [age, request]), width - 2),
+        _ => table(["AGE", "FOLDER", "SESSION", "REQUEST"], listed, width - 2),
+    };
+    let mut rows = marked(listed, at - shown.start);
     let behind = requests.len() - 1;
     let (asked, card_hints) = card::draw(app, behind, width, height - rows.len() - 1);
     let cursor = asked.cursor.map(|(row, column)| (rows.len() + row, column));

@@ -11,6 +11,7 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::style::{Color, Style};
 
 use super::app::{App, Screen};
+use super::card::Card;
 use crate::terminal::line::{Line, Tone};
 use crate::terminal::screen::Footer;
 
@@ -29,7 +30,7 @@ pub fn draw(frame: &mut Frame<'_>, app: &mut App) {
     let (area, colour) = (frame.area(), app.setting.has_colour);
     if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
         // Nobody may answer what they cannot see.
-        app.card.iter_mut().for_each(|card| card.guard = super::card::Guard::Unseen);
+        app.card.iter_mut().for_each(Card::raise_guard);
         return paint(frame, area, &Line::plain("The window is too small.").rows(area.width.into()), colour);
     }
     let parts = [Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1)];

@@ -1,5 +1,6 @@
 //! Draws the prompt that is being written, what could finish it, and the line under it with the model and the meters.
 
+use sayso_core::agent::BUILTIN;
 use sayso_core::api::{ContextUse, Session, SessionStatus};
 use sayso_core::policy::ApprovalPolicy;
 
@@ -57,7 +58,7 @@ pub fn menu(menu: &Menu, width: usize, height: usize) -> Vec<Line> {
 
 pub fn status(app: &App, width: usize) -> Line {
     let (next, session) = (&app.next, app.chat.session.as_ref());
-    let agent = session.map(|open| open.agent.as_str()).or(next.agent.as_deref()).filter(|agent| *agent != "builtin");
+    let agent = Some(session.map_or(app.next_agent(), |open| &open.agent)).filter(|agent| *agent != BUILTIN);
     let default = app.chat.default_model.as_ref().and_then(Option::as_deref).filter(|_| agent.is_none());
     let model = session.map(|open| open.model.as_str()).or(next.model.as_deref()).or(default);
     let policy = session.map(|open| open.approval_policy).or(next.approval_policy).unwrap_or_default();
@@ -68,7 +69,7 @@ pub fn status(app: &App, width: usize) -> Line {
         is_planning.then(|| Line::of(Tone::Accent, "plan mode")),
         Some(Line::of(if policy == ApprovalPolicy::Yolo { Tone::Bad } else { Tone::Dim }, words::name(policy))),
         agent.map(|agent| Line::of(Tone::Dim, agent)),
-        model.filter(|model| !model.is_empty() && Some(*model) != agent).map(|model| Line::of(Tone::Dim, model)),
+        model.filter(|model| *model != "default").map(|model| Line::of(Tone::Dim, model)),
         session.and_then(|open| open.branch.as_ref()).map(|branch| Line::of(Tone::Dim, branch)),
     ];
     rule(dotted(facts), dotted([session.and_then(|open| open.context).map(context), session.and_then(cost)]), width)
