@@ -77,6 +77,15 @@ impl Home {
         self.data.join("token")
     }
 
+    /// Tells this home from those of other nodes. It is made when it is first asked for.
+    pub fn id(&self) -> io::Result<String> {
+        let file = self.data.join("id");
+        if !file.try_exists()? {
+            write_private(&file, crate::chance::ids().fresh::<String>().as_bytes())?;
+        }
+        Ok(std::fs::read_to_string(&file).map_err(|cause| named(&file, &cause))?.trim().to_owned())
+    }
+
     pub fn daemon_lock(&self) -> PathBuf {
         self.data.join("daemon.lock")
     }

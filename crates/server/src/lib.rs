@@ -6,6 +6,7 @@ mod database;
 mod feed;
 pub mod home;
 mod http;
+mod node;
 mod notify;
 mod outbound;
 pub mod provider;

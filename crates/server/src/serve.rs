@@ -17,6 +17,7 @@ use crate::database;
 use crate::feed::Feed;
 use crate::home::{DaemonInfo, Home, write_private};
 use crate::http::{self, App, Tokens};
+use crate::node;
 use crate::provider::Models;
 use crate::runtime::{LocalExecutor, Runtime};
 use crate::settings::Live;
@@ -26,6 +27,8 @@ const DEFAULT_LISTEN: &str = "127.0.0.1:7297";
 const LOCK_PATIENCE: Duration = Duration::from_millis(500);
 const EXECUTOR_PATIENCE: Duration = Duration::from_secs(10);
 const STOP_PATIENCE: Duration = Duration::from_secs(1);
+/// Requests that were under way on a node follow their executor to the next.
+const DRAIN_PATIENCE: Duration = Duration::from_secs(10);
 const MAX_THREADS: usize = 8;
 const OPEN_FILES: u64 = 65_536;
 
@@ -89,19 +92,23 @@ async fn run(options: &ServeOptions, settings: Arc<Live>) -> Result<(), ServeErr
     let address = listener.local_addr()?;
     let feed = Feed::new();
     let store = database::open(home, feed.clone()).await?;
-    let runtime = Runtime::new(store, feed, settings.clone(), Models::new(home.clone(), settings));
+    let (cluster, tail) = node::join(options, &store, address).await?.unzip();
+    let has_executor = cluster.as_ref().map_or(!options.no_executor, |cluster| cluster.has_local_executor());
+    let runtime = Runtime::new(store, feed.clone(), settings.clone(), Models::new(home.clone(), settings), cluster);
     runtime.recall_executors().await.map_err(io::Error::other)?;
-    if !options.no_executor {
+    if let Some((tail, cluster)) = tail.zip(runtime.cluster.clone()) {
+        tokio::spawn(tail.run(runtime.clone(), cluster, feed));
+    }
+    if has_executor {
         runtime.executors.enrol(crate::runtime::LOCAL, None, None);
         tokio::spawn(LocalExecutor::new(home)?.keep_attached(runtime.clone()));
     }
-    let app = App::new(runtime.clone(), Tokens::load(home)?, address, !options.no_executor);
+    let app = App::new(runtime.clone(), Tokens::load(home)?, address, has_executor);
     let mut server = std::pin::pin!(http::serve(listener, app.clone()));
 
     let serving = async {
         // Sessions go on only once the executor has had its chance, or each would first report it as away.
-        if !options.no_executor
-            && timeout(EXECUTOR_PATIENCE, runtime.executors.attached(crate::runtime::LOCAL)).await.is_err()
+        if has_executor && timeout(EXECUTOR_PATIENCE, runtime.executors.attached(crate::runtime::LOCAL)).await.is_err()
         {
             tracing::warn!("going on without an executor for now");
         }
@@ -118,8 +125,10 @@ async fn run(options: &ServeOptions, settings: Arc<Live>) -> Result<(), ServeErr
     tracing::info!("stopping");
     // Its absence tells clients that this was no crash, so they do not start the daemon again.
     let _ = fs::remove_file(home.daemon_file());
+    let patience = if runtime.cluster.is_some() { DRAIN_PATIENCE } else { STOP_PATIENCE };
+    let drained = runtime.drain();
     app.stop();
-    let _ = timeout(STOP_PATIENCE, server).await;
+    let _ = timeout(patience, async { tokio::join!(drained, server) }).await;
     let _ = timeout(STOP_PATIENCE, runtime.store.flush()).await;
     Ok(())
 }

@@ -9,6 +9,7 @@ use sayso_core::interaction::Interaction;
 use sayso_core::session::Refusal;
 use sayso_core::text::first_line;
 
+use super::cluster::Elsewhere;
 use crate::runtime::Fault;
 use crate::store::StoreError;
 
@@ -21,6 +22,7 @@ pub struct ApiError {
     status: StatusCode,
     reply: Box<ErrorReply>,
     retry_after_seconds: Option<u64>,
+    elsewhere: Option<Elsewhere>,
 }
 
 impl ApiError {
@@ -29,7 +31,12 @@ impl ApiError {
     }
 
     pub fn with(status: StatusCode, error: Problem) -> Self {
-        Self { status, reply: Box::new(ErrorReply { error, interaction: None }), retry_after_seconds: None }
+        Self {
+            status,
+            reply: Box::new(ErrorReply { error, interaction: None }),
+            retry_after_seconds: None,
+            elsewhere: None,
+        }
     }
 
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
@@ -100,6 +107,9 @@ impl IntoResponse for ApiError {
         if let Some(seconds) = self.retry_after_seconds {
             response.headers_mut().insert(header::RETRY_AFTER, seconds.into());
         }
+        if let Some(elsewhere) = self.elsewhere {
+            response.extensions_mut().insert(elsewhere);
+        }
         response
     }
 }
@@ -108,7 +118,7 @@ impl From<StoreError> for ApiError {
     fn from(fault: StoreError) -> Self {
         let message = fault.to_string();
         match fault {
-            StoreError::Unavailable(_) | StoreError::Conflict => {
+            StoreError::Unavailable(_) | StoreError::Conflict | StoreError::Fenced => {
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, "store_unavailable", message)
                     .hint("nothing was changed; check that the daemon's database runs and has room, then try again")
                     .retry_after(1)
@@ -134,6 +144,10 @@ impl From<Fault> for ApiError {
             Fault::ExecutorAway => Self::new(StatusCode::SERVICE_UNAVAILABLE, "executor_away", message)
                 .hint("`sayso doctor` says why; a daemon started with --no-executor has none")
                 .retry_after(1),
+            Fault::Elsewhere(executor) => Self {
+                elsewhere: Some(Elsewhere(executor)),
+                ..Self::new(StatusCode::SERVICE_UNAVAILABLE, "node_unreachable", message).retry_after(1)
+            },
             Fault::Executor(problem) => {
                 let status = match problem.code.as_str() {
                     "not_found" => StatusCode::NOT_FOUND,

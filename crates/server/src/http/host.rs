@@ -8,10 +8,14 @@ use axum::middleware::Next;
 use axum::response::Response;
 use reqwest::Url;
 
+use super::cluster::FromNode;
 use super::error::{ApiError, Result};
 use super::{App, Shared};
 
 pub async fn check(State(app): Shared, request: Request, next: Next) -> Result<Response> {
+    if request.extensions().get::<FromNode>().is_some() {
+        return Ok(next.run(request).await);
+    }
     let headers = request.headers();
     let header = |name| headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()));
     if let Some(host) = header(header::HOST)

@@ -15,7 +15,7 @@ use tokio::time::timeout;
 use super::error::{ApiError, Result};
 use crate::store::{Listed, Page};
 
-const MAX_BODY_BYTES: usize = 24 * 1024 * 1024;
+pub const MAX_BODY_BYTES: usize = 24 * 1024 * 1024;
 const MAX_SHORT_BODY_BYTES: usize = 4096;
 /// How much more is read and thrown away, so that a client that is still sending gets to see the refusal.
 const MAX_DRAINED_BYTES: usize = 256 * 1024 * 1024;

@@ -1,6 +1,7 @@
 //! The HTTP API. A route and its OpenAPI entry are declared together, and all but a few need a token.
 
 mod access;
+mod cluster;
 mod error;
 mod host;
 mod input;
@@ -68,7 +69,15 @@ impl App {
 
 pub async fn serve(listener: TcpListener, app: Arc<App>) -> io::Result<()> {
     let service = router(app.clone()).into_make_service_with_connect_info::<SocketAddr>();
-    axum::serve(listener.tap_io(listener::tune), service).with_graceful_shutdown(app.stopped()).await
+    tokio::spawn(app.clone().follow_other_nodes_revocations());
+    let listener = listener::Closing::new(listener, app.stopping.subscribe());
+    let closed = async move {
+        app.clone().stopped().await;
+        if app.runtime.cluster.is_some() {
+            tokio::time::sleep(listener::LAST_CALL).await;
+        }
+    };
+    axum::serve(listener.tap_io(listener::tune), service).with_graceful_shutdown(closed).await
 }
 
 fn router(app: Arc<App>) -> Router {
@@ -77,11 +86,14 @@ fn router(app: Arc<App>) -> Router {
     let guarded = guarded
         .fallback(|request: Request| async move { ApiError::no_route(&request) })
         .method_not_allowed_fallback(|request: Request| async move { ApiError::wrong_method(&request) })
+        .layer(from_fn_with_state(app.clone(), cluster::forward))
         .layer(from_fn_with_state(app.clone(), tokens::authenticate));
     open.merge(ui::routes())
         .method_not_allowed_fallback(|request: Request| async move { ApiError::wrong_method(&request) })
         .layer(Extension(openapi::document(open_spec, guarded_spec)))
         .merge(guarded)
+        .merge(cluster::routes())
         .layer(from_fn_with_state(app.clone(), host::check))
+        .layer(from_fn_with_state(app.clone(), cluster::recognise))
         .with_state(app)
 }

@@ -15,6 +15,7 @@ use sayso_core::id::sha256_hex;
 use tokio::sync::watch;
 use tokio::time::timeout;
 
+use super::cluster::FromNode;
 use super::error::{ApiError, Result};
 use super::sign_ins::SignIns;
 use super::{App, Shared};
@@ -78,10 +79,6 @@ impl Tokens {
     pub(super) fn code_was_right(&self, address: IpAddr) {
         self.code_guesses.lock().unwrap_or_else(PoisonError::into_inner).forgive_guess(address);
     }
-
-    pub(super) fn announce_revocation(&self) {
-        self.revoked.send_replace(());
-    }
 }
 
 /// The owner of a token that was given none.
@@ -95,6 +92,9 @@ pub async fn authenticate(
     mut request: Request,
     next: Next,
 ) -> Result<Response> {
+    if request.extensions().get::<FromNode>().is_some() {
+        return Ok(next.run(request).await);
+    }
     let token = presented(request.headers()).ok_or_else(|| {
         unauthorized("this route needs a token")
             .hint("send `Authorization: Bearer TOKEN`; `sayso token create` makes one")
@@ -155,6 +155,17 @@ impl App {
         }
         sign_ins.fail(address, hash, Instant::now());
         Err(unauthorized("the token is not known to this daemon").hint("check SAYSO_TOKEN and SAYSO_URL"))
+    }
+
+    pub(super) fn announce_revocation(&self) {
+        self.tokens.revoked.send_replace(());
+        self.runtime.cluster.iter().for_each(|cluster| cluster.wake_all());
+    }
+
+    pub(super) async fn follow_other_nodes_revocations(self: Arc<Self>) {
+        if let Some(cluster) = &self.runtime.cluster {
+            cluster.watch_revocations(|| self.tokens.revoked.send_replace(())).await;
+        }
     }
 
     /// Returns when the caller's token is revoked or expires.

@@ -21,7 +21,10 @@ const LONGEST_NAP: Duration = Duration::from_secs(30);
 
 impl Runtime {
     pub fn start(self: &Arc<Self>) {
-        tokio::spawn(self.clone().wake_unfinished(None));
+        match &self.cluster {
+            Some(cluster) => drop(tokio::spawn(self.clone().keep_membership(cluster.clone()))),
+            None => drop(tokio::spawn(self.clone().wake_unfinished(None))),
+        }
         tokio::spawn(self.clone().keep_deadlines());
         tokio::spawn(self.clone().release_forever());
     }
@@ -35,12 +38,23 @@ impl Runtime {
     /// For when an executor comes or goes.
     pub(super) fn wake_sessions_on(self: &Arc<Self>, executor: &str) {
         tokio::spawn(self.clone().wake_unfinished(Some(executor.to_owned())));
+        self.wake_timers();
+    }
+
+    /// For when this node may have come to hold deadlines or grants that it did not commit.
+    pub(super) fn wake_timers(&self) {
+        self.deadline_set.notify_one();
+        self.grant_added.notify_one();
+    }
+
+    pub(super) fn wake_drivers(self: &Arc<Self>) {
+        let driven: Vec<SessionId> = self.drivers().mailboxes.keys().cloned().collect();
+        driven.iter().for_each(|session_id| self.report(session_id, Input::Tick));
     }
 
     /// Drivers come first: one that is committing just now is not yet marked as unfinished.
     async fn wake_unfinished(self: Arc<Self>, executor: Option<String>) {
-        let driven: Vec<SessionId> = self.drivers().mailboxes.keys().cloned().collect();
-        driven.iter().for_each(|session_id| self.report(session_id, Input::Tick));
+        self.wake_drivers();
         loop {
             match self.store.unfinished_sessions(executor.clone()).await {
                 Ok(sessions) => return sessions.iter().for_each(|session_id| self.report(session_id, Input::Tick)),
@@ -88,26 +102,21 @@ impl Runtime {
 
     async fn release(self: &Arc<Self>) -> Result<bool, StoreError> {
         let Some((waiting, mark)) = self.store.sessions_to_release().await? else { return Ok(true) };
-        let done = self.for_each(waiting, |runtime, id| async move { runtime.judge_again(&id).await }).await;
+        let done = self.for_each(waiting, |runtime, id| async move { runtime.judge_again_anywhere(&id).await }).await;
         if done {
             self.store.mark_released(mark).await?;
         }
         Ok(done)
     }
 
-    /// False if some should be tried again. A session that is broken for good is passed over.
+    /// False if some should be tried again. A session that is broken for good is passed over, as is another node's.
     async fn for_each<F: Future<Output = Result<(), Fault>>>(
         self: &Arc<Self>,
         sessions: Vec<SessionId>,
         visit: fn(Arc<Self>, SessionId) -> F,
     ) -> bool {
         let visits = stream::iter(sessions).map(|id| visit(self.clone(), id)).buffer_unordered(WOKEN_AT_ONCE);
-        let passing = |outcome| {
-            matches!(
-                outcome,
-                Err(Fault::ExecutorAway | Fault::Store(StoreError::Unavailable(_) | StoreError::Uncertain(_)))
-            )
-        };
+        let passing = |outcome: Result<(), Fault>| outcome.is_err_and(|fault| fault.may_pass());
         visits.fold(true, |done, outcome| std::future::ready(done && !passing(outcome))).await
     }
 }

@@ -31,11 +31,21 @@ pub(super) struct Driver {
     effects: HashMap<SessionId, Effects>,
     uncommitted: VecDeque<Report>,
     retry_at: Option<Instant>,
+    /// Whether the last commit's fate is still unknown.
+    is_in_doubt: bool,
 }
 
 impl Driver {
     pub fn new(runtime: Arc<Runtime>, root: SessionId, loaded: Loaded) -> Self {
-        Self { runtime, root, loaded, effects: HashMap::new(), uncommitted: VecDeque::new(), retry_at: None }
+        Self {
+            runtime,
+            root,
+            loaded,
+            effects: HashMap::new(),
+            uncommitted: VecDeque::new(),
+            retry_at: None,
+            is_in_doubt: false,
+        }
     }
 
     pub async fn run(mut self, first: Message, mut messages: UnboundedReceiver<Message>) {
@@ -67,6 +77,14 @@ impl Driver {
     }
 
     fn act(&mut self) {
+        // A node that was frozen, or cannot reach the database, may have been replaced.
+        if self.loaded.fence.as_ref().is_some_and(|fence| !self.runtime.holds(fence)) {
+            if self.retry_at.is_none() {
+                self.look_again();
+                self.retry_at = Some(Instant::now());
+            }
+            return;
+        }
         for (id, state) in &self.loaded.tree {
             let effects = self.effects.entry(id.clone()).or_insert_with(|| Effects::new(self.runtime.clone(), state));
             effects.reconcile(state, &self.loaded.transcripts[id]);
@@ -79,7 +97,7 @@ impl Driver {
         match message {
             Message::Request { session_id, input, receipt, tell } => {
                 let outcome = self.commit(&session_id, input, receipt.as_ref()).await;
-                let _ = tell.send(outcome);
+                let _ = tell.send(self.runtime.vouch_for(outcome, self.loaded.fence.as_ref()).await);
             }
             Message::Report(report) => self.uncommitted.push_back(report),
             Message::StillRunning { executor, call } => self.stop_if_given_up(&executor, call).await,
@@ -106,6 +124,8 @@ impl Driver {
         while let Some(report) = self.uncommitted.pop_front() {
             match self.commit_report(&report).await {
                 Ok(()) | Err(Fault::NoSession) => self.acknowledge(report),
+                // The holder asks for it all again.
+                Err(Fault::Elsewhere(_)) => {}
                 Err(Fault::Store(fault)) if fault.is_passing() => {
                     if !was_stalled {
                         tracing::error!(session = %report.session_id, "the session stands still until it can be stored: {fault}");
@@ -116,8 +136,7 @@ impl Driver {
                 }
                 Err(fault) => {
                     tracing::error!(session = %report.session_id, "the session is set aside: {fault}");
-                    self.loaded = Loaded::default();
-                    self.effects.clear();
+                    self.let_go();
                 }
             }
         }
@@ -145,6 +164,9 @@ impl Driver {
             }
             (Input::Inspected(inspected), _) => {
                 // A grant that came meanwhile could not yet see the request that was just made.
+                if let Some(state) = self.loaded.tree.get(&session_id) {
+                    self.runtime.mind_other_nodes_grants(state, &inspected.tool_call_id, &inspected.evidence.grants);
+                }
                 let effects = self.effects.get_mut(&session_id);
                 let grants_then = effects.and_then(|effects| effects.end_inspection(inspected.tool_call_id));
                 if grants_then.is_some_and(|then| then != self.runtime.grants_added.load(Ordering::SeqCst)) {
@@ -158,11 +180,34 @@ impl Driver {
 
     /// A tree that is loaded in part must not be acted on.
     async fn load(&mut self, session_id: &SessionId) -> Result<(), Fault> {
+        self.check_hold().await?;
         let outcome = self.loaded.load(&self.runtime.store, session_id).await;
         if !self.loaded.is_whole() {
             self.loaded = Loaded::default();
         }
         outcome
+    }
+
+    /// Whatever was loaded or begun under an earlier hold is dropped: another node may have gone on meanwhile.
+    async fn check_hold(&mut self) -> Result<(), Fault> {
+        let Some(cluster) = self.runtime.cluster.clone() else { return Ok(()) };
+        let fence = match cluster.fence(&cluster.executor_of(&self.runtime.store, &self.root).await?) {
+            Err(fault @ Fault::Elsewhere(_)) => {
+                self.let_go();
+                return Err(fault);
+            }
+            fence => Some(fence?),
+        };
+        if self.loaded.fence != fence {
+            self.let_go();
+            self.loaded.fence = fence;
+        }
+        if self.is_in_doubt {
+            cluster.check_settled(&self.root).await?;
+            self.is_in_doubt = false;
+            self.runtime.wake_timers();
+        }
+        Ok(())
     }
 
     async fn commit(
@@ -192,18 +237,20 @@ impl Driver {
         if decided.records.is_empty() && decided.relatives.is_empty() && receipt.is_none() {
             return Ok(decided);
         }
-        match self.runtime.store.append(decided.clone(), receipt.map(|make| make(&decided))).await {
+        let receipt = receipt.map(|make| make(&decided));
+        match self.runtime.append(decided.clone(), receipt, self.loaded.fence.as_ref()).await {
             Ok(()) => self.committed(&decided),
             // The log is not as it was thought to be: a commit that was reported as failed has reached the disk.
-            Err(StoreError::Conflict) => {
+            Err(Fault::Store(StoreError::Conflict)) => {
                 self.reload();
                 return Err(StoreError::Unavailable(StoreError::Conflict.to_string()).into());
             }
-            Err(fault @ StoreError::Uncertain(_)) => {
+            Err(fault @ Fault::Store(StoreError::Uncertain(_))) => {
+                self.is_in_doubt = true;
                 self.reload();
-                return Err(fault.into());
+                return Err(fault);
             }
-            Err(fault) => return Err(fault.into()),
+            Err(fault) => return Err(fault),
         }
         Ok(decided)
     }
@@ -243,8 +290,16 @@ impl Driver {
     }
 
     fn reload(&mut self) {
+        self.let_go();
+        self.look_again();
+    }
+
+    fn let_go(&mut self) {
         self.loaded = Loaded::default();
         self.effects.clear();
+    }
+
+    fn look_again(&mut self) {
         self.uncommitted.push_back(Report { session_id: self.root.clone(), input: Input::Tick, from_executor: None });
     }
 }

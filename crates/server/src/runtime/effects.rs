@@ -156,7 +156,7 @@ pub(super) async fn persist<T, F: Future<Output = Result<T, Fault>>>(attempt: im
     loop {
         match attempt().await {
             Ok(done) => return done,
-            Err(Fault::ExecutorAway) => {}
+            Err(Fault::ExecutorAway | Fault::Elsewhere(_)) => {}
             Err(fault) => tracing::warn!("a turn cannot go on yet: {fault}"),
         }
         tokio::time::sleep(RETRY).await;
@@ -169,7 +169,10 @@ async fn inspect(runtime: Arc<Runtime>, state: State, call: ToolCallId) {
 }
 
 async fn stop_background(runtime: Arc<Runtime>, state: State, link: Arc<Link>) {
-    if !matches!(link.operate(StopAll { session_id: state.session_id.clone() }).await, Err(Fault::ExecutorAway)) {
+    if !matches!(
+        link.operate(StopAll { session_id: state.session_id.clone() }).await,
+        Err(Fault::ExecutorAway | Fault::Elsewhere(_))
+    ) {
         runtime.report(&state.session_id, Input::BackgroundStopped);
     }
 }

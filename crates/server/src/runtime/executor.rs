@@ -9,15 +9,19 @@ use sayso_core::id::ToolCallId;
 use sayso_core::operation::Operation;
 use sayso_core::protocol::{FromExecutor, Hello, Inspection, Place, ToExecutor};
 use sayso_core::tool::Action;
+use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
 use super::{Fault, Runtime};
+use crate::store::{Fence, StoreError};
 
 /// One connection. What was sent over it is lost with it, and is sent again over the next.
 pub struct Link {
     /// The executor's.
     pub name: String,
     pub hello: Hello,
+    /// In a cluster, the hold that came with it.
+    pub fence: Option<Fence>,
     outbox: mpsc::UnboundedSender<ToExecutor>,
     open: Mutex<Open>,
 }
@@ -28,6 +32,7 @@ struct Open {
     requests: HashMap<u64, oneshot::Sender<FromExecutor>>,
     calls: HashSet<ToolCallId>,
     background: u64,
+    is_handed_over: bool,
 }
 
 impl Link {
@@ -50,14 +55,19 @@ impl Link {
     }
 
     pub async fn operate<O: Operation>(&self, operation: O) -> Result<O::Output, Fault> {
-        let garbled = |fault: serde_json::Error| Fault::Executor(Problem::new("internal", fault.to_string()));
-        let body = serde_json::to_value(operation).map_err(garbled)?;
-        match self.request(|request| ToExecutor::Operate { request, name: O::NAME.to_owned(), body }).await? {
-            FromExecutor::Operated { reply, .. } => {
-                serde_json::from_value(reply.map_err(Fault::Executor)?).map_err(garbled)
-            }
+        typed(operation, |body| self.operate_by_name(O::NAME, body)).await
+    }
+
+    pub async fn operate_by_name(&self, name: &str, body: Value) -> Result<Value, Fault> {
+        match self.request(|request| ToExecutor::Operate { request, name: name.to_owned(), body }).await? {
+            FromExecutor::Operated { reply, .. } => reply.map_err(Fault::Executor),
             _ => Err(Fault::ExecutorAway),
         }
+    }
+
+    /// What is cut short when it ends can be asked again of the next holder.
+    pub(super) fn hand_over(&self) {
+        self.open().is_handed_over = true;
     }
 
     async fn request(&self, make: impl FnOnce(u64) -> ToExecutor) -> Result<FromExecutor, Fault> {
@@ -74,7 +84,10 @@ impl Link {
         self.send(make(number));
         tokio::select! {
             reply = told => reply.map_err(|_| Fault::ExecutorAway),
-            () = self.outbox.closed() => Err(Fault::ExecutorAway),
+            () = self.outbox.closed() => match self.open().is_handed_over {
+                true => Err(Fault::Elsewhere(self.name.clone())),
+                false => Err(Fault::ExecutorAway),
+            },
         }
     }
 
@@ -88,40 +101,63 @@ impl Link {
     }
 }
 
+async fn typed<O: Operation, F: Future<Output = Result<Value, Fault>>>(
+    operation: O,
+    carry: impl FnOnce(Value) -> F,
+) -> Result<O::Output, Fault> {
+    let garbled = |fault: serde_json::Error| Fault::Executor(Problem::new("internal", fault.to_string()));
+    serde_json::from_value(carry(serde_json::to_value(operation).map_err(garbled)?).await?).map_err(garbled)
+}
+
 impl Runtime {
+    /// Works on any node.
     pub async fn operate<O: Operation>(&self, executor: &str, operation: O) -> Result<O::Output, Fault> {
-        self.executors.link(executor).ok_or(Fault::ExecutorAway)?.operate(operation).await
+        match (self.executors.link(executor), &self.cluster) {
+            (Some(link), _) => link.operate(operation).await,
+            (None, Some(cluster)) => typed(operation, |body| cluster.operate(executor, O::NAME, body)).await,
+            (None, None) => Err(Fault::ExecutorAway),
+        }
     }
 
     /// Gives the link, and the messages to carry to the executor. Drop those, then call [`Self::detach`].
-    pub(super) fn attach(
+    pub(super) async fn attach(
         self: &Arc<Self>,
         name: &str,
         dial: Option<&Dial>,
         hello: Hello,
-    ) -> Option<(Arc<Link>, mpsc::UnboundedReceiver<ToExecutor>)> {
+    ) -> Result<Option<(Arc<Link>, mpsc::UnboundedReceiver<ToExecutor>)>, StoreError> {
+        let claimed = match &self.cluster {
+            Some(cluster) => match cluster.claim(name, dial, &hello).await? {
+                None => return Ok(None),
+                claimed => claimed,
+            },
+            None => None,
+        };
         let (outbox, outgoing) = mpsc::unbounded_channel();
         let calls = hello.running.iter().map(|call| call.tool_call_id.clone()).collect();
         let background = hello.background;
         let link = Arc::new(Link {
             name: name.to_owned(),
             hello,
+            fence: claimed.as_ref().map(|claimed| claimed.fence.clone()),
             outbox,
             open: Mutex::new(Open { calls, background, ..Open::default() }),
         });
         if !self.executors.plug(&link, dial) {
-            return None;
+            return Ok(None);
         }
+        drop(claimed);
         for call in &link.hello.running {
             self.call_runs(name, call.clone());
         }
         self.wake_sessions_on(&link.name);
         tokio::spawn(self.clone().sweep_workspaces(link.clone()));
-        Some((link, outgoing))
+        Ok(Some((link, outgoing)))
     }
 
     pub(super) fn detach(self: &Arc<Self>, link: &Arc<Link>) {
         self.executors.unplug(link);
+        self.cluster.iter().for_each(|cluster| cluster.look_soon());
         self.wake_sessions_on(&link.name);
     }
 

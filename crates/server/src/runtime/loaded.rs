@@ -7,7 +7,7 @@ use sayso_core::id::SessionId;
 use sayso_core::session::{Decided, Life, State, Transcript, Tree, wanted};
 
 use super::Fault;
-use crate::store::{Store, StoreError};
+use crate::store::{Fence, Store, StoreError};
 
 /// A log shorter than this is replayed sooner than it is worth keeping.
 const WORTH_SHELVING: u64 = 200;
@@ -17,6 +17,8 @@ const SHELF_SIZE: usize = 8;
 pub(super) struct Loaded {
     pub tree: Tree,
     pub transcripts: HashMap<SessionId, Transcript>,
+    /// In a cluster, the hold under which it was loaded. Under any other it may be out of date.
+    pub fence: Option<Fence>,
 }
 
 impl Loaded {

@@ -75,8 +75,8 @@ impl LocalExecutor {
         }
         tracing::info!(pid = hello.pid, running = hello.running.len(), sandbox = ?hello.sandbox.level, "executor attached");
         let is_outdated = was_running && hello.version != env!("CARGO_PKG_VERSION");
-        let (link, outgoing) =
-            runtime.attach(LOCAL, None, hello).ok_or_else(|| io::Error::other("it is not enrolled"))?;
+        let attached = runtime.attach(LOCAL, None, hello).await.map_err(io::Error::other)?;
+        let (link, outgoing) = attached.ok_or_else(|| io::Error::other("it may not attach here"))?;
         if is_outdated {
             link.send(ToExecutor::Retire);
         }
@@ -88,6 +88,7 @@ impl LocalExecutor {
         let ended = tokio::select! {
             ended = receive => ended,
             ended = write_all(&mut writing, outgoing) => ended,
+            () = runtime.executors.superseded(&link) => Err(io::Error::other("this node no longer holds it")),
         };
         runtime.detach(&link);
         ended

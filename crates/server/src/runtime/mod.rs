@@ -5,6 +5,7 @@ mod agents;
 mod asking;
 mod background;
 mod calls;
+pub mod cluster;
 mod containers;
 mod driver;
 mod effects;
@@ -34,6 +35,7 @@ use sayso_core::protocol::CallRef;
 use sayso_core::session::{Decided, Input, Refusal, State, SubagentLimits};
 use tokio::sync::{Notify, mpsc, oneshot};
 
+use self::cluster::Cluster;
 use self::driver::Driver;
 pub use self::executor::Link;
 pub use self::kept::{ASKED_AT_ONCE, Reservation};
@@ -45,7 +47,7 @@ pub use self::roster::{Executors, LOCAL, Turned};
 use crate::feed::Feed;
 use crate::provider::Models;
 use crate::settings::{Live, SubagentSettings};
-use crate::store::{Receipt, Store, StoreError};
+use crate::store::{Fence, Receipt, Store, StoreError};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Fault {
@@ -53,6 +55,9 @@ pub enum Fault {
     NoSession,
     #[error("the executor is away")]
     ExecutorAway,
+    /// Another node drives this executor's sessions, or is about to.
+    #[error("the executor `{0}` is passing to another node")]
+    Elsewhere(String),
     /// The executor refused an operation, or failed at it.
     #[error("{}", .0.message)]
     Executor(sayso_core::api::Problem),
@@ -62,6 +67,13 @@ pub enum Fault {
     Refused(#[from] Refusal),
     #[error(transparent)]
     Store(#[from] StoreError),
+}
+
+impl Fault {
+    /// Whether the same may well work here a little later.
+    pub fn may_pass(&self) -> bool {
+        matches!(self, Self::ExecutorAway) || matches!(self, Self::Store(fault) if fault.is_passing())
+    }
 }
 
 /// Makes the receipt that is committed with a decision.
@@ -104,6 +116,8 @@ pub struct Runtime {
     pub executors: Executors,
     pub hub: Hub,
     pub feed: Feed,
+    /// None on SQLite.
+    pub cluster: Option<Arc<Cluster>>,
     drivers: Mutex<Drivers>,
     reservations: kept::Reservations,
     skill_watchers: provisions::SkillWatchers,
@@ -115,7 +129,13 @@ pub struct Runtime {
 }
 
 impl Runtime {
-    pub fn new(store: Store, feed: Feed, settings: Arc<Live>, models: Models) -> Arc<Self> {
+    pub fn new(
+        store: Store,
+        feed: Feed,
+        settings: Arc<Live>,
+        models: Models,
+        cluster: Option<Arc<Cluster>>,
+    ) -> Arc<Self> {
         Arc::new(Self {
             store,
             settings,
@@ -124,6 +144,7 @@ impl Runtime {
             executors: Executors::new(feed.clone()),
             feed,
             hub: Hub::default(),
+            cluster,
             drivers: Mutex::default(),
             reservations: Default::default(),
             listeners: Default::default(),
@@ -147,6 +168,19 @@ impl Runtime {
 
     pub async fn state(self: &Arc<Self>, session_id: &SessionId) -> Result<State, Fault> {
         Ok(self.submit(session_id, Input::Tick, None).await?.state.clone())
+    }
+
+    /// With a fence, it commits only if this node still holds the executor.
+    pub async fn append(
+        &self,
+        decided: Arc<Decided>,
+        receipt: Option<Receipt>,
+        fence: Option<&Fence>,
+    ) -> Result<(), Fault> {
+        match (self.store.append(decided, receipt, fence.cloned()).await, self.cluster.as_ref().zip(fence)) {
+            (Err(StoreError::Fenced), Some((cluster, fence))) => Err(cluster.fenced(fence)),
+            (outcome, _) => Ok(outcome?),
+        }
     }
 
     pub fn may_leave_sandbox(&self, origin: &Origin) -> bool {

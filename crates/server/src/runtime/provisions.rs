@@ -79,7 +79,11 @@ impl Runtime {
         for [.., owner] in known.iter().filter(|[name, path, _]| name == executor && *path == workspace_path) {
             let item =
                 FeedItem::SkillsChanged { executor: executor.to_owned(), workspace_path: workspace_path.clone() };
-            feed.publish(Change { owner: Some(owner.clone()), item });
+            let change = Change { owner: Some(owner.clone()), item };
+            match &self.cluster {
+                Some(cluster) => cluster.announce(change),
+                None => feed.publish(change),
+            }
         }
     }
 

@@ -18,7 +18,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::timeout;
 
 use super::executor::Link;
-use super::{Fault, Runtime, Turned};
+use super::{Fault, LOCAL, Runtime, Turned};
 use crate::clock;
 use crate::store::StoreError;
 
@@ -34,8 +34,11 @@ const LEAST_WEIGHT: usize = MAX_MESSAGE_BYTES / 64;
 type Broken = Box<dyn Error + Send + Sync>;
 
 impl Runtime {
-    /// Each starts as away.
-    pub async fn recall_executors(&self) -> Result<(), StoreError> {
+    /// Each starts as away, unless another node has it.
+    pub async fn recall_executors(self: &Arc<Self>) -> Result<(), StoreError> {
+        if let Some(cluster) = &self.cluster {
+            return self.read_register(cluster).await;
+        }
         for one in self.store.executors().await? {
             self.executors.enrol(&one.name, one.owner, Some(one.last_seen_at));
         }
@@ -43,8 +46,11 @@ impl Runtime {
     }
 
     /// Promises nothing: a dial attaches only with its hello.
-    pub async fn admit(&self, name: &str, dial: &Dial) -> Result<(), Turned> {
-        self.executors.admit(name, dial).await
+    pub async fn admit(self: &Arc<Self>, name: &str, dial: &Dial) -> Result<Result<(), Turned>, StoreError> {
+        match &self.cluster {
+            Some(cluster) => self.admit_to_cluster(cluster, name, dial).await,
+            None => Ok(self.executors.admit(name, dial).await),
+        }
     }
 
     /// Returns when the link breaks, when a later dial takes its place, or when `over` does.
@@ -66,14 +72,21 @@ impl Runtime {
         self.executors.away(name).await;
         for session_id in self.store.open_sessions_on(name).await? {
             match self.submit(&session_id, Input::Close { by: by.clone() }, None).await {
-                Err(fault @ Fault::Store(StoreError::Unavailable(_) | StoreError::Uncertain(_))) => return Err(fault),
+                Err(fault) if fault.may_pass() || matches!(fault, Fault::Elsewhere(_)) => return Err(fault),
                 Err(fault) => tracing::warn!(session = %session_id, "cannot close the session: {fault}"),
                 Ok(_) => {}
             }
         }
         self.store.remove_executor(name.to_owned()).await?;
-        self.executors.forget(name);
-        Ok(())
+        let Some(cluster) = &self.cluster else {
+            self.executors.forget(name);
+            return Ok(());
+        };
+        if name == LOCAL {
+            cluster.unbind_local().await?;
+        }
+        cluster.wake_all();
+        Ok(self.read_register(cluster).await?)
     }
 
     async fn converse(
@@ -86,14 +99,14 @@ impl Runtime {
         let (sink, stream) = socket.split();
         let mut reader = Reader { stream, lines: Lines::default(), ready: VecDeque::new() };
         let hello = timeout(SILENCE, reader.hello()).await.map_err(|_| "it sent no hello")??;
-        let (link, outgoing) = self.attach(name, Some(dial), hello).ok_or("a newer link came first")?;
+        let (link, outgoing) = self.attach(name, Some(dial), hello).await?.ok_or("a newer link came first")?;
         tracing::info!(executor = name, running = link.hello.running.len(), "executor attached");
         let link = attached.insert(link);
         let _ = self.store.note_executor_seen(name.to_owned(), clock::now()).await;
         tokio::select! {
             broken = self.listen(link, reader) => broken,
             broken = write(sink, outgoing) => broken,
-            () = self.executors.superseded(link) => Err("a newer link takes its place".into()),
+            () = self.executors.superseded(link) => Err("a newer link or another node takes its place".into()),
         }
     }
 

@@ -17,6 +17,7 @@ use super::executor::Link;
 use crate::clock;
 use crate::feed::{Change, Feed};
 use crate::store::Sight;
+use crate::store::cluster::{Holding, Presence};
 
 /// The name of the executor that runs beside the daemon.
 pub const LOCAL: &str = "local";
@@ -29,6 +30,7 @@ pub struct Executors {
     feed: Feed,
 }
 
+#[derive(Default)]
 struct Known {
     /// None if it serves everyone.
     owner: Option<String>,
@@ -36,6 +38,9 @@ struct Known {
     link: Option<Arc<Link>>,
     /// The dial that attached last. The local executor has none.
     admitted: Option<Dial>,
+    /// While it is attached to another node.
+    afar: Option<Presence>,
+    calls_afar: u64,
 }
 
 /// Why a dial is turned away.
@@ -61,8 +66,29 @@ impl Executors {
     /// Makes it known, as away, unless it already is.
     pub fn enrol(&self, name: &str, owner: Option<String>, last_seen_at: Option<Timestamp>) {
         self.known.send_modify(|known| {
-            known.entry(name.to_owned()).or_insert(Known { owner, last_seen_at, link: None, admitted: None });
+            known.entry(name.to_owned()).or_insert(Known { owner, last_seen_at, ..Known::default() });
         });
+    }
+
+    /// Takes in what the register of a cluster says.
+    pub(super) fn learn(&self, name: &str, holding: Holding, running_calls: u64) {
+        if !holding.is_listed {
+            return self.forget(name);
+        }
+        self.known.send_if_modified(|known| {
+            let one = known.entry(name.to_owned()).or_default();
+            let is_news = one.afar != holding.presence && one.link.is_none();
+            (one.owner, one.last_seen_at) = (holding.owner, holding.changed_at);
+            (one.afar, one.calls_afar) = (holding.presence, running_calls);
+            if is_news {
+                self.announce(name, one);
+            }
+            is_news
+        });
+    }
+
+    pub(super) fn links(&self) -> Vec<Arc<Link>> {
+        self.known.borrow().values().filter_map(|one| one.link.clone()).collect()
     }
 
     pub fn link(&self, name: &str) -> Option<Arc<Link>> {
@@ -135,7 +161,7 @@ impl Executors {
         self.change(&link.name, |one| {
             let is_admitted = dial.is_none_or(|dial| one.admits(dial).is_ok());
             if is_admitted {
-                (one.link, one.admitted) = (Some(link.clone()), dial.cloned());
+                (one.link, one.admitted, one.afar) = (Some(link.clone()), dial.cloned(), None);
             }
             is_admitted
         })
@@ -167,10 +193,14 @@ impl Executors {
                 return false;
             }
             one.last_seen_at = Some(clock::now());
-            let item = FeedItem::ExecutorChanged { executor: one.describe(name) };
-            self.feed.publish(Change { owner: one.owner.clone(), item });
+            self.announce(name, one);
             true
         })
+    }
+
+    fn announce(&self, name: &str, one: &Known) {
+        let item = FeedItem::ExecutorChanged { executor: one.describe(name) };
+        self.feed.publish(Change { owner: one.owner.clone(), item });
     }
 }
 
@@ -184,7 +214,8 @@ impl Known {
     }
 
     fn describe(&self, name: &str) -> Executor {
-        let hello = self.link.as_ref().map(|link| &link.hello);
+        let hello = self.link.as_ref().map(|link| Presence::of(&link.hello)).or_else(|| self.afar.clone());
+        let hello = hello.as_ref();
         Executor {
             name: name.to_owned(),
             status: if hello.is_some() { ExecutorStatus::Online } else { ExecutorStatus::Away },
@@ -193,7 +224,10 @@ impl Known {
             pid: hello.map(|hello| hello.pid),
             version: hello.map(|hello| hello.version.clone()),
             sandbox: hello.map(|hello| hello.sandbox.clone()),
-            running_calls: self.link.as_ref().map_or(0, |link| link.running_calls() as u64),
+            running_calls: self
+                .link
+                .as_ref()
+                .map_or(hello.map_or(0, |_| self.calls_afar), |link| link.running_calls() as u64),
         }
     }
 }

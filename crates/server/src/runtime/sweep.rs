@@ -21,7 +21,7 @@ impl Runtime {
     pub(super) async fn sweep_workspaces(self: Arc<Self>, link: Arc<Link>) {
         loop {
             match async { self.clear_leftovers(&link).await.and(self.close_unused(&link).await) }.await {
-                Ok(()) | Err(Fault::ExecutorAway) => {}
+                Ok(()) | Err(Fault::ExecutorAway | Fault::Elsewhere(_)) => {}
                 Err(fault) => tracing::warn!(executor = link.name, "cannot clean up workspaces: {fault}"),
             }
             if timeout(DAY, link.closed()).await.is_ok() {

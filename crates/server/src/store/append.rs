@@ -11,16 +11,17 @@ use super::query::word;
 use super::sql::Transaction;
 use super::value::values;
 use super::{
-    Receipt, Result, Store, StoreError, decisions, events, grants, interactions, outbox, receipts, turns, usage,
+    Fence, Receipt, Result, Store, StoreError, decisions, events, grants, interactions, outbox, receipts, turns, usage,
 };
 use crate::feed::Change;
 
 impl Store {
     /// Fails with `Conflict` unless the records are the very next of their log.
-    pub async fn append(&self, decided: Arc<Decided>, receipt: Option<Receipt>) -> Result<()> {
+    pub async fn append(&self, decided: Arc<Decided>, receipt: Option<Receipt>, fence: Option<Fence>) -> Result<()> {
         let postings = self.routing.get().map(|route| route(&decided)).unwrap_or_default();
         self.write(move |transaction| {
-            // First, so that a request which is resolved in the same commit takes its own back.
+            fence.iter().try_for_each(|fence| fence.check(transaction))?;
+            // Before the events, so that a request which is resolved in the same commit takes its own back.
             postings.iter().try_for_each(|posting| outbox::insert(transaction, posting))?;
             let parts = decided.parts();
             for part in &parts {

@@ -2,6 +2,7 @@
 //! nothing, unless it says `Uncertain`.
 
 mod append;
+pub mod cluster;
 mod consents;
 mod decisions;
 mod events;
@@ -32,12 +33,12 @@ use std::sync::{Arc, OnceLock};
 use sayso_core::api::{Database, DatabaseKind};
 use tokio::sync::Semaphore;
 
+pub use self::cluster::Fence;
 pub use self::events::Span;
 pub use self::executors::{MAX_NAMES_PER_OWNER, Naming};
 pub use self::outbox::{Addressee, DEVICE, Leased, Posting};
 pub use self::pairings::Invitation;
-pub use self::postgres::Address;
-use self::postgres::Postgres;
+pub use self::postgres::{Address, Postgres};
 pub use self::query::{Listed, Page, Sight};
 pub use self::receipts::{Claim, Receipt};
 use self::sql::{Sql, Transaction};
@@ -61,6 +62,8 @@ pub enum StoreError {
     Unreadable(String),
     #[error("the log has moved on")]
     Conflict,
+    #[error("another node has taken the executor over")]
+    Fenced,
     #[error("another request with this Idempotency-Key came first")]
     Repeated,
     #[error("the database has format {found}, and this version of Sayso reads up to {known}")]
@@ -114,10 +117,10 @@ impl Store {
         })
     }
 
-    /// The same in PostgreSQL.
+    /// The same in PostgreSQL, where changes go to a [`cluster::Journal`] instead.
     pub async fn connect(address: Address, feed: Feed) -> Result<Self> {
         let (gate, location, postgres) = (Gate::new(feed), address.to_string(), Postgres::at(address));
-        let (writer, version) = postgres.open(gate.clone()).await?;
+        let (writer, version) = postgres.open().await?;
         Ok(Self {
             writer,
             gate,
@@ -126,6 +129,13 @@ impl Store {
             routing: OnceLock::new(),
             database: Database { kind: DatabaseKind::Postgres, location, version },
         })
+    }
+
+    pub fn postgres(&self) -> Option<Postgres> {
+        match &self.backend {
+            Backend::Sqlite(_) => None,
+            Backend::Postgres(postgres) => Some(postgres.clone()),
+        }
     }
 
     /// Waits for the writes that have been asked for so far.

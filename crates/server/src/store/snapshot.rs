@@ -16,8 +16,11 @@ impl Store {
         self.read(move |sql| {
             sql.hold_still()?;
             // A transaction's view is fixed by its first read.
-            let changes =
-                gate.subscribe_after(|| sql.one("SELECT max(number) FROM sessions", &[], |_| Ok(())).map(drop))?;
+            let pin = sql.either("SELECT NULL, max(number) FROM sessions", "SELECT pg_current_snapshot()::TEXT");
+            let changes = gate.subscribe_after(|| {
+                let cut: Option<String> = sql.one(pin, &[], |row| row.get(0))?.flatten();
+                cut.map(|cut| cut.parse()).transpose()
+            })?;
             let pending = InteractionQuery { status: Some(InteractionStatus::Pending), ..InteractionQuery::default() };
             let snapshot = Snapshot {
                 interactions: interactions::list(sql, &sight, pending, PAGE)?.items,

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError, mpsc};
 
 use tokio::sync::oneshot;
 
+use super::cluster::Cut;
 use super::sql::Transaction;
 use super::{Result, StoreError};
 use crate::feed::{Change, Changes, Feed};
@@ -85,8 +86,10 @@ impl Gate {
     }
 
     /// Runs `pin` between two commits. The changes are exactly those that it does not see.
-    pub fn subscribe_after(&self, pin: impl FnOnce() -> Result<()>) -> Result<Changes> {
+    /// On PostgreSQL no gate holds other nodes back, so `pin` says which transactions it sees.
+    pub fn subscribe_after(&self, pin: impl FnOnce() -> Result<Option<Cut>>) -> Result<Changes> {
         let feed = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        pin().map(|()| feed.subscribe())
+        let changes = feed.subscribe();
+        Ok(changes.after(pin()?))
     }
 }

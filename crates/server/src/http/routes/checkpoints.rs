@@ -88,7 +88,11 @@ pub async fn restore(
                 _ => seq = read,
             }
         }
-        if picture.wait_for(|picture| picture.seq > seq || picture.purged).await.is_ok_and(|picture| picture.purged) {
+        if picture
+            .wait_for(|picture| picture.last_seq() > seq || picture.purged)
+            .await
+            .is_ok_and(|picture| picture.purged)
+        {
             return Err(Fault::NoSession.into());
         }
     }

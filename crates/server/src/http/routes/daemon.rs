@@ -1,16 +1,21 @@
 //! The daemon's own state.
 
+use std::time::Duration;
+
 use axum::extract::State;
+use axum::http::StatusCode;
 use axum::{Extension, Json};
 use sayso_core::api::{Health, SessionStatus, Status};
+use tokio::time::timeout;
 
 use crate::http::Shared;
 use crate::http::access::{Allowed, ToAdminister};
-use crate::http::error::Result;
+use crate::http::error::{ApiError, Result};
 use crate::http::openapi::Document;
 use crate::runtime::{Fault, LOCAL};
-use crate::store::Sight;
+use crate::store::{Sight, StoreError};
 
+const STORE_PATIENCE: Duration = Duration::from_secs(3);
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Whether the daemon runs.
@@ -21,10 +26,16 @@ pub async fn healthz() -> Json<Health> {
 
 /// Whether the daemon can take work.
 ///
-/// It can if its database answers and its executor, if it should have one, is attached.
+/// It can if it is not stopping, its database takes a write within three seconds, and its own executor, if it should
+/// have one, is attached.
 #[utoipa::path(get, path = "/readyz", responses((status = 200, description = "It can.", body = Health)))]
 pub async fn readyz(State(app): Shared) -> Result<Json<Health>> {
-    app.runtime.store.flush().await?;
+    if *app.stopping.borrow() {
+        return Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "stopping", "the daemon is stopping"));
+    }
+    app.runtime.cluster.iter().try_for_each(|cluster| cluster.check_in_touch())?;
+    let flushed = timeout(STORE_PATIENCE, app.runtime.store.flush()).await;
+    flushed.unwrap_or_else(|_| Err(StoreError::Unavailable("it does not answer".to_owned())))?;
     if app.has_executor && app.runtime.executors.link(LOCAL).is_none() {
         return Err(Fault::ExecutorAway.into());
     }

@@ -47,12 +47,13 @@ pub async fn remove_executor(
 ) -> Result<Json<Executor>> {
     let listed = app.runtime.executors.describe(&allowed.sight()).into_iter().find(|one| one.name == name);
     let executor = listed.ok_or_else(|| ApiError::not_found("executor", &name))?;
-    if name == LOCAL {
+    if name == LOCAL && (app.runtime.cluster.is_none() || executor.status == ExecutorStatus::Online) {
         let error = ApiError::invalid("the daemon's own executor cannot be removed");
         return Err(error.hint("start the daemon with --no-executor to do without it"));
     }
+    app.runtime.check_held(&name)?;
     app.runtime.store.revoke_executor_token(name.clone(), clock::now()).await?;
-    app.tokens.announce_revocation();
+    app.announce_revocation();
     app.runtime.remove_executor(&name, allowed.person()).await?;
     Ok(Json(Executor {
         status: ExecutorStatus::Away,
@@ -81,7 +82,7 @@ pub async fn attach_executor(
     check_protocol(dial.protocol)?;
     check_name(&name).map_err(ApiError::invalid)?;
     claim_name(&app, &caller, &name).await?;
-    app.runtime.admit(&name, &dial).await.map_err(|turned| match turned {
+    app.runtime.admit(&name, &dial).await?.map_err(|turned| match turned {
         Turned::Late => conflict("late_attach", "a later attempt of this executor has arrived first".to_owned()),
         Turned::InUse => conflict("name_in_use", format!("another process is attached as `{name}` with this token"))
             .hint("stop that one, or give this one a name and a token of its own"),

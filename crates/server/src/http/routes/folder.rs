@@ -37,12 +37,12 @@ impl App {
 
     /// Waits a little for one that is away, as the local one is while it starts.
     pub(super) async fn machine(&self, caller: &Caller, executor: Option<&str>) -> Result<Machine> {
-        let chosen = self.runtime.executors.choose(caller, executor)?;
-        let link = timeout(EXECUTOR_PATIENCE, self.runtime.executors.attached(&chosen.name)).await;
+        let chosen = self.runtime.choose_executor(caller, executor).await?;
+        let link = timeout(EXECUTOR_PATIENCE, self.runtime.attached(&chosen.name)).await;
         let settings = self.runtime.settings.current();
         let is_free = caller.role == Role::Admin || chosen.is_own;
         Ok(Machine {
-            link: link.ok().flatten().ok_or(Fault::ExecutorAway)?,
+            link: link.unwrap_or(Err(Fault::ExecutorAway))?,
             is_trusted: is_free || settings.members.allow_full_access,
             roots: (!is_free).then(|| settings.workspaces.roots.clone()),
         })

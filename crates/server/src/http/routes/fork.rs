@@ -1,7 +1,5 @@
 //! Branches a session: a new one with its conversation and its own copy of the files. Grants and spend stay behind.
 
-use std::sync::Arc;
-
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
@@ -59,7 +57,6 @@ async fn create(
     let created = session::create(session_id, made.origin.clone(), options, clock::now());
     let forked = session::fork(created, from.session_id.clone(), to_seq, messages);
     let session = forked.state.session();
-    app.runtime.store.append(Arc::new(forked), claim.map(|claim| claim.with_reply(&session))).await?;
-    made.tell_warnings().await;
+    made.store(forked, claim.map(|claim| claim.with_reply(&session))).await?;
     Ok(session)
 }

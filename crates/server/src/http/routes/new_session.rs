@@ -1,7 +1,5 @@
 //! Makes a session. Everything is checked first, so a refusal leaves nothing behind.
 
-use std::sync::Arc;
-
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
@@ -69,8 +67,7 @@ async fn create(app: &App, caller: &Caller, new: NewSession, claim: Option<Claim
     };
     let created = session::create(session_id, made.origin.clone(), options, clock::now());
     let session = created.state.session();
-    runtime.store.append(Arc::new(created), claim.map(|claim| claim.with_reply(&session))).await?;
-    made.tell_warnings().await;
+    made.store(created, claim.map(|claim| claim.with_reply(&session))).await?;
     Ok(session)
 }
 

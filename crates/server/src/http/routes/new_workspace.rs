@@ -1,13 +1,14 @@
 //! Has an executor make a session's workspace and set it up. Unless the session is then stored, all of it is undone.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use sayso_core::api::{Caller, NewSession, Problem};
 use sayso_core::event::Origin;
 use sayso_core::id::SessionId;
 use sayso_core::operation::snapshot::{AsOf, Begin};
 use sayso_core::operation::workspace::{Made, Make, Recipe, SetUp, Source};
-use sayso_core::session::State;
+use sayso_core::session::{Decided, State};
 use sayso_core::workspace::{SandboxLevel, WorkspaceKind};
 
 use super::folder::Machine;
@@ -15,6 +16,7 @@ use super::source;
 use crate::http::App;
 use crate::http::error::Result;
 use crate::runtime::{Fault, Reservation};
+use crate::store::{Fence, Receipt};
 
 pub(super) struct NewWorkspace {
     pub origin: Origin,
@@ -22,6 +24,7 @@ pub(super) struct NewWorkspace {
     pub sandbox: SandboxLevel,
     warnings: Vec<Problem>,
     reservation: Reservation,
+    fence: Option<Fence>,
 }
 
 impl App {
@@ -120,18 +123,20 @@ impl App {
             }
         };
         let sandbox = origin.isolation.level(link.hello.sandbox.level);
-        Ok(NewWorkspace { origin, sandbox, warnings, reservation })
+        Ok(NewWorkspace { origin, sandbox, warnings, reservation, fence: link.fence.clone() })
     }
 }
 
 impl NewWorkspace {
-    /// Call it once the session is stored.
-    pub async fn tell_warnings(self) {
+    /// A node that took the executor over meanwhile knows of no reservation, and may have cleared the workspace away.
+    pub async fn store(self, session: Decided, receipt: Option<Receipt>) -> Result<()> {
         let Reservation { runtime, session_id, .. } = &self.reservation;
+        runtime.append(Arc::new(session), receipt, self.fence.as_ref()).await?;
         for Problem { code, message, .. } in self.warnings {
             if let Err(fault) = runtime.warn(session_id, &code, message).await {
                 tracing::warn!(%session_id, code, "cannot add a warning to the session: {fault}");
             }
         }
+        Ok(())
     }
 }

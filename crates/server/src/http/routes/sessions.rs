@@ -89,6 +89,7 @@ pub async fn close_session(
     if allowed.thing.parent_id.is_some() {
         return Err(Fault::from(Refusal::Subagent).into());
     }
+    runtime.check_held(&allowed.thing.executor)?;
     let (purge, force) = (query.purge == Some(true), query.force == Some(true));
     if allowed.thing.workspace.is_kept() && !force {
         check_saved(&app, &allowed.thing, purge).await?;
@@ -101,7 +102,7 @@ pub async fn close_session(
             session = runtime.submit(id, Input::Close { by: allowed.person() }, None).await?.state.session();
         }
         while session.status != SessionStatus::Closed {
-            drop(picture.wait_for(|picture| picture.seq > session.last_seq).await);
+            drop(picture.wait_for(|picture| picture.last_seq() > session.last_seq).await);
             session = runtime.store.session(id).await?.ok_or(Fault::NoSession)?;
         }
         Ok::<_, ApiError>(session)

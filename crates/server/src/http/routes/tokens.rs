@@ -129,6 +129,6 @@ pub async fn revoke_token(
     // The daemon's own two tokens are in no row, and naming one must not sign its devices out.
     token.ok_or_else(|| ApiError::not_found("token", &id))?;
     app.runtime.store.revoke_token(id.clone(), clock::now()).await?;
-    app.tokens.announce_revocation();
+    app.announce_revocation();
     app.runtime.store.token(&id).await?.map(Json).ok_or_else(|| ApiError::not_found("token", id))
 }

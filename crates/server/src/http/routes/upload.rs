@@ -42,6 +42,7 @@ pub async fn put_archive(
     body: Body,
 ) -> Result<Json<Uploaded>> {
     let (runtime, session_id) = (Arc::clone(&app.runtime), allowed.thing.session_id.root());
+    runtime.check_held(&allowed.thing.executor)?;
     if let Err(refusal) = place_to_fill(&runtime, &session_id).await {
         // A client that is still sending would not see the refusal.
         drop(input::read(body).await);

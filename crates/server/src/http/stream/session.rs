@@ -61,6 +61,7 @@ impl SessionReader {
         let picture = channel.subscribe();
         let session = runtime.store.session(&session_id).await?;
         let session = session.ok_or_else(|| ApiError::not_found("session", &session_id))?;
+        runtime.mirror(&channel, &session.executor);
         let history_end = session.last_seq;
         check_cursor(after, history_end)?;
         let sent = Sent {
@@ -105,7 +106,7 @@ impl SessionReader {
             if picture.seq == sent.seq {
                 sent.copy(&picture);
             }
-            (sent.seq < picture.seq.max(sent.history_end), picture.purged)
+            (sent.seq < picture.last_seq().max(sent.history_end), picture.purged)
         };
         self.is_up_to_date = !is_behind;
         if is_behind {

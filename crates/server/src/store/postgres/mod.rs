@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use tokio::runtime::Handle;
-use tokio::sync::mpsc;
+use tokio::sync::{Notify, mpsc};
 use tokio::task::AbortHandle;
 use tokio::time::timeout;
 use tokio_postgres::{AsyncMessage, Client, Notification};
@@ -22,7 +22,7 @@ pub use self::address::Address;
 use self::link::Link;
 use self::writer::Committer;
 use super::sql::Sql;
-use super::writer::{Gate, Writer};
+use super::writer::Writer;
 use super::{Result, StoreError};
 
 pub const READERS: usize = 8;
@@ -48,6 +48,7 @@ struct Shared {
     tokio: Handle,
     idle: Mutex<Vec<Link>>,
     silent_at: Mutex<Option<Instant>>,
+    committed: Notify,
 }
 
 /// Drives a connection. Dropping it closes the socket.
@@ -74,18 +75,24 @@ impl Postgres {
             tokio: Handle::current(),
             idle: Mutex::default(),
             silent_at: Mutex::default(),
+            committed: Notify::new(),
         }))
     }
 
     /// Makes or migrates the tables as needed. Also gives the server's version.
-    pub async fn open(&self, gate: Gate) -> Result<(Writer, String)> {
+    pub async fn open(&self) -> Result<(Writer, String)> {
         let mut connected = self.connect().await?;
         let version = migrate::check_server(&connected.client).await?;
         let transaction = connected.client.transaction().await?;
         migrate::migrate(&transaction).await?;
         transaction.commit().await?;
-        let mut committer = Committer { postgres: self.clone(), gate, link: None };
+        let mut committer = Committer { postgres: self.clone(), link: None };
         Ok((Writer::start(move |jobs| committer.commit(jobs.collect()))?, version))
+    }
+
+    /// Is told when this node has added to the journal.
+    pub fn committed(&self) -> &Notify {
+        &self.0.committed
     }
 
     pub async fn connect(&self) -> Result<Connected> {

@@ -3,15 +3,14 @@
 
 use super::Postgres;
 use super::link::{Health, Link};
-use crate::store::Result;
 use crate::store::sql::Transaction;
-use crate::store::writer::{Gate, Job};
+use crate::store::writer::Job;
+use crate::store::{Result, cluster};
 
 const TRIES_AFTER_DEADLOCK: usize = 3;
 
 pub struct Committer {
     pub postgres: Postgres,
-    pub gate: Gate,
     pub link: Option<Link>,
 }
 
@@ -23,7 +22,7 @@ impl Committer {
                 Ok(link) => self.link.insert(link),
                 Err(fault) => break Err(fault),
             };
-            let Err(fault) = attempt(link, &self.gate, &mut jobs) else { break Ok(()) };
+            let Err(fault) = attempt(link, &self.postgres, &mut jobs) else { break Ok(()) };
             let health = link.health();
             link.roll_back();
             tries += 1;
@@ -45,7 +44,7 @@ impl Committer {
     }
 }
 
-fn attempt(link: &Link, gate: &Gate, jobs: &mut [Box<dyn Job>]) -> Result<()> {
+fn attempt(link: &Link, postgres: &Postgres, jobs: &mut [Box<dyn Job>]) -> Result<()> {
     let mut batch = Transaction::new(link);
     batch.execute("BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE", &[])?;
     for job in jobs {
@@ -54,6 +53,11 @@ fn attempt(link: &Link, gate: &Gate, jobs: &mut [Box<dyn Job>]) -> Result<()> {
         batch.changes.append(&mut transaction.changes);
         batch.last.append(&mut transaction.last);
     }
+    cluster::record(&batch)?;
     batch.execute_last_ones()?;
-    gate.publish_after(batch.changes, || link.commit())
+    link.commit()?;
+    if !batch.changes.is_empty() {
+        postgres.committed().notify_one();
+    }
+    Ok(())
 }

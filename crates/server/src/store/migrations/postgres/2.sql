@@ -47,3 +47,38 @@ CREATE TABLE request_counts (
     ends_at BIGINT  NOT NULL,
     taken   BIGINT  NOT NULL
 );
+
+-- What nodes share beside the data, which `store/cluster` explains. None of it is in a backup.
+CREATE UNLOGGED TABLE changes (
+    xid    XID8        NOT NULL DEFAULT pg_current_xact_id(),
+    number BIGINT      GENERATED ALWAYS AS IDENTITY,
+    at     TIMESTAMPTZ NOT NULL DEFAULT now(),
+    body   TEXT        NOT NULL
+);
+CREATE INDEX changes_by_xid ON changes (xid);
+
+CREATE TABLE nodes (
+    id          TEXT        PRIMARY KEY,
+    url         TEXT        NOT NULL,
+    key_sha256  TEXT        NOT NULL,
+    alive_until TIMESTAMPTZ NOT NULL,
+    calls       TEXT        NOT NULL
+);
+
+CREATE TABLE holders (
+    executor   TEXT COLLATE "C" PRIMARY KEY,
+    epoch      BIGINT NOT NULL DEFAULT 0,
+    node       TEXT,
+    process    TEXT,
+    attempt    BIGINT NOT NULL DEFAULT 0,
+    presence   TEXT,
+    changed_at BIGINT
+);
+
+-- Advisory locks queue fairly and write nothing, whereas shared locks on a busy row could starve a takeover.
+CREATE FUNCTION hold_key(TEXT) RETURNS INTEGER LANGUAGE sql STABLE RETURN hashtext(current_schema() || ' ' || $1);
+CREATE FUNCTION holds(TEXT, BIGINT) RETURNS BOOLEAN LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock_shared(7297, hold_key($1));
+    RETURN EXISTS (SELECT FROM holders WHERE executor = $1 AND epoch = $2);
+END $$;

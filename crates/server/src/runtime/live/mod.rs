@@ -1,14 +1,19 @@
 //! What a session shows before it is stored: the model's draft and commands' output. It is one shared picture that
 //! readers copy from at their own pace, so a slow reader holds no queue.
 
+mod copy;
+
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use sayso_core::event::{Event, Record};
 use sayso_core::id::{MessageId, SessionId, ToolCallId, TurnId};
 use sayso_core::protocol::LIVE_OUTPUT_BYTES;
+use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
+use tokio::task::AbortHandle;
 
+pub use self::copy::Copied;
 use super::pace::Pace;
 
 #[derive(Debug, Default)]
@@ -18,9 +23,24 @@ pub struct Picture {
     pub draft: Option<Draft>,
     pub outputs: Vec<Output>,
     pub purged: bool,
+    /// The last event that any node is known to have stored.
+    stored: u64,
+    /// Whether the session is driven by another node.
+    is_copy: bool,
 }
 
-#[derive(Debug)]
+impl Picture {
+    /// The log is at least this long.
+    pub fn last_seq(&self) -> u64 {
+        self.seq.max(self.stored)
+    }
+
+    fn wipe(&mut self) {
+        (self.draft, self.outputs, self.is_copy) = (None, Vec::new(), false);
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Draft {
     pub turn_id: TurnId,
     pub message_id: MessageId,
@@ -29,7 +49,7 @@ pub struct Draft {
 }
 
 /// The tail of a running call's output.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Output {
     executor: String,
     pub turn_id: TurnId,
@@ -47,17 +67,27 @@ pub struct Channel {
     session_id: SessionId,
     picture: watch::Sender<Picture>,
     pace: Pace,
+    mirror: OnceLock<AbortHandle>,
 }
 
 impl Hub {
     pub fn channel(&self, session_id: &SessionId) -> Arc<Channel> {
         let mut channels = self.channels();
         channels.get(session_id).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let (picture, pace) = Default::default();
-            let channel = Arc::new(Channel { hub: self.clone(), session_id: session_id.clone(), picture, pace });
+            let (picture, pace, mirror) = Default::default();
+            let channel =
+                Arc::new(Channel { hub: self.clone(), session_id: session_id.clone(), picture, pace, mirror });
             channels.insert(session_id.clone(), Arc::downgrade(&channel));
             channel
         })
+    }
+
+    pub(super) fn existing(&self, session_id: &SessionId) -> Option<Arc<Channel>> {
+        self.channels().get(session_id).and_then(Weak::upgrade)
+    }
+
+    pub(super) fn all(&self) -> Vec<Arc<Channel>> {
+        self.channels().values().filter_map(Weak::upgrade).collect()
     }
 
     fn channels(&self) -> MutexGuard<'_, HashMap<SessionId, Weak<Channel>>> {
@@ -67,6 +97,7 @@ impl Hub {
 
 impl Drop for Channel {
     fn drop(&mut self) {
+        self.mirror.get().inspect(|task| task.abort());
         let mut channels = self.hub.channels();
         if channels.get(&self.session_id).is_some_and(|channel| channel.strong_count() == 0) {
             channels.remove(&self.session_id);
@@ -75,6 +106,10 @@ impl Drop for Channel {
 }
 
 impl Channel {
+    pub fn session_id(&self) -> &SessionId {
+        &self.session_id
+    }
+
     pub fn subscribe(&self) -> watch::Receiver<Picture> {
         self.picture.subscribe()
     }
@@ -83,9 +118,17 @@ impl Channel {
         self.picture.send_modify(|picture| picture.purged = true);
     }
 
+    pub(super) fn note_stored(&self, seq: u64) {
+        self.picture.send_if_modified(|picture| (seq > picture.last_seq()).then(|| picture.stored = seq).is_some());
+    }
+
     /// What has been stored leaves the picture in the same step, so no reader sees it twice.
     pub(super) fn publish(&self, seq: u64, records: &[Record]) {
         self.picture.send_modify(|picture| {
+            let has_missed_a_commit = picture.seq != 0 && picture.seq + records.len() as u64 != seq;
+            if picture.is_copy || has_missed_a_commit {
+                picture.wipe();
+            }
             picture.seq = seq;
             for record in records {
                 match &record.event {

@@ -1,0 +1,187 @@
+//! Repeats a request on the node that holds its executor. No route knows of this: a handler only fails with
+//! `Fault::Elsewhere`, before it has changed anything.
+//!
+//! If the holder fails on the way, the request goes to the next one. A POST is given an `Idempotency-Key` first, so
+//! it has its effect once however far the last holder came.
+
+use std::error::Error;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::{Body, HttpBody, to_bytes};
+use axum::extract::{Request, State};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use futures_util::stream;
+use sayso_core::api::Caller;
+use tokio::time::{Instant, sleep, timeout};
+
+use super::replay::Replay;
+use super::{CALLER_HEADER, FromNode, misdirected};
+use crate::chance;
+use crate::http::Shared;
+use crate::http::error::{ApiError, Result};
+use crate::http::input::accepts;
+use crate::runtime::cluster::{Cluster, Holder};
+use crate::store::cluster::Node;
+
+/// Longer than any takeover.
+const PATIENCE: Duration = Duration::from_secs(15);
+const RETRY: Duration = Duration::from_millis(200);
+/// How long a node whose lease has ended may pause in a reply. One that drains is still sending.
+const LAST_WORDS: Duration = Duration::from_secs(2);
+/// They concern one connection, or have been checked here.
+const NOT_PASSED_ON: [&str; 10] = [
+    "authorization",
+    "connection",
+    "content-length",
+    "cookie",
+    "expect",
+    "host",
+    "keep-alive",
+    "transfer-encoding",
+    "upgrade",
+    "x-api-key",
+];
+
+type Broken = Box<dyn Error + Send + Sync>;
+
+/// On a response: the request is for the holder of this executor.
+#[derive(Clone, Debug)]
+pub struct Elsewhere(pub String);
+
+pub async fn forward(State(app): Shared, request: Request, next: Next) -> Result<Response> {
+    let Some(cluster) = &app.runtime.cluster else { return Ok(next.run(request).await) };
+    if request.extensions().get::<FromNode>().is_some() {
+        let response = next.run(request).await;
+        return if response.extensions().get::<Elsewhere>().is_some() { Err(misdirected()) } else { Ok(response) };
+    }
+    let (parts, body) = request.into_parts();
+    let mut errand = Errand { cluster, parts, body: Replay::new(body), gives_up_at: None };
+    loop {
+        let response = next.clone().run(Request::from_parts(errand.parts.clone(), errand.body().await?)).await;
+        let Some(Elsewhere(executor)) = response.extensions().get() else { return Ok(response) };
+        match errand.take_to_holder(executor).await? {
+            // The repeat finds the first reply and opens the stream here, where it outlasts the holder.
+            Some(response) if response.status().is_success() && errand.wants_stream() => {
+                errand.bear(executor, "its reply is not stored")?
+            }
+            Some(response) => return Ok(response),
+            None => {}
+        }
+    }
+}
+
+struct Errand<'a> {
+    cluster: &'a Arc<Cluster>,
+    parts: Parts,
+    body: Replay,
+    gives_up_at: Option<Instant>,
+}
+
+impl Errand<'_> {
+    /// Gives nothing if this node has become the holder.
+    async fn take_to_holder(&mut self, executor: &str) -> Result<Option<Response>> {
+        if self.parts.method == Method::POST
+            && let Ok(key) = HeaderValue::try_from(chance::ids().fresh::<String>())
+        {
+            self.parts.headers.entry("idempotency-key").or_insert(key);
+        }
+        loop {
+            let holder = self.cluster.holder(executor);
+            let cause = match &holder {
+                Holder::Here { .. } => return self.bear(executor, "it keeps changing hands").map(|()| None),
+                Holder::Nobody => "no node holds it".to_owned(),
+                Holder::Peer { node, .. } => tokio::select! {
+                    sent = self.send(node, self.body().await?) => match sent {
+                        Ok(response) => return Ok(Some(response)),
+                        Err(cause) => format!("{}: {}", node.url, root_cause(&*cause)),
+                    },
+                    () = self.cluster.moved(executor, &holder) => format!("{} gave no answer", node.url),
+                },
+            };
+            self.bear(executor, &cause)?;
+            self.cluster.check_in_touch()?;
+            self.cluster.look_soon();
+            let _ = timeout(RETRY, self.cluster.moved(executor, &holder)).await;
+        }
+    }
+
+    /// Fails once setbacks have gone on for too long.
+    fn bear(&mut self, executor: &str, cause: &str) -> Result<()> {
+        if Instant::now() < *self.gives_up_at.get_or_insert_with(|| Instant::now() + PATIENCE) {
+            return Ok(());
+        }
+        tracing::warn!(executor, "the node that holds the executor is out of reach: {cause}");
+        let error = unreachable(&format!("the node that holds the executor `{executor}` is out of reach"));
+        Err(error.hint("try again; if it lasts, this node's log has the cause, and SAYSO_NODE_URL may be the cure"))
+    }
+
+    async fn body(&self) -> Result<Body> {
+        self.body.again().await.ok_or_else(|| unreachable("the request broke off between nodes").hint("send it again"))
+    }
+
+    fn wants_stream(&self) -> bool {
+        self.parts.method == Method::POST
+            && self.parts.uri.path().ends_with("/prompt")
+            && accepts(&self.parts.headers, "text/event-stream")
+    }
+
+    async fn send(&self, node: &Node, body: Body) -> std::result::Result<Response, Broken> {
+        let mut headers = passed_on(&self.parts.headers);
+        let caller = serde_json::to_vec(&self.parts.extensions.get::<Caller>())?;
+        headers.insert(CALLER_HEADER, HeaderValue::from_bytes(&caller)?);
+        if self.wants_stream() {
+            headers.remove(header::ACCEPT);
+        }
+        let body = match body.size_hint().exact() {
+            Some(_) => to_bytes(body, usize::MAX).await?.into(),
+            None => reqwest::Body::wrap_stream(body.into_data_stream()),
+        };
+        let path = self.parts.uri.path_and_query().map_or("/", |path| path.as_str());
+        let reply = self.cluster.call(node, self.parts.method.clone(), path).headers(headers).body(body).send().await?;
+        let (status, headers) = (reply.status(), passed_on(reply.headers()));
+        if status == StatusCode::MISDIRECTED_REQUEST {
+            return Err("it does not hold the executor, or is another node".into());
+        }
+        let body = match reply.content_length() {
+            Some(_) => reply.bytes().await?.into(),
+            None => relayed(self.cluster.clone(), node.clone(), reply),
+        };
+        Ok((status, headers, body).into_response())
+    }
+}
+
+/// Breaks off if the node freezes, so that the client is not left waiting.
+fn relayed(cluster: Arc<Cluster>, node: Node, reply: reqwest::Response) -> Body {
+    Body::from_stream(stream::try_unfold((cluster, node, reply), |(cluster, node, mut reply)| async move {
+        let silent = async {
+            cluster.lost(&node).await;
+            sleep(LAST_WORDS).await;
+        };
+        let chunk = tokio::select! {
+            chunk = reply.chunk() => chunk?,
+            () = silent => return Err(Broken::from("the node has gone silent")),
+        };
+        Ok(chunk.map(|chunk| (chunk, (cluster, node, reply))))
+    }))
+}
+
+fn passed_on(headers: &HeaderMap) -> HeaderMap {
+    let passes = |name: &str| !NOT_PASSED_ON.contains(&name) && !name.starts_with("sayso-");
+    headers
+        .iter()
+        .filter(|(name, _)| passes(name.as_str()))
+        .map(|(name, value)| (name.clone(), value.clone()))
+        .collect()
+}
+
+fn unreachable(message: &str) -> ApiError {
+    ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "node_unreachable", message).retry_after(1)
+}
+
+fn root_cause(fault: &(dyn Error + 'static)) -> String {
+    std::iter::successors(Some(fault), |fault| (*fault).source()).last().unwrap_or(fault).to_string()
+}
