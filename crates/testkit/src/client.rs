@@ -209,14 +209,22 @@ impl Call {
 
     /// Asks for an event stream, which must be granted.
     #[track_caller]
-    pub fn stream(mut self) -> EventStream {
+    pub fn stream(self) -> EventStream {
+        let start_line = self.start_line.clone();
+        match self.try_stream() {
+            Ok(stream) => stream,
+            Err(cause) => panic!("{start_line}: {cause}"),
+        }
+    }
+
+    pub fn try_stream(mut self) -> io::Result<EventStream> {
         self.headers.set_default("accept", "text/event-stream");
-        let (status, headers, reader) = self.open().expect("cannot open the stream");
+        let (status, headers, reader) = self.open()?;
         if !(200..300).contains(&status) {
             let body = Body::new(reader, &headers).into_bytes().unwrap_or_default();
-            panic!("{}: {status} {}", self.start_line, String::from_utf8_lossy(&body));
+            return Err(io::Error::other(format!("{status} {}", String::from_utf8_lossy(&body))));
         }
-        EventStream::new(headers, reader)
+        Ok(EventStream::new(headers, reader))
     }
 
     fn open(&mut self) -> io::Result<(u16, Headers, BufReader<TcpStream>)> {

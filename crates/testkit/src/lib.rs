@@ -16,6 +16,7 @@
 //! | see what the model was sent | [`Model`], [`ModelRequest`] |
 //! | set up, kill and restart | [`World`], [`WorldBuilder`] |
 //! | use PostgreSQL | [`Postgres`], [`WorldBuilder::on_postgres`]; `SAYSO_TEST_STORE=postgres` for every world |
+//! | run several nodes | [`Cluster`] |
 //! | call the API | [`Client`], which a `World` derefs to; [`Session`], [`Turn`], [`EventStream`] |
 //! | try a single call | [`World::shell`], [`World::run_call`] |
 //! | run Claude Code, Codex or opencode | [`RealAgent`], [`offline`] |
@@ -28,6 +29,7 @@
 
 mod cli;
 mod client;
+mod cluster;
 mod daemon;
 mod editor;
 mod executor;
@@ -50,6 +52,7 @@ pub use serde_json::{Value, json};
 
 pub use self::cli::{Cli, Output, Running};
 pub use self::client::{Call, Client, Response};
+pub use self::cluster::Cluster;
 pub use self::daemon::{is_alive, sayso_binary};
 pub use self::editor::Editor;
 pub use self::model::*;

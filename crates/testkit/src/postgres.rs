@@ -1,6 +1,7 @@
 //! A private PostgreSQL server on loopback, which a test can stop, crash, freeze and start again.
 
 use std::fs::{self, File};
+use std::net::SocketAddr;
 use std::os::unix::fs::chown;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -52,6 +53,15 @@ impl Postgres {
 
     pub fn url_of(&self, database: &str) -> String {
         format!("postgres://sayso:{POSTGRES_PASSWORD}@{}/{database}", self.port.address)
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.port.address
+    }
+
+    #[track_caller]
+    pub fn pid(&self) -> u32 {
+        self.server().as_ref().expect("PostgreSQL does not run").id()
     }
 
     /// The server's own folder.

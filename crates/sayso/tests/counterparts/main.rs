@@ -1,5 +1,6 @@
 //! Tests against other people's programs. `scripts/counterparts` installs those and runs this; a missing one fails.
 
+mod cluster;
 mod editors;
 mod far_executor;
 mod llama_server;
