@@ -161,6 +161,9 @@ pub enum Event {
         asking: Vec<ToolCallId>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         fill: Option<ContextUse>,
+        /// More names under which the executor notes what the agent does to the files.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        changes: Vec<ToolCallId>,
     },
     /// The run is over. Requests stay pending, and the turn may take another.
     AgentStopped {

@@ -130,6 +130,8 @@ pub enum Frame {
     Todos(Vec<Todo>),
     /// How full the agent's context is.
     Fill(ContextUse),
+    /// The agent works again with no reply to set it off, and what it does to the files is noted under this name.
+    Changes(ToolCallId),
     /// The agent has made a call, and may yet ask about it.
     Announced(Call),
     /// The agent waits for a reply.

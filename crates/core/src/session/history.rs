@@ -89,6 +89,7 @@ impl History {
             Event::Restored { restore, .. } if restore.files => self.file_rewinds.0.push((record.seq, restore.to_seq)),
             Event::ToolStarted { tool_call_id, .. } => self.changes.push((record.seq, tool_call_id.clone())),
             Event::AgentPrompted { run_id, .. } => self.changes.push((record.seq, run_id.as_call())),
+            Event::AgentHeard { changes, .. } => self.changes.extend(changes.iter().map(|id| (record.seq, id.clone()))),
             // An outside agent goes on after any reply, and what it does then is noted under that call.
             Event::ToolResult { tool_call_id, decided_by: Some(_), .. } => {
                 self.changes.extend(self.is_outside.then(|| (record.seq, tool_call_id.clone())));

@@ -39,8 +39,16 @@ pub struct Run {
     pub prompt: Vec<Words>,
     /// The number of the last frame that is in the log.
     pub heard: u64,
-    /// The calls that the agent waits to hear about, each with its reply once there is one.
-    pub(super) asking: Vec<(ToolCallId, Option<Reply>)>,
+    pub(super) asking: Vec<Asking>,
+}
+
+/// A call that the agent waits to hear about.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Asking {
+    pub id: ToolCallId,
+    reply: Option<Reply>,
+    /// A question or a plan that is settled. If the agent never gets the reply, the next one is told.
+    pub settled: Option<Arc<Interaction>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -51,14 +59,11 @@ pub enum Words {
 
 impl Run {
     pub fn reply(&self, id: &ToolCallId) -> Option<&Reply> {
-        self.asking.iter().find(|(asked, _)| asked == id)?.1.as_ref()
+        self.asking(id)?.reply.as_ref()
     }
 
-    /// The first reply stands: the result that follows an answer is no refusal.
-    fn set_reply(&mut self, id: &ToolCallId, reply: Reply) {
-        if let Some((_, slot)) = self.asking.iter_mut().find(|(asked, _)| asked == id) {
-            slot.get_or_insert(reply);
-        }
+    fn asking(&self, id: &ToolCallId) -> Option<&Asking> {
+        self.asking.iter().find(|asking| asking.id == *id)
     }
 }
 
@@ -74,7 +79,7 @@ impl State {
 
     /// Whether a live agent waits to hear about this call.
     pub(super) fn is_awaited(&self, id: &ToolCallId) -> bool {
-        self.outside.run.as_ref().is_some_and(|run| run.asking.iter().any(|(asked, _)| asked == id))
+        self.outside.run.as_ref().is_some_and(|run| run.asking(id).is_some())
     }
 
     /// The calls that were allowed for an agent that was gone before it heard.
@@ -105,7 +110,7 @@ impl State {
                 outside.runs_in_turn += 1;
                 self.background = Background::MayRun;
             }
-            Event::AgentHeard { frame, agent_session, asking, fill } => {
+            Event::AgentHeard { frame, agent_session, asking, fill, .. } => {
                 outside.session = agent_session.clone().or(outside.session.take());
                 outside.fill = fill.or(outside.fill);
                 self.hear_agent(*frame, asking);
@@ -117,8 +122,8 @@ impl State {
                 }
             }
             Event::InteractionResolved { interaction, .. } => outside.resolve(interaction),
-            Event::ToolStarted { tool_call_id, .. } => outside.set_reply(tool_call_id, Reply::Allow),
-            Event::ToolResult { tool_call_id, .. } => outside.set_reply(tool_call_id, Reply::Refuse),
+            Event::ToolStarted { tool_call_id, .. } => outside.set_reply(tool_call_id, Reply::Allow, None),
+            Event::ToolResult { tool_call_id, .. } => outside.set_reply(tool_call_id, Reply::Refuse, None),
             _ => {}
         }
     }
@@ -133,9 +138,9 @@ impl State {
                 }
                 Some(Phase::Started(_)) => Some(Reply::Allow),
                 Some(_) => None,
-                None => Some(run.reply(id).cloned().unwrap_or(Reply::Refuse)),
+                None => Some(Reply::Refuse),
             };
-            (id.clone(), reply)
+            run.asking(id).cloned().unwrap_or(Asking { id: id.clone(), reply, settled: None })
         };
         run.asking = asking.iter().map(&mut with_reply).collect();
         run.heard = frame;
@@ -163,8 +168,8 @@ impl State {
         if !is_parked || turn.calls.iter().any(|call| call.launch().is_some()) {
             effects.push(Effect::Converse(run.id.clone()));
         }
-        let replied = run.asking.iter().filter(|(_, reply)| reply.is_some());
-        effects.extend(replied.map(|(id, _)| Effect::Reply(run.id.clone(), id.clone())));
+        let replied = run.asking.iter().filter(|asking| asking.reply.is_some());
+        effects.extend(replied.map(|asking| Effect::Reply(run.id.clone(), asking.id.clone())));
         if !is_parked && run.heard > 0 && !self.outside.untold.is_empty() {
             effects.push(Effect::Interrupt(run.id.clone()));
         }
@@ -173,9 +178,11 @@ impl State {
 }
 
 impl Outside {
-    fn set_reply(&mut self, id: &ToolCallId, reply: Reply) {
-        if let Some(run) = &mut self.run {
-            run.set_reply(id, reply);
+    /// The first reply stands: the result that follows an answer is no refusal.
+    fn set_reply(&mut self, id: &ToolCallId, reply: Reply, settled: Option<&Interaction>) {
+        let mut all = self.run.iter_mut().flat_map(|run| &mut run.asking);
+        if let Some(asking) = all.find(|asking| asking.id == *id && asking.reply.is_none()) {
+            (asking.reply, asking.settled) = (Some(reply), settled.cloned().map(Arc::new));
         }
     }
 
@@ -190,7 +197,7 @@ impl Outside {
             _ => None,
         };
         if let Some((id, reply)) = interaction.tool_call_id.as_ref().zip(reply) {
-            self.set_reply(id, reply);
+            self.set_reply(id, reply, Some(interaction));
         }
     }
 

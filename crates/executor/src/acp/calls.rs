@@ -120,12 +120,6 @@ impl Run {
         self.calls.iter().any(|call| self.is_at_work(call))
     }
 
-    /// Of a call that began while the agent seemed only to wait.
-    pub fn id_of_work(&mut self) -> Option<ToolCallId> {
-        let index = self.calls.iter().position(|call| self.is_at_work(call))?;
-        Some(self.calls[index].started.last().cloned().unwrap_or_else(|| self.announce(index)))
-    }
-
     pub fn next_announcement(&self) -> Option<Instant> {
         self.calls.iter().filter_map(|call| call.due_at).min()
     }

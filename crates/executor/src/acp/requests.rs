@@ -175,9 +175,8 @@ impl Run {
     }
 
     /// The agent no longer wants a reply.
-    pub async fn withdraw(&mut self, rpc_id: &Value) {
+    pub fn withdraw(&mut self, rpc_id: &Value) {
         let Some(request) = self.requests.extract_if(.., |request| request.rpc_id == *rpc_id).next() else { return };
-        self.stretch.open(request.tool_call_id.clone()).await;
         self.turn_down(request);
     }
 

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use sayso_core::api::{ContextUse, Problem};
+use sayso_core::id::ToolCallId;
 use sayso_core::message::Usage;
 use sayso_core::outside::{Call, Ending, Frame, Order, Prompt};
 use sayso_core::text::first_line;
@@ -155,9 +156,9 @@ impl Run {
         self.outlet.set_parked(is_parked);
         if is_parked {
             self.stretch.close().await;
-        } else if !self.stretch.is_open()
-            && let Some(id) = self.id_of_work()
-        {
+        } else if !self.stretch.is_open() {
+            let id: ToolCallId = self.outlet.fresh_id();
+            self.outlet.push(Frame::Changes(id.clone()));
             self.stretch.open(id).await;
         }
     }
@@ -194,7 +195,7 @@ impl Run {
                 self.take_update(&params["update"])?
             }
             Incoming::Notification { method, params } if method == "$/cancel_request" => {
-                self.withdraw(&params["requestId"]).await;
+                self.withdraw(&params["requestId"]);
             }
             Incoming::Notification { .. } | Incoming::Response { .. } => {}
         }

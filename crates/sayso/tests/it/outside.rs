@@ -197,6 +197,26 @@ fn undo_takes_back_the_agents_files_and_leaves_the_persons_and_the_history() {
 }
 
 #[test]
+fn undo_covers_a_call_that_began_while_another_waited() {
+    let stage = Stage::new();
+    let (turn, mut agent) = stage.begin("go");
+    agent.ask_to_run("a", "make a");
+    turn.wait_for_request();
+    agent.update("tool_call", json!({"toolCallId": "b", "kind": "execute", "status": "in_progress"}));
+    agent.sync();
+    stage.write("before asking", "");
+    agent.ask(command("b", "make b"));
+    stage.approve(&turn.wait_for_requests(2)[1]);
+    agent.verdict();
+    stage.write("after asking", "");
+    agent.complete("b", "");
+    agent.end("done");
+    turn.wait_for_answer();
+    stage.cli(&["undo"]).run().ok();
+    assert!(!stage.exists("before asking") && !stage.exists("after asking"));
+}
+
+#[test]
 fn a_fork_is_given_a_recap_of_the_conversation() {
     let stage = Stage::new();
     let (turn, agent) = stage.begin("the word is plum");

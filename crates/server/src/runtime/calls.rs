@@ -25,11 +25,15 @@ impl Runtime {
     }
 
     pub(super) fn call_finished(self: &Arc<Self>, executor: &str, call: CallRef, mut result: ToolResult) {
+        self.make_storable(&mut result);
+        self.report_from(executor, call.clone(), Input::Finished { tool_call_id: call.tool_call_id, result });
+    }
+
+    pub(super) fn make_storable(&self, result: &mut ToolResult) {
         self.redact(&mut result.output);
         if result.output.len() > 2 * STORED_OUTPUT_BYTES {
             (result.output, result.truncated) = (head_and_tail(&result.output, STORED_OUTPUT_BYTES).into_owned(), true);
         }
-        self.report_from(executor, call.clone(), Input::Finished { tool_call_id: call.tool_call_id, result });
     }
 
     fn report_from(self: &Arc<Self>, executor: &str, call: CallRef, input: Input) {

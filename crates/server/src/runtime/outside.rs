@@ -1,6 +1,7 @@
 //! Carries an outside agent's runs to its executor, and what they give back to the session's driver.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use sayso_core::api::Problem;
@@ -18,6 +19,8 @@ use super::mcp::Offered;
 use super::{Message, Report, Runtime};
 
 const RECAP_BYTES: usize = 64 * 1024;
+/// An executor ends a message well before this.
+const MAX_DRAFT_BYTES: usize = 4 * 1024 * 1024;
 const LAST_WORDS_BYTES: usize = 200;
 
 /// Where the live text of each run goes, by its executor's name: an executor is believed only about its own.
@@ -27,6 +30,7 @@ pub(super) struct Listeners(Mutex<HashMap<(String, RunRef), Arc<Listener>>>);
 struct Listener {
     turn_id: TurnId,
     channel: Arc<Channel>,
+    draft_bytes: AtomicUsize,
 }
 
 /// Keeps a listener in its place, unless a later one has taken it.
@@ -63,7 +67,8 @@ pub(super) fn converse(
     link: &Arc<Link>,
 ) -> Option<impl Future<Output = ()> + Send + use<>> {
     let (run, named) = run_on(state, link)?;
-    let listener = Arc::new(Listener { turn_id: state.turn_id()?.clone(), channel: channel.clone() });
+    let listener =
+        Arc::new(Listener { turn_id: state.turn_id()?.clone(), channel: channel.clone(), draft_bytes: 0.into() });
     let key = (link.name.clone(), named.clone());
     runtime.listeners.all().insert(key.clone(), listener.clone());
     let listening = Listening(runtime.clone(), key, listener);
@@ -189,6 +194,10 @@ impl Runtime {
                 let Some(listener) = self.listeners.all().get(&(executor.to_owned(), run)).cloned() else { return };
                 if from_start {
                     listener.channel.open_draft(&listener.turn_id, &message_id);
+                    listener.draft_bytes.store(0, Ordering::Relaxed);
+                }
+                if listener.draft_bytes.fetch_add(text.len() + thinking.len(), Ordering::Relaxed) > MAX_DRAFT_BYTES {
+                    return;
                 }
                 [&mut text, &mut thinking].into_iter().for_each(|text| self.redact(text));
                 return listener.channel.extend_draft(&message_id, &text, &thinking);
@@ -202,9 +211,9 @@ impl Runtime {
     fn redact_frame(&self, frame: &mut Frame) {
         match frame {
             Frame::Said { text, thinking, .. } => [text, thinking].into_iter().for_each(|text| self.redact(text)),
-            Frame::Finished { result, .. } => self.redact(&mut result.output),
+            Frame::Finished { result, .. } => self.make_storable(result),
             Frame::Warning(problem) | Frame::Ended(Ending::Failed { problem }) => self.redact(&mut problem.message),
-            Frame::Opened { .. } | Frame::Todos(_) | Frame::Fill(_) | Frame::Ended(_) => {}
+            Frame::Opened { .. } | Frame::Todos(_) | Frame::Fill(_) | Frame::Changes(_) | Frame::Ended(_) => {}
             Frame::Announced(_) | Frame::Asks(_) | Frame::Replied(_) | Frame::Runs(_) => {}
         }
     }

@@ -202,7 +202,7 @@ fn check_count(questions: &[Question], answers: &[Vec<String>]) -> Result<(), Re
     Ok(())
 }
 
-fn pair_up(questions: &[Question], answers: &[Vec<String>]) -> Result<String, Refusal> {
+pub(super) fn pair_up(questions: &[Question], answers: &[Vec<String>]) -> Result<String, Refusal> {
     check_count(questions, answers)?;
     let pairs = questions.iter().zip(answers).enumerate().map(|(index, (question, answer))| {
         if answer.iter().all(|text| text.trim().is_empty()) && !question.multi_select {

@@ -56,6 +56,7 @@ impl Decided {
 
 pub(super) fn decide_alone(state: &State, input: Input, around: &mut Surroundings) -> Result<Decided, Refusal> {
     let mut commit = Commit { state: state.clone(), records: Vec::new(), decisions: Vec::new(), around };
+    commit.give_up_lost_run();
     commit.expire_requests();
     commit.take(input)?;
     commit.advance();

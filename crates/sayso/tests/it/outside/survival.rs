@@ -207,3 +207,19 @@ fn an_agent_is_not_unloaded_while_one_of_its_calls_runs() {
     assert_eq!(busy.try_read(), None);
     assert_eq!(turn.wait_for_event("tool_result")["outcome"], "ok");
 }
+
+#[test]
+fn the_answer_to_a_question_reaches_an_agent_that_was_lost_unnoticed() {
+    let mut stage = Stage::new();
+    let (turn, mut agent) = stage.begin("go");
+    let questions = json!([{"question": "Which colour?", "options": [{"label": "Red"}]}]);
+    agent.ask(json!({"toolCallId": "a", "kind": "think", "rawInput": {"questions": questions}}));
+    let request = turn.wait_for_request();
+    stage.kill_daemon();
+    stage.kill_executor();
+    stage.start_daemon_with(&["--no-executor"]);
+    stage.answer(&request, json!({"answers": [["Red"]]}));
+    stage.session.wait_for("waiting_for", "executor");
+    stage.restart_daemon();
+    assert!(stage.agent().told().contains("Q: Which colour?\nA: Red"));
+}

@@ -11,6 +11,8 @@ use crate::outside::{self, Ending, Frame};
 use crate::session::turn::Phase;
 use crate::tool::{Outcome, ToolResult};
 
+/// More than an executor lets an agent have, so only a broken executor meets it.
+const MAX_OPEN_CALLS: usize = 2000;
 const ANOTHER_CALL: &str = "It did not run: the agent asked for something else in its place.";
 
 /// What a batch leaves for its `AgentHeard`.
@@ -19,6 +21,7 @@ struct Gist {
     agent_session: Option<String>,
     asking: Vec<ToolCallId>,
     fill: Option<ContextUse>,
+    changes: Vec<ToolCallId>,
     ending: Option<Ending>,
 }
 
@@ -27,7 +30,7 @@ impl Commit<'_> {
         let Some(run) = self.state.outside.run.as_ref().filter(|run| run.id == *run_id) else { return };
         // Frames that were acknowledged are missing here, so this log is older than the one that took them.
         let Some(known) = (run.heard + 1).checked_sub(first) else { return self.lose_run(run_id) };
-        let mut gist = Gist { asking: run.asking.iter().map(|(id, _)| id.clone()).collect(), ..Gist::default() };
+        let mut gist = Gist { asking: run.asking.iter().map(|asking| asking.id.clone()).collect(), ..Gist::default() };
         let (before, mut frame) = (run.heard, run.heard);
         for next in frames.into_iter().skip(known as usize) {
             if gist.ending.is_none() {
@@ -35,9 +38,9 @@ impl Commit<'_> {
                 self.hear_frame(next, &mut gist);
             }
         }
-        let Gist { agent_session, asking, fill, ending } = gist;
+        let Gist { agent_session, asking, fill, changes, ending } = gist;
         if frame > before {
-            self.emit(Event::AgentHeard { frame, agent_session, asking, fill });
+            self.emit(Event::AgentHeard { frame, agent_session, asking, fill, changes });
         }
         if let Some((by, _)) = self.state.turn.as_ref().and_then(|turn| turn.cancelling.clone()) {
             self.cancel_unstarted(super::super::cancel::NEVER_STARTED, &by);
@@ -62,6 +65,7 @@ impl Commit<'_> {
             Frame::Said { message_id, text, thinking, usage } => self.agent_says(message_id, text, thinking, usage),
             Frame::Todos(todos) => self.emit(Event::TodosChanged { todos }),
             Frame::Fill(fill) => gist.fill = Some(fill),
+            Frame::Changes(id) => gist.changes.push(id),
             Frame::Announced(call) => self.announce(call),
             Frame::Asks(call) => {
                 gist.asking.retain(|id| *id != call.tool_call_id);
@@ -92,7 +96,7 @@ impl Commit<'_> {
     }
 
     fn announce(&mut self, outside::Call { tool_call_id, tool, input }: outside::Call) {
-        if self.state.call(&tool_call_id).is_none() {
+        if self.state.call(&tool_call_id).is_none() && self.state.calls().len() < MAX_OPEN_CALLS {
             let input = if is_too_deep(&input) { input.to_string().into() } else { input };
             self.emit(Event::ToolCall { tool_call_id, tool, input });
         }

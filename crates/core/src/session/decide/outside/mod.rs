@@ -68,8 +68,9 @@ impl Commit<'_> {
         self.emit(Event::AgentPrompted { run_id, incarnation });
     }
 
-    /// Only the incarnation that a run was sent to knows what became of it.
-    fn give_up_lost_run(&mut self) {
+    /// Only the incarnation that a run was sent to knows what became of it. This comes before any input too, so that
+    /// no answer is spent on an agent that is gone.
+    pub(super) fn give_up_lost_run(&mut self) {
         let (Some(run), Some(turn)) = (&self.state.outside.run, &self.state.turn) else { return };
         let executor = self.around.executor.as_ref();
         let is_lost = match &turn.cancelling {
@@ -85,6 +86,7 @@ impl Commit<'_> {
     pub(super) fn lose_run(&mut self, run_id: &RunId) {
         if self.state.outside.run.as_ref().is_some_and(|run| run.id == *run_id) {
             self.give_up_calls(|phase| matches!(phase, Phase::Announced | Phase::Started(_)));
+            self.tell_unheard_answers();
             self.emit(Event::AgentStopped { ending: Ending::Lost });
         }
     }
@@ -92,7 +94,8 @@ impl Commit<'_> {
     /// The executor has told of every reply that the agent got, so an allowed call that is still open never ran.
     fn end_run(&mut self, ending: Ending) {
         self.give_up_calls(|phase| *phase == Phase::Announced);
-        let is_waiting = self.state.calls().iter().any(|call| self.state.is_awaited(&call.id));
+        let is_waiting = self.state.outside.run.as_ref().is_some_and(|run| !run.asking.is_empty());
+        self.tell_unheard_answers();
         if matches!(ending, Ending::Done | Ending::Limit { .. }) {
             while let Some(call) = self.state.calls().iter().find(|call| self.state.is_awaited(&call.id)).cloned() {
                 self.drop_call(&call, WITHDRAWN, DeciderKind::Agent);

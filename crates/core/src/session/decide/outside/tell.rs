@@ -1,10 +1,11 @@
 //! What Sayso tells an outside agent. A reply to its request can say only yes or no, so all else is a note, which
 //! goes with the next prompt.
 
+use super::super::answer::pair_up;
 use super::Commit;
 use crate::event::{Event, Topic};
 use crate::id::ToolCallId;
-use crate::interaction::{DecidedBy, DeciderKind};
+use crate::interaction::{DecidedBy, DeciderKind, Request};
 use crate::outside::Ending;
 use crate::session::turn::Call;
 use crate::text::head_and_tail;
@@ -15,6 +16,7 @@ const RESTARTED: &str = "Your process was stopped in the middle of this turn, an
                          history says that a call was then refused or interrupted, that was not the user's doing. \
                          Go on with the task.";
 const INTERRUPTED: &str = "You were interrupted only so that you could hear this. Go on with the task in its light.";
+const PLAN_APPROVED: &str = "The user approved your plan. Carry it out.";
 const PLAN_MODE_ON: &str = "Plan mode is on: change nothing, and put a plan to the user for approval.";
 const PLAN_MODE_OFF: &str = "Plan mode is off: you may make changes.";
 const DENIED_BY_PLAN_MODE: &str = "Denied: plan mode is read-only. Put a plan to the user first.";
@@ -39,6 +41,21 @@ impl Commit<'_> {
         }
         let is_by_plan_mode = by.kind == DeciderKind::Policy && by.rule.as_deref() == Some("plan_mode");
         self.tell_of_call(&call, if is_by_plan_mode { DENIED_BY_PLAN_MODE } else { output });
+    }
+
+    /// At the end of a run: the answers that were meant to go as replies, and may not have.
+    pub(super) fn tell_unheard_answers(&mut self) {
+        let asking = self.state.outside.run.iter().flat_map(|run| &run.asking);
+        for settled in asking.filter_map(|asking| asking.settled.clone()).collect::<Vec<_>>() {
+            let answers = settled.response.as_ref().and_then(|answer| answer.answers.as_deref()).unwrap_or_default();
+            let told = match &settled.request {
+                Request::Question { questions } => {
+                    format!("The user answered.\n{}", pair_up(questions, answers).unwrap_or_default())
+                }
+                Request::PlanApproval { .. } | Request::Permission(_) => PLAN_APPROVED.to_owned(),
+            };
+            self.note(Topic::Approval, told);
+        }
     }
 
     pub(super) fn tell_of_call(&mut self, call: &Call, what: &str) {
