@@ -40,11 +40,13 @@ pub struct DecisionQuery {
     pub person: Option<String>,
     pub tool: Option<String>,
     pub allowed: Option<bool>,
+    /// Lists the newest first.
+    pub newest_first: Option<bool>,
     pub limit: Option<u32>,
     pub cursor: Option<String>,
 }
 
-/// Oldest first.
+/// Oldest first, unless `newest_first` was asked for.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct DecisionList {
     pub decisions: Vec<Decision>,

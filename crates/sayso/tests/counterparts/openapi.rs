@@ -61,6 +61,7 @@ fn work_through_a_session(world: &World, api: &mut Recorder) -> Session {
     let mut events = session.stream();
     let prompted = api.call("POST", &session.path("/prompt"), json!({"prompt": "go"}), 202);
     let turn = session.turn_by_id(text(&prompted["turn_id"]));
+    api.get(&session.path("/images?seq=1"));
     api.streamed("/events", vec![world.stream("/events").next_event()]);
 
     let answers =

@@ -184,6 +184,7 @@ fn the_log_can_be_filtered() {
         ("person=bea", &[5]),
         ("tool=read_file", &[0]),
         ("allowed=false&limit=1", &[2, 5]),
+        ("newest_first=true&limit=4", &[5, 4, 3, 2, 1, 0]),
         (&format!("since={since}"), &from_then),
         ("since=2999-01-01T00:00:00Z", &[]),
         (&format!("session_id={}", world.session().id), &[0, 1, 2, 3, 4, 5]),

@@ -110,6 +110,13 @@ fn a_prompts_picture_reaches_the_model_and_a_bad_one_is_refused_first() {
     let turn = world.session().turn_by_id(text(&send("image/png", PIXEL).expect(202)["turn_id"]));
     turn.wait_for_answer();
     assert_eq!(turn.events_of("user_message")[0]["images"], json!([{"media_type": "image/png", "bytes": 70}]));
+    let images_at = |seq: &Value| world.get(&world.session().path(&format!("/images?seq={seq}")));
+    let kept = images_at(&turn.events_of("user_message")[0]["seq"]).ok();
+    assert_eq!(kept["images"], json!([{"media_type": "image/png", "data": PIXEL}]));
+    assert_eq!(images_at(&json!(1)).ok()["images"], json!([]));
+    for missing in [0, 9999, u64::MAX] {
+        assert_eq!(images_at(&json!(missing)).status, 404, "{missing}");
+    }
     assert!(world.model.requests()[0].body.to_string().contains(PIXEL));
 }
 

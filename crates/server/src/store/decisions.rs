@@ -20,6 +20,9 @@ impl Store {
             .and("person = ?", query.person)
             .and("tool = ?", query.tool)
             .and("allowed = ?", query.allowed);
+        if query.newest_first == Some(true) {
+            return self.read(move |sql| select.newest_first(sql, "number", page, read)).await;
+        }
         self.read(move |sql| select.oldest_first(sql, "number", page, read)).await
     }
 }

@@ -10,6 +10,7 @@ mod executors;
 mod extensions;
 mod folder;
 mod fork;
+mod images;
 mod interactions;
 mod models;
 mod new_session;
@@ -71,6 +72,7 @@ pub fn guarded() -> OpenApiRouter<Arc<App>> {
         .routes(routes!(pairing::create_pairing))
         .merge(notify::routes())
         .merge(review::routes())
+        .merge(images::routes())
         .merge(workspaces::routes())
         .merge(executors::routes())
         .merge(extensions::routes())

@@ -1,0 +1,56 @@
+//! Gives the pictures of an event. Events only describe theirs, so that streams stay small.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::State;
+use sayso_core::api::Session;
+use sayso_core::event::Event;
+use sayso_core::message::Image;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::http::access::{Allowed, ToRead};
+use crate::http::error::{ApiError, Result};
+use crate::http::input::Query;
+use crate::http::{App, Shared};
+use crate::store::Span;
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct ImageQuery {
+    /// The `seq` of an event.
+    seq: u64,
+}
+
+#[derive(Serialize, ToSchema)]
+struct ImageList {
+    images: Vec<Image>,
+}
+
+pub fn routes() -> OpenApiRouter<Arc<App>> {
+    OpenApiRouter::new().routes(routes!(list_images))
+}
+
+/// Gives the images of a `user_message` or a `tool_result`.
+#[utoipa::path(get, path = "/sessions/{id}/images", params(ImageQuery), responses((status = 200, description = "In the event's order.", body = ImageList)))]
+async fn list_images(
+    State(app): Shared,
+    allowed: Allowed<ToRead, Session>,
+    Query(ImageQuery { seq }): Query<ImageQuery>,
+) -> Result<Json<ImageList>> {
+    if !(1..=allowed.thing.last_seq).contains(&seq) {
+        return Err(ApiError::not_found("event", seq));
+    }
+    let span = Span { before: seq + 1, ..Span::after(seq - 1) };
+    let (mut records, _) = app.runtime.store.records(&allowed.thing.session_id, span).await?;
+    let images = match records.pop().map(|record| record.event) {
+        Some(Event::UserMessage { images, .. }) => images,
+        Some(Event::ToolResult { result, .. }) => result.images,
+        _ => Vec::new(),
+    };
+    Ok(Json(ImageList { images }))
+}
