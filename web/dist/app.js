@@ -1,4 +1,4 @@
-import { $ as FilePen, A as ShieldCheck, B as ListTodo, C as Undo2, Ct as $, D as SquarePen, E as SquareTerminal, F as Plus, G as ImagePlus, H as Info, I as Pencil, J as GitFork, K as Globe, L as MessagesSquare, M as Search, N as ScrollText, O as SlidersHorizontal, P as Plug, Q as FilePlus, R as MessageSquare, S as Wallet, St as Archive, T as Square, Tt as k, U as Inbox$1, V as ListChecks, W as Image, X as Folder$1, Y as GitBranch, Z as FileText, _ as s, _t as Bot, a as useSignal, at as Compass, b as Wrench, bt as ArrowUp, c as p, ct as CircleQuestionMark, d as createClient, dt as CircleCheck, et as FileDiff, f as A, ft as ChevronRight, g as j, gt as Brain, h as d, ht as CheckCheck, i as useComputed, it as Copy, j as Settings, k as ShieldQuestionMark, l as x, lt as CircleExclamationPoint, m as b, mt as Check, n as _$1, nt as Ellipsis, o as f, ot as ClockExclamationPoint, p as _, pt as ChevronLeft, q as GitPullRequestArrow, r as a, rt as Download, s as n, st as Circle, t as createParser, tt as FileCheck, u as y, ut as CircleDot, v as y$1, vt as BookOpen, w as TriangleExclamationPoint, wt as J, x as WifiOff, xt as ArrowDown, y as X, yt as Ban, z as MessageSquareReply } from "./vendor.js";
+import { $ as GitBranch, A as ShieldQuestionMark, At as k, B as Pencil, C as Undo2, Ct as Bell, D as SquarePen, Dt as Archive, E as SquareTerminal, Et as ArrowDown, F as ScrollText, G as ListChecks, H as MessageSquare, I as Scale, J as Inbox$1, K as KeyRound, L as QrCode, M as Settings$1, N as Server, O as Smartphone, Ot as $, P as Search, Q as GitFork, R as Plug, S as Wallet, St as BookOpen, T as Square, Tt as ArrowUp, U as MessageSquareReply, V as MessagesSquare, W as ListTodo, X as Globe, Y as ImagePlus, Z as GitPullRequestArrow, _ as s, _t as ChevronLeft, a as useSignal, at as FileCheck, b as Wrench, bt as Brain, c as p, ct as Copy, d as createClient, dt as Circle, et as Folder$1, f as A, ft as CircleQuestionMark, g as j, gt as ChevronRight, h as d, ht as CircleCheck, i as useComputed, it as FileDiff, j as ShieldCheck, k as SlidersHorizontal, kt as J, l as x, lt as Compass, m as b, mt as CircleDot, n as _$1, nt as FilePlus, o as f, ot as Ellipsis, p as _, pt as CircleExclamationPoint, q as Info, r as a, rt as FilePen, s as n, st as Download, t as createParser, tt as FileText, u as y, ut as ClockExclamationPoint, v as y$1, vt as Check, w as TriangleExclamationPoint, wt as Ban, x as WifiOff, xt as Bot, y as X, yt as CheckCheck, z as Plus } from "./vendor.js";
 var NAMESPACE = `sayso:${new URL(".", location.href).pathname}`;
 var known = new Map();
 function stored(name, empty) {
@@ -86,18 +86,21 @@ async function body(call) {
 function at(id) {
 	return { params: { path: { id } } };
 }
-async function allPages(get, itemsOf) {
+async function upTo(most, get, itemsOf) {
 	const items = [];
 	let cursor;
 	do {
 		const page = await body(get({
-			limit: 1e3,
+			limit: Math.min(1e3, most - items.length),
 			cursor
 		}));
 		items.push(...itemsOf(page));
 		cursor = page.next_cursor ?? void 0;
-	} while (cursor);
+	} while (cursor && items.length < most);
 	return items;
+}
+function allPages(get, itemsOf) {
+	return upTo(Number.POSITIVE_INFINITY, get, itemsOf);
 }
 async function eventsBefore(id, limit, before = Number.MAX_SAFE_INTEGER) {
 	const params = {
@@ -111,105 +114,6 @@ async function eventsBefore(id, limit, before = Number.MAX_SAFE_INTEGER) {
 }
 function randomId() {
 	return Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(36)).join("-");
-}
-var hash = y(location.hash);
-addEventListener("hashchange", () => {
-	hash.value = location.hash;
-});
-var route = p(() => /^#\/[\w/-]*$/.test(hash.value) ? hash.value.split("/").slice(1) : []);
-function go(to) {
-	location.hash = to;
-}
-function redirect(to) {
-	history.replaceState(null, "", to);
-	hash.value = location.hash;
-}
-var caller = stored("caller", null);
-var isAdmin = p(() => caller.value?.role === "admin");
-var mayWork = p(() => isAdmin.value || caller.value?.role === "member");
-var mayAnswer = p(() => mayWork.value || caller.value?.role === "approver");
-var pairing = y("none");
-async function pairFromLink() {
-	const fragment = new URLSearchParams(location.hash.slice(1));
-	const code = fragment.get("pair");
-	if (code === null) return;
-	redirect(`#${fragment.get("next")?.replace(/^#/, "") ?? "/inbox"}`);
-	pairing.value = "busy";
-	try {
-		if (!(token.value !== null && await api.GET("/whoami").then(Boolean, () => false))) await pair(code);
-		pairing.value = "none";
-	} catch (error) {
-		pairing.value = error;
-	}
-}
-async function signIn(text) {
-	const code = /[#&]pair=([^&]+)/.exec(text)?.[1];
-	if (code) return pair(code);
-	if (!/^[ -~]+$/.test(text)) throw new Error("that is neither a pairing code nor a token");
-	if (!(text.length < 24)) return adopt(text);
-	await pair(text).catch((error) => adopt(text).catch(() => Promise.reject(error)));
-}
-async function pair(code) {
-	await adopt((await (await fetchRaw("/pair", {
-		method: "POST",
-		body: JSON.stringify({
-			code,
-			name: deviceName()
-		}),
-		headers: { authorization: "" }
-	})).json()).token);
-}
-async function adopt(secret) {
-	const who = await body(api.GET("/whoami", { headers: { authorization: `Bearer ${secret}` } }));
-	if (who.role === "executor") throw new ApiError(403, {
-		code: "forbidden",
-		message: "an executor's token cannot sign in",
-		hint: "pair this device with `sayso pair`"
-	});
-	caller.value = who;
-	token.value = secret;
-}
-function deviceName() {
-	const first = (names) => names.find((name) => navigator.userAgent.includes(name));
-	const browser = first([
-		"Firefox",
-		"Edg",
-		"Chrome",
-		"Safari"
-	])?.replace("Edg", "Edge") ?? "A browser";
-	const system = first([
-		"iPhone",
-		"iPad",
-		"Android",
-		"Mac",
-		"Windows",
-		"Linux"
-	]);
-	return system ? `${browser} on ${system}` : browser;
-}
-var hasShortcuts = stored("shortcuts", true);
-function useKeys(keys, isActive = true) {
-	const latest = _(keys);
-	latest.current = keys;
-	d(() => {
-		if (!isActive) return;
-		const press = (event) => {
-			const action = latest.current[event.key];
-			if (!action || !isShortcut(event)) return;
-			event.preventDefault();
-			action();
-		};
-		document.addEventListener("keydown", press);
-		return () => document.removeEventListener("keydown", press);
-	}, [isActive]);
-}
-function isShortcut(event) {
-	const isTyping = event.target instanceof Element && event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
-	const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.defaultPrevented);
-	return hasShortcuts.peek() && isPlain && !isTyping && !document.querySelector("dialog[open]");
-}
-function isSubmitKey(event) {
-	return event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.isComposing;
 }
 var MISSED_LOOKED_UP = 20;
 var sessions = y(new Map());
@@ -268,14 +172,23 @@ function forgetSession(id) {
 	keep$1(sessions, ({ session_id }) => session_id !== id);
 	keep$1(interactions, ({ session_id }) => session_id !== id);
 }
+function forgetAll() {
+	interactions.value = new Map();
+	sessions.value = new Map();
+	executors.value = new Map();
+	unlisted.value = {
+		interactions: 0,
+		sessions: 0
+	};
+	epoch.value = 0;
+}
 function replaceAll(snapshot) {
 	const listed = new Set(snapshot.interactions.map(({ interaction_id }) => interaction_id));
 	const lookedUp = pending.peek().filter(({ interaction_id }) => !listed.has(interaction_id)).slice(0, MISSED_LOOKED_UP);
-	const resolved = [...interactions.peek().values()].filter(({ status }) => status !== "pending");
 	const all = [
-		...snapshot.interactions,
+		...[...interactions.peek().values()].filter(({ status }) => status !== "pending").slice(-200),
 		...lookedUp,
-		...resolved.slice(-200)
+		...snapshot.interactions
 	];
 	interactions.value = new Map(all.map((interaction) => [interaction.interaction_id, interaction]));
 	sessions.value = new Map(snapshot.sessions.map((session) => [session.session_id, session]));
@@ -296,6 +209,159 @@ function put(map, key, value) {
 }
 function keep$1(map, isKept) {
 	map.value = new Map([...map.peek()].filter(([, value]) => isKept(value)));
+}
+function pushObstacle() {
+	if (!isSecureContext) return "Browsers allow notifications only over HTTPS or on localhost.";
+	if (!("PushManager" in window)) return "This browser has no push. On an iPhone, add Sayso to the Home Screen first.";
+	if (Notification.permission === "denied") return "Notifications are blocked in this browser’s settings for this site.";
+}
+async function registration() {
+	return navigator.serviceWorker?.getRegistration();
+}
+async function subscription() {
+	return (await registration())?.pushManager?.getSubscription();
+}
+async function isPushOn() {
+	return Boolean(await subscription()) && (await body(api.GET("/push"))).subscribed;
+}
+async function turnPushOn() {
+	if (await Notification.requestPermission() !== "granted") throw new Error("the browser did not allow notifications");
+	const { public_key } = await body(api.GET("/push"));
+	await dropSubscription();
+	const { pushManager } = await navigator.serviceWorker.ready;
+	const made = await pushManager.subscribe({
+		userVisibleOnly: true,
+		applicationServerKey: public_key
+	});
+	await api.PUT("/push/subscription", { body: made.toJSON() });
+}
+async function turnPushOff() {
+	await api.DELETE("/push/subscription");
+	await dropSubscription();
+}
+async function dropSubscription() {
+	await (await subscription())?.unsubscribe();
+}
+async function testPush() {
+	const { error } = await body(api.POST("/push/test"));
+	if (error) throw new Error(error);
+}
+function followInBadges() {
+	return x(() => {
+		const known = interactions.value;
+		navigator.setAppBadge?.(pendingCount.value).catch(() => {});
+		const tidy = async () => {
+			for (const notification of await (await registration())?.getNotifications() ?? []) {
+				const status = known.get(notification.tag)?.status;
+				if (status && status !== "pending") notification.close();
+			}
+		};
+		tidy().catch(() => {});
+	});
+}
+var hash = y(location.hash);
+addEventListener("hashchange", () => {
+	hash.value = location.hash;
+});
+var route = p(() => /^#\/[\w/-]*$/.test(hash.value) ? hash.value.split("/").slice(1) : []);
+function go(to) {
+	location.hash = to;
+}
+function redirect(to) {
+	history.replaceState(null, "", to);
+	hash.value = location.hash;
+}
+var caller = stored("caller", null);
+var isPaired = stored("paired", false);
+var isAdmin = p(() => caller.value?.role === "admin");
+var mayWork = p(() => isAdmin.value || caller.value?.role === "member");
+var mayAnswer = p(() => mayWork.value || caller.value?.role === "approver");
+var pairing = y("none");
+async function pairFromLink() {
+	const fragment = new URLSearchParams(location.hash.slice(1));
+	const code = fragment.get("pair");
+	if (code === null) return;
+	redirect(`#${fragment.get("next")?.replace(/^#/, "") ?? "/inbox"}`);
+	pairing.value = "busy";
+	try {
+		if (!(token.value !== null && await api.GET("/whoami").then(Boolean, () => false))) await pair(code);
+		pairing.value = "none";
+	} catch (error) {
+		pairing.value = error;
+	}
+}
+async function signIn(text) {
+	const code = /[#&]pair=([^&]+)/.exec(text)?.[1];
+	if (code) return pair(code);
+	if (!/^[ -~]+$/.test(text)) throw new Error("that is neither a pairing code nor a token");
+	if (!(text.length < 24)) return adopt(text);
+	await pair(text).catch((error) => adopt(text).catch(() => Promise.reject(error)));
+}
+async function pair(code) {
+	await adopt((await body(api.POST("/pair", { body: {
+		code,
+		name: deviceName()
+	} }))).token ?? "");
+	isPaired.value = true;
+}
+async function adopt(secret) {
+	const who = await body(api.GET("/whoami", { headers: { authorization: `Bearer ${secret}` } }));
+	if (who.role === "executor") throw new ApiError(403, {
+		code: "forbidden",
+		message: "an executor's token cannot sign in",
+		hint: "pair this device with `sayso pair`"
+	});
+	caller.value = who;
+	isPaired.value = false;
+	token.value = secret;
+}
+async function signOut() {
+	const id = caller.value?.token_id;
+	await Promise.allSettled([dropSubscription(), isPaired.value && id && api.DELETE("/tokens/{id}", at(id))]);
+	caller.value = null;
+	token.value = null;
+}
+function deviceName() {
+	const first = (names) => names.find((name) => navigator.userAgent.includes(name));
+	const browser = first([
+		"Firefox",
+		"Edg",
+		"Chrome",
+		"Safari"
+	])?.replace("Edg", "Edge") ?? "A browser";
+	const system = first([
+		"iPhone",
+		"iPad",
+		"Android",
+		"Mac",
+		"Windows",
+		"Linux"
+	]);
+	return system ? `${browser} on ${system}` : browser;
+}
+var hasShortcuts = stored("shortcuts", true);
+function useKeys(keys, isActive = true) {
+	const latest = _(keys);
+	latest.current = keys;
+	d(() => {
+		if (!isActive) return;
+		const press = (event) => {
+			const action = latest.current[event.key];
+			if (!action || !isShortcut(event)) return;
+			event.preventDefault();
+			action();
+		};
+		document.addEventListener("keydown", press);
+		return () => document.removeEventListener("keydown", press);
+	}, [isActive]);
+}
+function isShortcut(event) {
+	const isTyping = event.target instanceof Element && event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
+	const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.defaultPrevented);
+	return hasShortcuts.peek() && isPlain && !isTyping && !document.querySelector("dialog[open]");
+}
+function isSubmitKey(event) {
+	return event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.isComposing;
 }
 function useResource(key, load, version) {
 	const [result, setResult] = s();
@@ -420,6 +486,9 @@ function counted(count, noun) {
 }
 function lastPart(path) {
 	return path.split("/").findLast(Boolean) ?? path;
+}
+function ownerName(owner) {
+	return owner.replace(/^(owner:[\da-f]{8})[\da-f]+$/, "$1");
 }
 function titleOf(session) {
 	return session.title || "Untitled session";
@@ -664,8 +733,8 @@ function Age({ of }) {
 		children: age(of, now.value)
 	});
 }
-var ROWS_AT_ONCE = 100;
-var GROUPS = [
+var ROWS_AT_ONCE$1 = 100;
+var GROUPS$1 = [
 	"Needs you",
 	"Working",
 	"Idle",
@@ -693,7 +762,7 @@ function matches(session, query) {
 }
 function Sessions() {
 	const typed = useSignal("");
-	const [room, setRoom] = s(ROWS_AT_ONCE);
+	const [room, setRoom] = s(ROWS_AT_ONCE$1);
 	useKeys({ "/": () => document.getElementById("search")?.focus() });
 	const query = typed.value.trim();
 	const older = useResource(unlisted.value.sessions > 0 ? "older" : null, () => search(query, room), `${room} ${query}`);
@@ -725,34 +794,25 @@ function Sessions() {
 				icon: MessagesSquare,
 				title: query ? "No session matches" : "No sessions yet"
 			}),
-			GROUPS.map((name, rank) => a(Group, {
+			GROUPS$1.map((name, rank) => a(Group$1, {
 				name,
 				members: shown.filter((session) => rankOf(session) === rank)
 			}, name)),
 			found.length > room && a(Button, {
-				onClick: () => setRoom(room + ROWS_AT_ONCE),
+				onClick: () => setRoom(room + ROWS_AT_ONCE$1),
 				children: "Show more"
 			})
 		]
 	});
 }
-async function search(q, room) {
-	const found = [];
-	let cursor;
-	do {
-		const query = {
-			q: q || void 0,
-			top_level: true,
-			limit: Math.min(1e3, room + 1),
-			cursor
-		};
-		const page = await body(api.GET("/sessions", { params: { query } }));
-		found.push(...page.sessions);
-		cursor = page.next_cursor ?? void 0;
-	} while (cursor && found.length <= room);
-	return found;
+function search(q, room) {
+	return upTo(room + 1, (page) => api.GET("/sessions", { params: { query: {
+		...page,
+		q: q || void 0,
+		top_level: true
+	} } }), (page) => page.sessions);
 }
-function Group({ name, members }) {
+function Group$1({ name, members }) {
 	if (members.length === 0) return null;
 	return a("section", {
 		class: "group",
@@ -761,11 +821,11 @@ function Group({ name, members }) {
 			children: name
 		}), a("ul", {
 			class: "rows",
-			children: members.map((session) => a("li", { children: a(Row, { session }) }, session.session_id))
+			children: members.map((session) => a("li", { children: a(Row$3, { session }) }, session.session_id))
 		})]
 	});
 }
-function Row({ session }) {
+function Row$3({ session }) {
 	const { session_id, agent, model, usage, pending, updated_at } = session;
 	const facts = [
 		projectOf(session),
@@ -817,7 +877,7 @@ var PLACES = [
 	},
 	{
 		name: "Settings",
-		icon: Settings,
+		icon: Settings$1,
 		path: "settings",
 		also: []
 	}
@@ -829,6 +889,12 @@ function Navigation() {
 		class: "side",
 		"aria-label": "Main",
 		children: [
+			a("button", {
+				type: "button",
+				class: "button skip",
+				onClick: () => document.querySelector(".scroller")?.focus(),
+				children: "Skip to the content"
+			}),
 			a("div", {
 				class: "brand",
 				children: [
@@ -947,7 +1013,7 @@ function Output({ text, end }) {
 		class: "output",
 		children: [
 			end === "tail" && more,
-			a("pre", { children: code(isWhole ? all : part) }),
+			a("pre", { children: prose(isWhole ? all : part) }),
 			end === "head" && more
 		]
 	});
@@ -1118,7 +1184,7 @@ var Reader = class {
 	place = "body";
 	read(line) {
 		if ((this.old.left > 0 || this.new.left > 0) && /^([-+ ]|$)/.test(line)) this.readChange(line);
-		else if (line.startsWith("diff --git ")) this.open(pathIn(/ ("?b\/.*)$/.exec(line)?.[1] ?? ""));
+		else if (line.startsWith("diff --git ")) this.open(pathInGitHeader(line));
 		else if (this.place !== "binary") this.readHeader(line);
 	}
 	readChange(line) {
@@ -1181,6 +1247,10 @@ var Reader = class {
 		return this.files.at(-1) ?? this.open("");
 	}
 };
+function pathInGitHeader(line) {
+	const both = line.slice(11);
+	return pathIn(both.slice((both.length + 1) / 2));
+}
 function pathIn(text, hasSide = true) {
 	const path = text.startsWith("\"") ? unquote(text.trimEnd()) : text.replace(/\t.*/, "");
 	return hasSide ? path.replace(/^[ab]\//, "") : path;
@@ -1412,9 +1482,9 @@ var TOOLS = new Map([
 	}]
 ]);
 function toolOf(tool) {
-	const name = tool.replace(/^mcp__(.+?)__/, "$1/");
+	const name = tool.replace(/^mcp__(.+?)__/, "$1/").replace(/^agent__/, "");
 	return TOOLS.get(tool) ?? {
-		icon: name === tool ? Wrench : Plug,
+		icon: tool.startsWith("mcp__") ? Plug : Wrench,
 		name,
 		asks: `Use ${name}`
 	};
@@ -1506,12 +1576,17 @@ function Fields({ fields, language }) {
 function draftOf(interactionId) {
 	return stored(`answer:${interactionId}`, {});
 }
-function wordsIn({ feedback, edited, written }) {
+function unsentWords({ feedback, edited, written }, answer) {
+	const sent = [
+		answer?.feedback,
+		...answer?.answers?.flat() ?? [],
+		...Object.values(answer?.input ?? {})
+	];
 	return [
 		feedback,
 		edited,
 		...Object.values(written ?? {})
-	].filter((text) => text?.trim()).join("\n\n");
+	].map((text) => text?.trim()).filter((text) => text && !sent.some((part) => String(part).trim() === text)).join("\n\n");
 }
 function Field({ id, label, hint, children }) {
 	return a("div", {
@@ -2024,7 +2099,7 @@ var cards = new Set();
 function unsettleAll() {
 	for (const unsettle of cards) unsettle();
 }
-function useSteady(card) {
+function useSteady(card, role) {
 	const [isSteady, setSteady] = s(false);
 	d(() => {
 		const element = card.current;
@@ -2055,14 +2130,14 @@ function useSteady(card) {
 			document.removeEventListener("scroll", hasMoved, { capture: true });
 			cards.delete(unsettle);
 		};
-	}, [card]);
+	}, [card, role]);
 	return isSteady;
 }
 var EVENTS_SEARCHED = 24;
 function Card({ interaction, within, isSelected, onSelect, onAnswered }) {
 	const { interaction_id: id, session_id, created_at, expires_at } = interaction;
 	const element = _(null);
-	const isSteady = useSteady(element);
+	const isSteady = useSteady(element, within && isSelected);
 	const { isBusy, error, run } = useAction();
 	const draft = draftOf(id);
 	const isOff = !isSteady || isBusy;
@@ -2222,6 +2297,9 @@ function settled(request) {
 		request.onerror = () => reject(request.error);
 	});
 }
+function sourceOf({ media_type, data }) {
+	return `data:${media_type};base64,${data}`;
+}
 async function imageFrom(file) {
 	const bitmap = await createImageBitmap(file).catch(() => {
 		throw new Error(`\`${file.name}\` is not an image that this browser can read. Try a PNG, JPEG, GIF or WebP`);
@@ -2296,8 +2374,8 @@ function Decider({ of }) {
 		learnNames();
 	}
 	const device = names.value.get(of.token_id ?? "");
-	const owner = of.owner?.replace(/^(owner:.{8}).*/, "$1") ?? "someone";
-	if (of.owner === me?.owner) return a($, { children: prose(device ? `you on ${device}` : "you, elsewhere") });
+	const owner = ownerName(of.owner ?? "someone");
+	if (of.owner === me?.owner) return a($, { children: prose(device ? `you on ${device}` : "you elsewhere") });
 	return a($, { children: prose(device ? `${owner} on ${device}` : owner) });
 }
 var OUTCOMES$1 = {
@@ -2358,7 +2436,7 @@ function Receipt({ interaction, isBare }) {
 			!isBare && a("a", {
 				class: "receipt-summary",
 				href: `#/sessions/${session_id}`,
-				children: code(summaryOf(interaction))
+				children: (interaction.kind === "permission" ? code : prose)(summaryOf(interaction))
 			}),
 			a("p", {
 				class: "receipt-outcome",
@@ -2378,9 +2456,9 @@ function Receipt({ interaction, isBare }) {
 		] })]
 	});
 }
-function Unsent({ interaction: { interaction_id, session_id } }) {
+function Unsent({ interaction: { interaction_id, session_id, response } }) {
 	const draft = draftOf(interaction_id);
-	const words = wordsIn(draft.value);
+	const words = unsentWords(draft.value, response);
 	if (!words) return null;
 	const reuse = () => {
 		const prompt = promptOf(session_id).text;
@@ -2512,6 +2590,35 @@ function SetUp() {
 		]
 	})] });
 }
+var isOfferDeclined = stored("push-declined", false);
+function PushOffer() {
+	const { isBusy, error, run } = useAction();
+	if (isOfferDeclined.value || !error && (pushObstacle() || Notification.permission !== "default")) return null;
+	return a("section", {
+		class: "card stack offer",
+		children: [
+			a("h2", { children: "Be told when an agent needs you" }),
+			a("p", {
+				class: "hint",
+				children: "This device gets a notification that leads straight to the request."
+			}),
+			a(Failure, { error }),
+			a("div", {
+				class: "actions",
+				children: [a(Button, {
+					look: "quiet",
+					onClick: () => isOfferDeclined.value = true,
+					children: "Not now"
+				}), a(Button, {
+					icon: Bell,
+					isOff: isBusy,
+					onClick: () => run(turnPushOn),
+					children: "Turn on notifications"
+				})]
+			})
+		]
+	});
+}
 var CARDS_AT_ONCE = 20;
 function Inbox({ first }) {
 	const [room, setRoom] = s(CARDS_AT_ONCE);
@@ -2555,7 +2662,8 @@ function Inbox({ first }) {
 					" left"
 				]
 			}),
-			!isLoading && pendingCount.value === 0 && a(AllClear, {})
+			!isLoading && pendingCount.value === 0 && a(AllClear, {}),
+			!isLoading && a(PushOffer, {})
 		]
 	});
 }
@@ -2610,6 +2718,7 @@ function AllClear() {
 	});
 }
 var current = y(null);
+var isDialogOpen = p(() => current.value !== null);
 var opened = 0;
 function openDialog(dialog) {
 	current.value = a("div", { children: dialog }, ++opened);
@@ -2685,13 +2794,770 @@ function FormDialog({ title, action, isDangerous, children, force, run }) {
 		})
 	});
 }
+var ROLE_HINTS = {
+	admin: "Sees and does everything.",
+	member: "Works in its owner’s sessions, and answers their requests.",
+	approver: "Sees and answers every session’s requests, but starts nothing.",
+	viewer: "Reads its owner’s sessions.",
+	executor: "Attaches one machine, and sees nothing."
+};
+function roleOptions(roles) {
+	return roles.map((role) => [role, role.charAt(0).toUpperCase() + role.slice(1)]);
+}
+var MARGIN = 4;
+function PairDialog() {
+	const own = caller.value?.role ?? "viewer";
+	const role = useSignal(own);
+	const roles = isAdmin.value ? [
+		"admin",
+		"member",
+		"approver",
+		"viewer"
+	] : [own, "viewer"];
+	const make = async () => a(Code, { ...await body(api.POST("/pairings", { body: { role: role.value } })) });
+	return a(FormDialog, {
+		title: "Pair a device",
+		action: "Show the code",
+		run: make,
+		children: a(Select, {
+			label: "Its role",
+			bind: role,
+			options: roleOptions(roles),
+			hint: ROLE_HINTS[role.value]
+		})
+	});
+}
+function Code({ code, url, qr, expires_at }) {
+	const page = url?.split("#")[0] ?? "";
+	const isLocal = /^https?:\/\/(localhost|127\.|\[::1\])/.test(page);
+	const until = new Date(expires_at).toLocaleTimeString(void 0, { timeStyle: "short" });
+	return a(Dialog, {
+		title: "Scan this with the other device",
+		children: a("div", {
+			class: "stack pairing",
+			children: [
+				isLocal && a(Notice, {
+					tone: "warn",
+					children: [
+						"This address works on the daemon’s machine only. ",
+						a("code", { children: "sayso pair" }),
+						" there tells how to let a phone reach it."
+					]
+				}),
+				a(Qr, { rows: qr ?? [] }),
+				a("p", {
+					class: "figure mono",
+					children: code
+				}),
+				a("p", {
+					class: "hint",
+					children: [
+						"Or type it at ",
+						page,
+						". It works once, until ",
+						until,
+						"."
+					]
+				})
+			]
+		})
+	});
+}
+function Qr({ rows }) {
+	const side = rows.length + 8;
+	const squares = rows.flatMap((row, y) => [...row].map((bit, x) => bit === "1" ? `M${x + MARGIN} ${y + MARGIN}h1v1h-1z` : ""));
+	return a("svg", {
+		class: "qr",
+		viewBox: `0 0 ${side} ${side}`,
+		role: "img",
+		"aria-label": "The pairing link as a QR code",
+		children: a("path", { d: squares.join("") })
+	});
+}
+var LIFETIMES = [
+	["", "Never"],
+	["1", "In a day"],
+	["30", "In 30 days"],
+	["365", "In a year"]
+];
+function Access() {
+	const tokens = useResource("tokens", listTokens, `${isDialogOpen.value} ${isVisible.value}`);
+	return a(Loaded, {
+		from: tokens,
+		children: (all) => a($, { children: [a(Group, {
+			name: "Paired devices",
+			none: "No device is paired.",
+			tokens: all.filter(({ paired }) => paired),
+			children: a(Button, {
+				icon: QrCode,
+				onClick: () => openDialog(a(PairDialog, {})),
+				children: "Pair a device"
+			})
+		}), a(Group, {
+			name: "Tokens",
+			none: "No tokens. Scripts and executors need one.",
+			tokens: all.filter(({ paired }) => !paired),
+			children: a(Button, {
+				icon: Plus,
+				onClick: () => openDialog(a(NewToken, {})),
+				children: "New token"
+			})
+		})] })
+	});
+}
+function Group({ name, none, tokens, children }) {
+	return a("section", {
+		class: "group",
+		children: [a("div", {
+			class: "group-head",
+			children: [a("h2", { children: name }), children]
+		}), a("ul", {
+			class: "rows",
+			children: [tokens.length === 0 && a("li", {
+				class: "row hint",
+				children: none
+			}), tokens.map((token) => a(Row$2, { ...token }, token.token_id))]
+		})]
+	});
+}
+function Row$2({ token_id, name, owner, role, paired, created_at, expires_at }) {
+	const title = prose(name ?? token_id.slice(0, 8));
+	const isThis = token_id === caller.value?.token_id;
+	const ends = expires_at && ` · ${Date.parse(expires_at) > Date.now() ? "expires" : "expired"} ${moment(expires_at)}`;
+	const confirm = a(FormDialog, {
+		title: "Revoke its access?",
+		action: "Revoke",
+		isDangerous: true,
+		run: async () => void await api.DELETE("/tokens/{id}", at(token_id)),
+		children: a("p", { children: [
+			a("strong", { children: title }),
+			" is shut out at once",
+			paired ? "" : ", with any device that was paired by it",
+			".",
+			" ",
+			isThis && "That signs you out here."
+		] })
+	});
+	return a("li", {
+		class: "row",
+		children: [
+			a(Icon, { of: paired ? Smartphone : KeyRound }),
+			a("span", {
+				class: "row-main",
+				children: [a("span", {
+					class: "row-title",
+					children: [
+						title,
+						" ",
+						isThis && a("span", {
+							class: "badge",
+							children: "This one"
+						})
+					]
+				}), a("span", {
+					class: "hint",
+					children: [
+						role,
+						" · ",
+						prose(ownerName(owner)),
+						" · ",
+						a(Age, { of: created_at }),
+						ends
+					]
+				})]
+			}),
+			a(Button, {
+				onClick: () => openDialog(confirm),
+				children: "Revoke"
+			})
+		]
+	});
+}
+function NewToken() {
+	const name = useSignal("");
+	const role = useSignal(isAdmin.value ? "member" : "executor");
+	const owner = useSignal("");
+	const days = useSignal("");
+	const roles = roleOptions(isAdmin.value ? Object.keys(ROLE_HINTS) : ["executor"]);
+	const make = async () => {
+		const expires_at = days.value ? new Date(Date.now() + Number(days.value) * 864e5).toISOString() : void 0;
+		const wanted = {
+			name: name.value.trim(),
+			role: role.value,
+			owner: owner.value.trim() || void 0,
+			expires_at
+		};
+		const { token } = await body(api.POST("/tokens", { body: wanted }));
+		return a(Dialog, {
+			title: "Your new token",
+			children: a("div", {
+				class: "stack secret",
+				children: [a(CodeBlock, { text: token ?? "" }), a("p", {
+					class: "hint",
+					children: "Copy it now. It is not shown again."
+				})]
+			})
+		});
+	};
+	return a(FormDialog, {
+		title: "New token",
+		action: "Make token",
+		run: make,
+		children: [
+			a(TextField, {
+				label: "Name",
+				placeholder: "What it is for",
+				bind: name,
+				isRequired: true
+			}),
+			a(Select, {
+				label: "Role",
+				bind: role,
+				options: roles,
+				hint: ROLE_HINTS[role.value]
+			}),
+			isAdmin.value && a(TextField, {
+				label: "Owner",
+				hint: "Tokens of one owner share their sessions.",
+				placeholder: "A new one",
+				bind: owner
+			}),
+			a(Select, {
+				label: "Expires",
+				bind: days,
+				options: LIFETIMES
+			})
+		]
+	});
+}
+var ROWS_AT_ONCE = 50;
+var FILTERS = {
+	all: {},
+	person: { by: "person" },
+	refused: { allowed: false }
+};
+var FILTER_NAMES = [
+	["all", "All"],
+	["person", "By people"],
+	["refused", "Refused"]
+];
+function Decisions() {
+	const filter = useSignal("all");
+	const [room, setRoom] = s(ROWS_AT_ONCE);
+	const load = () => upTo(room + 1, (page) => api.GET("/decisions", { params: { query: {
+		...page,
+		...FILTERS[filter.value],
+		newest_first: true
+	} } }), (page) => page.decisions);
+	const progress = [...sessions.value.values()].reduce((sum, { last_seq }) => sum + last_seq, 0);
+	const decisions = useResource(filter.value, load, `${room} ${progress}`);
+	return a($, { children: [a("div", {
+		class: "toolbar",
+		children: a(Segments, {
+			label: "Show",
+			bind: filter,
+			options: FILTER_NAMES
+		})
+	}), a(Loaded, {
+		from: decisions,
+		children: (all) => a($, { children: [
+			all.length === 0 && a(Empty, {
+				icon: Scale,
+				title: "No decisions yet",
+				children: a("p", { children: "Each call that an agent makes is allowed or refused, and noted here." })
+			}),
+			a("ul", {
+				class: "rows",
+				children: all.slice(0, room).map((decision) => a(Row$1, { decision }, decision.tool_call_id))
+			}),
+			all.length > room && a(Button, {
+				onClick: () => setRoom(room + ROWS_AT_ONCE),
+				children: "Show older"
+			})
+		] })
+	})] });
+}
+function Row$1({ decision }) {
+	const { tool, input, allowed, decided_by, outcome, session_id, at } = decision;
+	const [isOpen, setOpen] = s(false);
+	const session = sessions.value.get(session_id);
+	return a("li", { children: a("details", {
+		onToggle: (event) => setOpen(event.currentTarget.open),
+		children: [a("summary", {
+			class: "row",
+			children: [
+				a(Icon, {
+					of: allowed ? Check : X,
+					class: allowed ? "good" : "bad"
+				}),
+				a("span", {
+					class: "row-main",
+					children: [a("span", {
+						class: "row-title",
+						children: [
+							code(toolOf(tool).name),
+							" ",
+							a("span", {
+								class: "subject",
+								children: code(subjectOf(input))
+							})
+						]
+					}), a("span", {
+						class: "hint",
+						children: [
+							allowed ? "Allowed" : "Refused",
+							" by ",
+							a(Decider, { of: decided_by })
+						]
+					})]
+				}),
+				a(Age, { of: at })
+			]
+		}), isOpen && a("div", {
+			class: "row-content",
+			children: [a(CallInput, {
+				tool,
+				input
+			}), a("p", {
+				class: "hint",
+				children: [
+					moment(at),
+					" · ",
+					outcome ? `outcome: ${outcome}` : "still running",
+					" ·",
+					" ",
+					a("a", {
+						href: `#/sessions/${session_id}`,
+						children: session ? prose(titleOf(session)) : "Its session"
+					})
+				]
+			})]
+		})]
+	}) });
+}
+function Executors() {
+	const all = [...executors.value.values()];
+	if (epoch.value === 0) return a(Loading, {});
+	return a($, { children: [
+		all.length === 0 && a(Empty, {
+			icon: Server,
+			title: "No executors"
+		}),
+		a("ul", {
+			class: "rows",
+			children: all.map((executor) => a(Row, { ...executor }, executor.name))
+		}),
+		a("p", {
+			class: "hint",
+			children: [
+				"To lend another machine, make an ",
+				a("code", { children: "executor" }),
+				" token, and run ",
+				a("code", { children: "sayso executor" }),
+				" there."
+			]
+		})
+	] });
+}
+function Row({ name, status, owner, last_seen_at, version, sandbox, running_calls }) {
+	const isOnline = status === "online";
+	const facts = [
+		sandbox && `Sandbox: ${sandbox.level}`,
+		isOnline && `${counted(running_calls, "call")} running`,
+		version && `version ${version}`,
+		owner ? `serves ${owner}` : "serves everyone"
+	];
+	const remove = async () => void await api.DELETE("/executors/{name}", { params: { path: { name } } });
+	const confirm = a(FormDialog, {
+		title: "Remove this executor?",
+		action: "Remove",
+		isDangerous: true,
+		run: remove,
+		children: a("p", { children: [
+			"Do this only if ",
+			prose(name),
+			" will not come back."
+		] })
+	});
+	return a("li", { children: [a("div", {
+		class: "row",
+		children: [
+			a(Icon, { of: Server }),
+			a("span", {
+				class: "row-main",
+				children: [a("span", {
+					class: "row-title",
+					children: prose(name)
+				}), a("span", {
+					class: "hint",
+					children: [prose(facts.filter(Boolean).join(" · ")), !isOnline && last_seen_at && [" · last seen ", a(Age, { of: last_seen_at }, "age")]]
+				})]
+			}),
+			a("span", {
+				class: isOnline ? "badge tone-good" : "badge",
+				children: isOnline ? "Online" : "Away"
+			}),
+			!isOnline && isAdmin.value && a(Button, {
+				onClick: () => openDialog(confirm),
+				children: "Remove"
+			})
+		]
+	}), sandbox && sandbox.level !== "strict" && a("div", {
+		class: "row-content",
+		children: a(Notice, {
+			tone: "warn",
+			children: [message(sandbox.gaps.map(sentence).join("\n")), sandbox.cure && a("p", {
+				class: "hint",
+				children: message(sentence(sandbox.cure))
+			})]
+		})
+	})] });
+}
+function listGrants() {
+	return allPages((query) => api.GET("/grants", { params: { query } }), (page) => page.grants);
+}
+function Grants() {
+	const grants = useResource("grants", listGrants, `${answerCount.value} ${isVisible.value}`);
+	const { error, run } = useAction();
+	const revoke = (id) => run(() => api.DELETE("/grants/{id}", at(id)).then(grants.reload));
+	const where = (id) => {
+		const session = sessions.value.get(id);
+		return a("a", {
+			href: `#/sessions/${id}`,
+			children: session ? prose(titleOf(session)) : "one session"
+		});
+	};
+	return a(Loaded, {
+		from: grants,
+		children: (all) => a($, { children: [
+			a(Failure, { error }),
+			all.length === 0 && a(Empty, {
+				icon: CheckCheck,
+				title: "No grants",
+				children: a("p", { children: "Answering with “Don’t ask again” makes one. You can take it back here." })
+			}),
+			a("ul", {
+				class: "rows",
+				children: all.toReversed().map(({ grant_id, rule, scope, project, session_id, granted_by, created_at }) => a("li", {
+					class: "row",
+					children: [a("span", {
+						class: "row-main",
+						children: [a("span", {
+							class: "subject",
+							children: code(rule)
+						}), a("span", {
+							class: "hint",
+							children: [
+								scope === "session" && session_id ? ["In ", where(session_id)] : prose(`Always in ${lastPart(project)}`),
+								" ",
+								"· by ",
+								a(Decider, { of: granted_by }),
+								" · ",
+								a(Age, { of: created_at })
+							]
+						})]
+					}), mayWork.value && a(Button, {
+						onClick: () => revoke(grant_id),
+						children: "Revoke"
+					})]
+				}, grant_id))
+			})
+		] })
+	});
+}
+var DAY_MS = 864e5;
+var COLOURS = 5;
+var RANGES = [
+	["7", "7 days"],
+	["30", "30 days"],
+	["90", "90 days"]
+];
+var cost = (rows) => rows.reduce((sum, row) => sum + row.known_cost_usd, 0);
+var tokens = (rows) => rows.reduce((sum, row) => sum + row.input_tokens + row.output_tokens, 0);
+function lastDays(count) {
+	return Array.from({ length: count }, (_, n) => new Date(Date.now() - (count - 1 - n) * DAY_MS).toISOString().slice(0, 10));
+}
+function dayName(day = "") {
+	return new Date(day).toLocaleDateString(void 0, {
+		month: "short",
+		day: "numeric",
+		timeZone: "UTC"
+	});
+}
+function grouped(rows, by) {
+	return [...new Set(rows.map((row) => row[by]))].map((name) => [name, rows.filter((row) => row[by] === name)]).sort(([, a], [, b]) => cost(b) - cost(a) || tokens(b) - tokens(a));
+}
+function Spend() {
+	const range = useSignal("30");
+	const days = lastDays(Number(range.value));
+	const load = () => allPages((page) => api.GET("/usage", { params: { query: {
+		...page,
+		since: days[0]
+	} } }), (page) => page.usage);
+	const spend = useResource(range.value, load, usage.value);
+	return a($, { children: [a("div", {
+		class: "toolbar",
+		children: a(Segments, {
+			label: "Range",
+			bind: range,
+			options: RANGES
+		})
+	}), a(Loaded, {
+		from: spend,
+		children: (rows) => a($, { children: [
+			a(Chart, {
+				rows,
+				days
+			}),
+			rows.length > 0 && a(Totals, {
+				name: "Model",
+				groups: grouped(rows, "model")
+			}),
+			grouped(rows, "owner").length > 1 && a(Totals, {
+				name: "Owner",
+				groups: grouped(rows, "owner")
+			}),
+			rows.some((row) => row.cost_usd == null) && a("p", {
+				class: "hint",
+				children: "Replies from a model with no known price count as tokens, but not as dollars."
+			})
+		] })
+	})] });
+}
+function Chart({ rows, days }) {
+	const [pointed, setPointed] = s();
+	const isPriced = cost(rows) > 0 || rows.length === 0;
+	const measure = isPriced ? cost : tokens;
+	const say = (some) => isPriced ? dollars(cost(some)) : `${compact(tokens(some))} tokens`;
+	const on = (day, some = rows) => some.filter((row) => row.day === day);
+	const top = roundUp(Math.max(...days.map((day) => measure(on(day)))));
+	const models = grouped(rows, "model");
+	const told = days.filter((day) => on(day).length > 0).map((day) => `${dayName(day)}: ${say(on(day))}`);
+	return a("section", {
+		class: "card chart",
+		children: [
+			a("p", {
+				class: "label",
+				children: pointed ? dayName(pointed) : `The last ${days.length} days`
+			}),
+			a("p", {
+				class: "figure",
+				children: say(pointed ? on(pointed) : rows)
+			}),
+			a("div", {
+				class: "plot",
+				role: "img",
+				"aria-label": `Spend by day. ${told.join(", ")}`,
+				onPointerLeave: () => setPointed(void 0),
+				children: [
+					a("div", {
+						class: "plot-scale",
+						children: [
+							top,
+							top / 2,
+							0
+						].map((level) => a("span", { children: isPriced ? dollars(level) : compact(level) }, level))
+					}),
+					a("div", {
+						class: "plot-days",
+						children: days.map((day) => a("div", {
+							class: "plot-day",
+							onPointerEnter: () => setPointed(day),
+							children: models.map(([model, some], n) => a("div", {
+								class: `series-${n % COLOURS}`,
+								style: { height: `${100 * measure(on(day, some)) / top}%` }
+							}, model))
+						}, day))
+					}),
+					a("div", {
+						class: "plot-dates",
+						children: [a("span", { children: dayName(days[0]) }), a("span", { children: dayName(days.at(-1)) })]
+					})
+				]
+			})
+		]
+	});
+}
+function roundUp(most) {
+	if (most <= 0) return 1;
+	const unit = 10 ** Math.floor(Math.log10(Math.max(most, .02)));
+	return unit * ([
+		2,
+		4,
+		6,
+		8
+	].find((times) => times * unit >= most) ?? 10);
+}
+function Totals({ name, groups }) {
+	const sum = (rows, part) => compact(rows.reduce((all, row) => all + row[part], 0));
+	return a("div", {
+		class: "card totals",
+		children: a("table", { children: [a("thead", { children: a("tr", { children: [
+			a("th", { children: name }),
+			a("th", { children: "In" }),
+			a("th", { children: "Out" }),
+			a("th", { children: "Cost" })
+		] }) }), a("tbody", { children: groups.map(([group, rows], n) => a("tr", { children: [
+			a("td", { children: [name === "Model" && a("span", { class: `swatch series-${n % COLOURS}` }), prose(group)] }),
+			a("td", { children: sum(rows, "input_tokens") }),
+			a("td", { children: sum(rows, "output_tokens") }),
+			a("td", { children: rows.every((row) => row.cost_usd == null) && cost(rows) === 0 ? "Unknown" : dollars(cost(rows)) })
+		] }, group)) })] })
+	});
+}
+var PARTS = [
+	{
+		path: "decisions",
+		name: "Decisions",
+		View: Decisions
+	},
+	{
+		path: "grants",
+		name: "Grants",
+		View: Grants
+	},
+	{
+		path: "spend",
+		name: "Spend",
+		View: Spend
+	},
+	{
+		path: "executors",
+		name: "Executors",
+		View: Executors
+	},
+	{
+		path: "access",
+		name: "Access",
+		View: Access
+	}
+];
+function Oversight({ part }) {
+	const parts = PARTS.filter(({ path }) => path !== "access" || mayWork.value);
+	const { path, View } = parts.find(({ path }) => path === part) ?? PARTS[0];
+	const links = parts.map(({ path, name }) => [`#/oversight/${path}`, name]);
+	return a(Page, {
+		title: "Oversight",
+		tabs: a(Tabs, {
+			label: "Oversight",
+			current: `#/oversight/${path}`,
+			links
+		}),
+		children: a(View, {})
+	});
+}
+var MOST_SHOWN = 9;
+var PAGES = [
+	...[
+		"Inbox",
+		"Sessions",
+		"Settings"
+	].map((name) => ({
+		name,
+		to: `#/${name.toLowerCase()}`,
+		note: "Page"
+	})),
+	{
+		name: "New session",
+		to: "#/new",
+		note: "Page"
+	},
+	...PARTS.map(({ name, path }) => ({
+		name,
+		to: `#/oversight/${path}`,
+		note: "Oversight"
+	}))
+];
+function listenForJump() {
+	const press = (event) => {
+		if (event.key !== "k" || !(event.ctrlKey || event.metaKey) || document.querySelector("dialog[open]")) return;
+		event.preventDefault();
+		openDialog(a(Jump, {}));
+	};
+	document.addEventListener("keydown", press);
+	return () => document.removeEventListener("keydown", press);
+}
+function placesFor(query) {
+	const found = [...sessions.value.values()].filter((session) => !session.parent_id && matches(session, query));
+	return [
+		...PAGES.filter(({ name }) => query && name.toLowerCase().startsWith(query.toLowerCase())),
+		...found.sort(byUrgency).map((session) => ({
+			name: titleOf(session),
+			to: `#/sessions/${session.session_id}`,
+			note: projectOf(session)
+		})),
+		...query ? [] : PAGES
+	].slice(0, MOST_SHOWN);
+}
+function Jump() {
+	const [{ query, index }, set] = s({
+		query: "",
+		index: 0
+	});
+	const places = placesFor(query.trim());
+	const chosen = places[index];
+	const press = (event) => {
+		const step = {
+			ArrowDown: 1,
+			ArrowUp: places.length - 1
+		}[event.key];
+		if (!chosen || step === void 0 && event.key !== "Enter") return;
+		event.preventDefault();
+		if (step !== void 0) return set({
+			query,
+			index: (index + step) % places.length
+		});
+		go(chosen.to);
+		closeDialog();
+	};
+	return a(Dialog, {
+		title: "Jump to",
+		children: [a("input", {
+			role: "combobox",
+			"aria-label": "A session or a page",
+			"aria-expanded": places.length > 0,
+			"aria-controls": "places",
+			"aria-activedescendant": chosen && `place-${index}`,
+			placeholder: "A session or a page",
+			value: query,
+			onInput: (event) => set({
+				query: event.currentTarget.value,
+				index: 0
+			}),
+			onKeyDown: press
+		}), a("div", {
+			class: "jump",
+			id: "places",
+			role: "listbox",
+			"aria-label": "Matches",
+			children: places.map(({ name, to, note }, n) => a("a", {
+				id: `place-${n}`,
+				class: "row",
+				role: "option",
+				"aria-selected": n === index,
+				tabIndex: -1,
+				href: to,
+				onClick: closeDialog,
+				children: [a("span", {
+					class: "row-main row-title",
+					children: prose(name)
+				}), a("span", {
+					class: "hint",
+					children: prose(note)
+				})]
+			}, to))
+		})]
+	});
+}
 function ModelField({ bind }) {
-	const used = [...sessions.value.values()].flatMap(({ agent, model }) => agent === "builtin" ? model : []);
+	const { value: known } = useResource("models", () => body(api.GET("/models")));
+	const suggestions = known?.models.map(({ model }) => model);
+	const placeholder = known?.default_model ?? "provider/model";
 	return a(TextField, {
 		label: "Model",
 		bind,
-		placeholder: "The default",
-		suggestions: [...new Set(used)],
+		placeholder,
+		suggestions,
 		isCode: true
 	});
 }
@@ -2710,12 +3576,13 @@ function PlanField({ bind }) {
 		bind
 	});
 }
-function BudgetField({ bind }) {
+function BudgetField({ bind, isRequired }) {
 	return a(TextField, {
 		label: "Budget in dollars",
 		hint: "At this spend it asks before it goes on.",
 		placeholder: "None",
 		bind,
+		isRequired,
 		isAmount: true
 	});
 }
@@ -2732,7 +3599,7 @@ function OptionsDialog({ session }) {
 			model: changed(model.value.trim() || session.model, session.model),
 			approval_policy: changed(policy.value, session.approval_policy),
 			plan_mode: changed(isPlanning.value, session.plan_mode),
-			budget_usd: changed(budget.value ? Number(budget.value) : null, session.budget_usd ?? null)
+			budget_usd: budget.value ? changed(Number(budget.value), session.budget_usd) : void 0
 		};
 		learnSession(await body(api.PATCH("/sessions/{id}", {
 			...at(session.session_id),
@@ -2750,12 +3617,15 @@ function OptionsDialog({ session }) {
 			}),
 			session.agent === "builtin" && a(ModelField, { bind: model }),
 			a(PolicyField, { bind: policy }),
-			a(BudgetField, { bind: budget }),
+			session.agent === "builtin" && a(BudgetField, {
+				bind: budget,
+				isRequired: Boolean(session.budget_usd)
+			}),
 			a(PlanField, { bind: isPlanning })
 		]
 	});
 }
-function PromptBox({ place, placeholder, takesFocus, onEnter, children }) {
+function PromptBox({ place, placeholder, isFirst, onEnter, children }) {
 	const { text, images } = promptOf(place);
 	const picker = _(null);
 	const { error, run } = useAction();
@@ -2775,7 +3645,7 @@ function PromptBox({ place, placeholder, takesFocus, onEnter, children }) {
 	};
 	const press = (event) => {
 		if (event.key === "Escape") event.target.blur();
-		if (!(hasKeyboard && event.key === "Enter" && !event.shiftKey && !event.isComposing) && !isSubmitKey(event)) return;
+		if (!(hasKeyboard && !isFirst && event.key === "Enter" && !event.shiftKey && !event.isComposing) && !isSubmitKey(event)) return;
 		event.preventDefault();
 		onEnter(isSubmitKey(event));
 	};
@@ -2789,7 +3659,7 @@ function PromptBox({ place, placeholder, takesFocus, onEnter, children }) {
 			images.value.length > 0 && a("ul", {
 				class: "attachments",
 				children: images.value.map((image, index) => a("li", { children: [a("img", {
-					src: `data:${image.media_type};base64,${image.data}`,
+					src: sourceOf(image),
 					alt: `Attachment ${index + 1}`
 				}), a(Button, {
 					icon: X,
@@ -2801,7 +3671,7 @@ function PromptBox({ place, placeholder, takesFocus, onEnter, children }) {
 				id: "prompt",
 				"aria-label": "Prompt",
 				placeholder,
-				takesFocus: takesFocus && hasKeyboard,
+				takesFocus: isFirst && hasKeyboard,
 				value: text.value,
 				onText: (typed) => text.value = typed,
 				onKeyDown: press,
@@ -2831,8 +3701,10 @@ function PromptBox({ place, placeholder, takesFocus, onEnter, children }) {
 		]
 	})] });
 }
+var RECENT_PROJECTS = 4;
 var folder = stored("new:folder", "");
 var hasWorktree = stored("new:worktree", false);
+var agent = stored("new:agent", "builtin");
 var model = stored("new:model", "");
 var policy = stored("new:policy", "auto");
 var executor = stored("new:executor", "");
@@ -2860,61 +3732,61 @@ async function start(options) {
 function NewSession() {
 	const isPlanning = useSignal(false);
 	const { isBusy, error, run } = useAction();
-	const projects = useResource("projects", () => body(api.GET("/projects"))).value?.projects ?? [];
 	const machines = [...executors.value.values()];
 	const machine = executors.value.has(executor.value) ? executor.value : machines[0]?.name;
+	const agents = useResource(machine ?? null, () => body(api.GET("/agents", { params: { query: { executor: machine } } }))).value?.agents;
+	const chosen = agents?.find(({ name }) => name === agent.value);
+	const isBuiltIn = agent.value === "builtin";
+	const canPlan = chosen?.can_plan !== false;
 	const submit = (event) => {
 		event?.preventDefault();
-		const options = {
-			...source(),
-			executor: machine,
+		const ofBuiltIn = {
 			model: model.value.trim() || void 0,
-			approval_policy: policy.value,
-			plan_mode: isPlanning.value,
 			budget_usd: budget.value ? Number(budget.value) : void 0
 		};
-		run(() => start(options));
+		const options = {
+			executor: machine,
+			agent: agent.value,
+			approval_policy: policy.value,
+			plan_mode: canPlan && isPlanning.value
+		};
+		run(() => start({
+			...source(),
+			...options,
+			...isBuiltIn && ofBuiltIn
+		}));
 	};
-	const isFolder = folder.value.trim() !== "" && !isUrl(folder.value.trim());
 	return a(Page, {
 		title: "New session",
-		children: [a(SetUp, {}), a("form", {
+		children: [isBuiltIn && a(SetUp, {}), a("form", {
 			class: "stack new-session",
 			onSubmit: submit,
 			children: [
 				a(PromptBox, {
 					place: "new",
 					placeholder: "What should the agent do?",
-					takesFocus: true,
-					onEnter: (withControl) => withControl && submit()
+					isFirst: true,
+					onEnter: () => submit()
 				}),
-				a(TextField, {
-					label: "Folder or repository",
-					placeholder: "/path/to/project, or a URL to clone",
-					hint: "Left empty, the agent gets an empty scratch folder.",
-					suggestions: projects.filter((project) => project.executor === machine).map(({ project }) => project),
-					bind: folder,
-					isCode: true
-				}),
+				a(FolderFields, { machine }),
 				a("div", {
 					class: "pair",
 					children: [
-						a(ModelField, { bind: model }),
+						a(AgentField, {
+							agents,
+							chosen
+						}),
+						isBuiltIn && a(ModelField, { bind: model }),
 						a(PolicyField, { bind: policy }),
-						a(BudgetField, { bind: budget }),
+						isBuiltIn && a(BudgetField, { bind: budget }),
 						machines.length > 1 && a(Select, {
 							label: "Executor",
 							bind: executor,
-							options: machines.map(({ name, status }) => [name, status === "online" ? name : `${name} (away)`])
+							options: machines.map(executorOption)
 						})
 					]
 				}),
-				isFolder && a(Checkbox, {
-					label: "Work in a new worktree",
-					hint: "On a branch of its own. Your checkout stays as it is.",
-					bind: hasWorktree
-				}),
-				a(PlanField, { bind: isPlanning }),
+				canPlan && a(PlanField, { bind: isPlanning }),
 				a(Failure, { error }),
 				a("div", {
 					class: "actions",
@@ -2927,6 +3799,49 @@ function NewSession() {
 				})
 			]
 		})]
+	});
+}
+function executorOption({ name, status }) {
+	return [name, status === "online" ? name : `${name} (away)`];
+}
+function FolderFields({ machine }) {
+	const known = (useResource("projects", () => body(api.GET("/projects"))).value?.projects ?? []).filter((project) => project.executor === machine).map(({ project }) => project);
+	const place = folder.value.trim();
+	return a($, { children: [
+		a(TextField, {
+			label: "Folder or repository",
+			placeholder: "A path, or a URL to clone",
+			hint: !place && "Left empty, the agent gets an empty scratch folder.",
+			suggestions: known,
+			bind: folder,
+			isCode: true
+		}),
+		known.length > 0 && a("div", {
+			class: "recent",
+			children: [a("span", {
+				class: "hint",
+				children: "Recent"
+			}), known.slice(0, RECENT_PROJECTS).map((project) => a(Button, {
+				icon: Folder$1,
+				onClick: () => folder.value = project,
+				children: prose(lastPart(project))
+			}, project))]
+		}),
+		place && !isUrl(place) && a(Checkbox, {
+			label: "Work in a new worktree",
+			hint: "On a branch of its own. Your checkout stays as it is.",
+			bind: hasWorktree
+		})
+	] });
+}
+function AgentField({ agents = [], chosen }) {
+	const options = agents.map(({ name, title, status }) => [name, status === "ready" ? title : `${title} (${status})`]);
+	const trouble = [chosen?.reason, chosen?.hint].flatMap((words) => words ? sentence(words) : []).join(" ");
+	return a(Select, {
+		label: "Agent",
+		bind: agent,
+		hint: trouble && message(trouble),
+		options: chosen ? options : [[agent.value, agent.value], ...options]
 	});
 }
 var KINDS = {
@@ -2947,11 +3862,11 @@ function optionOf({ checkpoint_id, kind, label, created_at }) {
 	const words = label ? ` “${spelled(label.slice(0, 60))}”` : "";
 	return [checkpoint_id, `${KINDS[kind] ?? kind}${words}, ${moment(created_at)}`];
 }
-function UndoDialog({ session: { session_id: id } }) {
+function UndoDialog({ session: { session_id: id, agent } }) {
 	const checkpoints = useCheckpoints(id);
 	const chosen = useSignal("");
 	const files = useSignal(true);
-	const history = useSignal(true);
+	const history = useSignal(agent === "builtin");
 	const usable = checkpoints.value?.filter(({ kind }) => kind !== "after_turn") ?? [];
 	const lastTurn = usable.find(({ kind, undone }) => kind === "before_turn" && !undone) ?? usable[0];
 	if (!chosen.peek() && lastTurn) chosen.value = lastTurn.checkpoint_id;
@@ -2994,7 +3909,7 @@ function UndoDialog({ session: { session_id: id } }) {
 				hint: "Take back what the agent has changed since. Your own edits stay.",
 				bind: files
 			}),
-			a(Checkbox, {
+			agent === "builtin" && a(Checkbox, {
 				label: "Conversation",
 				hint: "The model forgets what was said since.",
 				bind: history
@@ -3401,7 +4316,7 @@ function Background({ session: { session_id: id, last_seq } }) {
 	});
 }
 function About({ session }) {
-	const { input_tokens, output_tokens } = session.usage;
+	const { input_tokens, output_tokens, cost_usd } = session.usage;
 	const facts = {
 		Agent: session.agent,
 		Model: session.model,
@@ -3410,13 +4325,14 @@ function About({ session }) {
 		Executor: session.executor,
 		Isolation: session.isolation === "sandbox" ? `sandbox, ${session.sandbox}` : session.isolation,
 		Tokens: `${compact(input_tokens)} in, ${compact(output_tokens)} out`,
-		Owner: session.owner,
-		Started: moment(session.created_at).replace(/\s/g, " "),
+		Cost: cost_usd == null ? null : dollars(cost_usd),
+		Owner: ownerName(session.owner),
+		Started: moment(session.created_at),
 		Id: session.session_id
 	};
 	return a("dl", {
 		class: "call-fields",
-		children: Object.entries(facts).map(([name, value]) => value && a("div", { children: [a("dt", { children: name }), a("dd", { children: code(value) })] }, name))
+		children: Object.entries(facts).map(([name, value]) => value && a("div", { children: [a("dt", { children: name }), a("dd", { children: prose(value) })] }, name))
 	});
 }
 function Composer({ session, onSent }) {
@@ -3522,6 +4438,40 @@ function Folded({ icon, name, subject, state, glimpse, children }) {
 		})]
 	});
 }
+function Pictures({ of: { session_id: id, seq, images } }) {
+	const params = {
+		path: { id },
+		query: { seq: seq ?? 0 }
+	};
+	const { value } = useResource(images?.length ? `${id} ${seq}` : null, () => body(api.GET("/sessions/{id}/images", { params })));
+	if (!images?.length) return null;
+	return a("div", {
+		class: "pictures",
+		children: images.map((_, index) => {
+			const image = value?.images[index];
+			const picture = image && a("img", {
+				src: sourceOf(image),
+				alt: `Attachment ${index + 1}`
+			});
+			const enlarge = () => openDialog(a(Dialog, {
+				title: "Image",
+				children: a("div", {
+					class: "enlarged",
+					children: image && a("img", {
+						src: sourceOf(image),
+						alt: "Enlarged"
+					})
+				})
+			}));
+			return a("button", {
+				type: "button",
+				"aria-label": `Enlarge image ${index + 1}`,
+				onClick: enlarge,
+				children: picture
+			}, index);
+		})
+	});
+}
 var OUTCOMES = {
 	error: ["Failed", "tone-bad"],
 	denied: ["Refused", "tone-bad"],
@@ -3586,10 +4536,13 @@ function Details({ call, started, result, interaction }) {
 	const decider = !interaction && (started?.decided_by ?? result?.decided_by);
 	return a($, { children: [
 		typeof plan === "string" && a(Markdown, { text: plan }),
-		typeof plan !== "string" && a(CallInput, {
-			tool: call.tool,
-			input,
-			diff: asked ?? diffOf(input)
+		typeof plan !== "string" && a("div", {
+			class: asked ? "stack" : "stack unplaced",
+			children: a(CallInput, {
+				tool: call.tool,
+				input,
+				diff: asked ?? diffOf(input)
+			})
 		}),
 		result?.outcome === "unknown" && a(Notice, {
 			tone: "warn",
@@ -3599,6 +4552,7 @@ function Details({ call, started, result, interaction }) {
 			text: result.output,
 			end: call.tool === "shell" ? "tail" : "head"
 		}),
+		result && a(Pictures, { of: result }),
 		result?.truncated && a("p", {
 			class: "hint",
 			children: "The middle of the output was too long to keep."
@@ -3632,6 +4586,11 @@ function Subagent({ id }) {
 		children: [session && session.status !== "closed" && [a(StatusMark, { session }, "mark"), `${statusOf(session).words} · `], "See its transcript"]
 	});
 }
+var STOPS = {
+	unloaded: "The agent was unloaded while it waits",
+	failed: "The agent’s program ended",
+	lost: "The agent was lost with its executor"
+};
 function EntryView({ entry, log }) {
 	if (entry.kind === "turn_end") return a(TurnEnd, {
 		event: entry.event,
@@ -3687,6 +4646,10 @@ function eventView(event) {
 			class: "milestone",
 			children: prose(event.label ? `Checkpoint: ${event.label}` : "Checkpoint")
 		});
+		case "agent_stopped": return event.cause in STOPS && a("p", {
+			class: "milestone",
+			children: STOPS[event.cause]
+		});
 		case "session_closed": return a("p", {
 			class: "milestone",
 			children: "Closed"
@@ -3697,7 +4660,8 @@ function eventView(event) {
 function restoredWords({ files, history, paths }) {
 	return `Took back ${[files && `the changes to ${counted(paths.length, "file")}`, history && "the conversation"].filter(Boolean).join(" and ")}`;
 }
-function Said({ event: { text, images, at } }) {
+function Said({ event }) {
+	const { text, at } = event;
 	return a("div", {
 		class: "said",
 		title: at ? moment(at) : void 0,
@@ -3705,14 +4669,7 @@ function Said({ event: { text, images, at } }) {
 			class: "verbatim",
 			dir: "auto",
 			children: prose(text)
-		}), images && images.length > 0 && a("span", {
-			class: "badge",
-			children: [
-				a(Icon, { of: Image }),
-				" ",
-				counted(images.length, "image")
-			]
-		})]
+		}), a(Pictures, { of: event })]
 	});
 }
 function Thinking({ text }) {
@@ -4278,7 +5235,8 @@ function SessionPage({ id, view }) {
 	}), isChanges ? a(Changes, { session }) : a(Transcript, { session })] });
 }
 function Facts({ session }) {
-	const { branch, usage, sandbox, isolation } = session;
+	const { branch, usage, context, sandbox, isolation } = session;
+	const used = context && `${Math.min(100, Math.round(100 * context.used_tokens / context.window_tokens))}%`;
 	return a("p", {
 		class: "facts",
 		children: [
@@ -4286,25 +5244,215 @@ function Facts({ session }) {
 				"aria-hidden": "true",
 				children: statusOf(session).words
 			})] }),
-			a("span", { children: [
-				a(Icon, { of: Folder$1 }),
-				" ",
-				prose(projectOf(session))
-			] }),
-			branch && a("span", {
-				class: "desk-only",
-				children: [
-					a(Icon, { of: GitBranch }),
-					" ",
-					prose(branch)
-				]
-			}),
-			Boolean(usage.cost_usd) && a("span", { children: dollars(usage.cost_usd ?? 0) }),
 			sandbox === "none" && isolation !== "container" && a("span", {
 				class: "warn",
 				children: "No sandbox"
+			}),
+			a("span", {
+				class: "gives-way",
+				children: [
+					a(Icon, { of: Folder$1 }),
+					" ",
+					a("span", { children: prose(projectOf(session)) })
+				]
+			}),
+			branch && a("span", {
+				class: "gives-way desk-only",
+				children: [
+					a(Icon, { of: GitBranch }),
+					" ",
+					a("span", { children: prose(branch) })
+				]
+			}),
+			Boolean(usage.cost_usd) && a("span", {
+				class: "desk-only",
+				children: dollars(usage.cost_usd ?? 0)
+			}),
+			used && a("span", {
+				title: "How full the model’s context is",
+				children: [
+					a("span", {
+						class: "context",
+						role: "img",
+						"aria-label": "Context used:",
+						style: { "--used": used }
+					}),
+					" ",
+					used
+				]
 			})
 		]
+	});
+}
+var theme = stored("theme", "system");
+function applyLook() {
+	x(() => {
+		Object.assign(document.documentElement.dataset, {
+			theme: theme.value,
+			shortcuts: hasShortcuts.value
+		});
+		for (const [index, meta] of document.querySelectorAll("meta[name=theme-color]").entries()) {
+			const scheme = index === 0 ? "light" : "dark";
+			meta.media = {
+				system: `(prefers-color-scheme: ${scheme})`,
+				light: "not all",
+				dark: "not all",
+				[scheme]: "all"
+			}[theme.value];
+		}
+	});
+}
+var GROUPS = {
+	"A request": [
+		["A", "Approve, or send the answer"],
+		["R", "Reject"],
+		["E", "Edit, then approve"],
+		["D", "Don’t ask again: then S for the session, or W for always"],
+		["1…9", "Pick an option"],
+		["J K", "Next, previous"],
+		["O", "Open its session"]
+	],
+	"A session": [
+		["P", "Write a prompt"],
+		["Enter", "Send, or queue"],
+		["Ctrl Enter", "Steer the running turn"],
+		["T C", "Transcript, changes"]
+	],
+	Anywhere: [
+		["Ctrl K", "Jump to a session or a page"],
+		["I L N", "Inbox, list of sessions, new session"],
+		["?", "This list"]
+	]
+};
+function Shortcuts() {
+	return a(Dialog, {
+		title: "Keyboard shortcuts",
+		children: a("div", {
+			class: "stack",
+			children: Object.entries(GROUPS).map(([name, shortcuts]) => a("section", { children: [a("h3", {
+				class: "label",
+				children: name
+			}), a("dl", {
+				class: "shortcuts",
+				children: shortcuts.map(([keys, does]) => a("div", { children: [a("dt", { children: does }), a("dd", { children: keys.split(" ").map((key) => a("kbd", {
+					class: "key",
+					children: key
+				}, key)) })] }, keys))
+			})] }, name))
+		})
+	});
+}
+var THEMES = [
+	["system", "System"],
+	["light", "Light"],
+	["dark", "Dark"]
+];
+function Settings() {
+	const version = useResource("version", () => body(api.GET("/healthz"))).value?.version;
+	const me = caller.value;
+	return a(Page, {
+		title: "Settings",
+		children: [
+			a("ul", {
+				class: "rows",
+				children: [
+					a(Notifications, {}),
+					a(Setting, {
+						name: "Appearance",
+						children: a(Segments, {
+							label: "Appearance",
+							bind: theme,
+							options: THEMES
+						})
+					}),
+					a("li", {
+						class: "row setting desk-only",
+						children: [a("div", {
+							class: "row-main",
+							children: a(Checkbox, {
+								label: "Single-key shortcuts",
+								hint: "Such as A to approve.",
+								bind: hasShortcuts
+							})
+						}), a(Button, {
+							onClick: () => openDialog(a(Shortcuts, {})),
+							children: "Show them"
+						})]
+					})
+				]
+			}),
+			a("ul", {
+				class: "rows",
+				children: [mayWork.value && a(Setting, {
+					name: "Other devices",
+					hint: "Sign a phone in with a QR code.",
+					children: a(Button, {
+						onClick: () => openDialog(a(PairDialog, {})),
+						children: "Pair a device"
+					})
+				}), a(Setting, {
+					name: "This browser",
+					hint: me ? `Signed in as ${spelled(ownerName(me.owner))}, with the role ${me.role}.` : "",
+					children: a(Button, {
+						onClick: signOut,
+						children: "Sign out"
+					})
+				})]
+			}),
+			a("p", {
+				class: "hint",
+				children: [
+					"Sayso ",
+					version,
+					" · ",
+					a("a", {
+						href: "./licenses.txt",
+						children: "Licences"
+					})
+				]
+			})
+		]
+	});
+}
+function Setting({ name, hint, error, children }) {
+	return a("li", { children: [a("div", {
+		class: "row setting",
+		children: [a("span", {
+			class: "row-main",
+			children: [a("span", {
+				class: "row-title",
+				children: name
+			}), a("span", {
+				class: "hint",
+				children: hint
+			})]
+		}), children]
+	}), error && a("div", {
+		class: "row-content",
+		children: a(Failure, { error })
+	})] });
+}
+function Notifications() {
+	const obstacle = pushObstacle();
+	const { value: isOn, reload } = useResource(obstacle ? null : "push", isPushOn);
+	const { isBusy, error, run } = useAction();
+	const [isTested, setTested] = s(false);
+	const does = (work) => () => run(() => work().then(reload));
+	return a(Setting, {
+		name: "Notifications",
+		hint: obstacle ?? `${isOn ? "On. This device is told" : "Be told"} when a request waits or a turn ends.`,
+		error,
+		children: [isOn && a(Button, {
+			look: "quiet",
+			isOff: isBusy,
+			onClick: does(() => testPush().then(() => setTested(true))),
+			children: isTested ? "Sent" : "Send a test"
+		}), !obstacle && a(Button, {
+			look: isOn ? void 0 : "primary",
+			isOff: isBusy,
+			onClick: does(isOn ? turnPushOff : turnPushOn),
+			children: isOn ? "Turn off" : "Turn on"
+		})]
 	});
 }
 function SignIn() {
@@ -4389,6 +5537,8 @@ function followFeed() {
 		clearInterval(watchdog);
 		feedLease.release();
 		channel.close();
+		forgetAll();
+		link.value = "connecting";
 	};
 }
 function take(news) {
@@ -4408,11 +5558,14 @@ function App() {
 }
 function SignedIn() {
 	y$1(followFeed, []);
+	y$1(followInBadges, []);
+	y$1(listenForJump, []);
 	useResource("caller", async () => caller.value = await body(api.GET("/whoami")));
 	useKeys({
 		i: () => go("#/inbox"),
 		l: () => go("#/sessions"),
-		n: () => go("#/new")
+		n: () => go("#/new"),
+		"?": () => openDialog(a(Shortcuts, {}))
 	});
 	return a("div", {
 		class: "shell",
@@ -4446,6 +5599,8 @@ function Routed() {
 			view
 		}) : a(Sessions, {});
 		case "new": return a(NewSession, {});
+		case "oversight": return a(Oversight, { part: id });
+		case "settings": return a(Settings, {});
 		default: return a(Page, {
 			title: "Not found",
 			children: a(Empty, {
@@ -4468,6 +5623,7 @@ function Offline() {
 		] })]
 	});
 }
+applyLook();
 pairFromLink();
 addEventListener("hashchange", pairFromLink);
 if ("serviceWorker" in navigator) {

@@ -295,6 +295,7 @@ var Ban = [["circle", {
 	cy: "12",
 	r: "10"
 }], ["path", { d: "M4.929 4.929 19.07 19.071" }]];
+var Bell = [["path", { d: "M10.268 21a2 2 0 0 0 3.464 0" }], ["path", { d: "M3.262 15.326A1 1 0 0 0 4 17h16a1 1 0 0 0 .74-1.673C19.41 13.956 18 12.499 18 8A6 6 0 0 0 6 8c0 4.499-1.411 5.956-2.738 7.326" }]];
 var BookOpen = [["path", { d: "M12 5v16" }], ["path", { d: "M20.001 19A2 2 0 0 0 22 17V5a2 2 0 0 0-1.999-2L16 3.002A5 5 0 0 0 12 5a5 5 0 0 0-4-2H4a2 2 0 0 0-2 2v12a2 2 0 0 0 1.999 2H8a5 5 0 0 1 4 2 5 5 0 0 1 4-2z" }]];
 var Bot = [
 	["path", { d: "M12 8V4H8" }],
@@ -509,22 +510,6 @@ var ImagePlus = [
 		r: "2"
 	}]
 ];
-var Image = [
-	["rect", {
-		width: "18",
-		height: "18",
-		x: "3",
-		y: "3",
-		rx: "2",
-		ry: "2"
-	}],
-	["circle", {
-		cx: "9",
-		cy: "9",
-		r: "2"
-	}],
-	["path", { d: "m21 15-3.086-3.086a2 2 0 0 0-2.828 0L6 21" }]
-];
 var Inbox = [["polyline", { points: "22 12 16 12 14 15 10 15 8 12 2 12" }], ["path", { d: "M5.45 5.11 2 12v6a2 2 0 0 0 2 2h16a2 2 0 0 0 2-2v-6l-3.45-6.89A2 2 0 0 0 16.76 4H7.24a2 2 0 0 0-1.79 1.11" }]];
 var Info = [
 	["circle", {
@@ -535,6 +520,12 @@ var Info = [
 	["path", { d: "M12 16v-4" }],
 	["path", { d: "M12 8h.01" }]
 ];
+var KeyRound = [["path", { d: "M2.586 17.414A2 2 0 0 0 2 18.828V21a1 1 0 0 0 1 1h3a1 1 0 0 0 1-1v-1a1 1 0 0 1 1-1h1a1 1 0 0 0 1-1v-1a1 1 0 0 1 1-1h.172a2 2 0 0 0 1.414-.586l.814-.814a6.5 6.5 0 1 0-4-4z" }], ["circle", {
+	cx: "16.5",
+	cy: "7.5",
+	r: ".5",
+	fill: "currentColor"
+}]];
 var ListChecks = [
 	["path", { d: "M13 5h8" }],
 	["path", { d: "M13 12h8" }],
@@ -570,6 +561,45 @@ var Plug = [
 	["path", { d: "M17 8a1 1 0 0 1 1 1v4a4 4 0 0 1-4 4h-4a4 4 0 0 1-4-4V9a1 1 0 0 1 1-1z" }],
 	["path", { d: "M9 8V2" }]
 ];
+var QrCode = [
+	["rect", {
+		width: "5",
+		height: "5",
+		x: "3",
+		y: "3",
+		rx: "1"
+	}],
+	["rect", {
+		width: "5",
+		height: "5",
+		x: "16",
+		y: "3",
+		rx: "1"
+	}],
+	["rect", {
+		width: "5",
+		height: "5",
+		x: "3",
+		y: "16",
+		rx: "1"
+	}],
+	["path", { d: "M21 16h-3a2 2 0 0 0-2 2v3" }],
+	["path", { d: "M21 21v.01" }],
+	["path", { d: "M12 7v3a2 2 0 0 1-2 2H7" }],
+	["path", { d: "M3 12h.01" }],
+	["path", { d: "M12 3h.01" }],
+	["path", { d: "M12 16v.01" }],
+	["path", { d: "M16 12h1" }],
+	["path", { d: "M21 12v.01" }],
+	["path", { d: "M12 21v-1" }]
+];
+var Scale = [
+	["path", { d: "M12 3v18" }],
+	["path", { d: "m19 8 3 8a5 5 0 0 1-6 0zV7" }],
+	["path", { d: "M3 7h1a17 17 0 0 0 8-2 17 17 0 0 0 8 2h1" }],
+	["path", { d: "m5 8 3 8a5 5 0 0 1-6 0zV7" }],
+	["path", { d: "M7 21h10" }]
+];
 var ScrollText = [
 	["path", { d: "M15 12h-5" }],
 	["path", { d: "M15 8h-5" }],
@@ -581,6 +611,36 @@ var Search = [["path", { d: "m21 21-4.34-4.34" }], ["circle", {
 	cy: "11",
 	r: "8"
 }]];
+var Server = [
+	["rect", {
+		width: "20",
+		height: "8",
+		x: "2",
+		y: "2",
+		rx: "2",
+		ry: "2"
+	}],
+	["rect", {
+		width: "20",
+		height: "8",
+		x: "2",
+		y: "14",
+		rx: "2",
+		ry: "2"
+	}],
+	["line", {
+		x1: "6",
+		x2: "6.01",
+		y1: "6",
+		y2: "6"
+	}],
+	["line", {
+		x1: "6",
+		x2: "6.01",
+		y1: "18",
+		y2: "18"
+	}]
+];
 var Settings = [["path", { d: "M9.671 4.136a2.34 2.34 0 0 1 4.659 0 2.34 2.34 0 0 0 3.319 1.915 2.34 2.34 0 0 1 2.33 4.033 2.34 2.34 0 0 0 0 3.831 2.34 2.34 0 0 1-2.33 4.033 2.34 2.34 0 0 0-3.319 1.915 2.34 2.34 0 0 1-4.659 0 2.34 2.34 0 0 0-3.32-1.915 2.34 2.34 0 0 1-2.33-4.033 2.34 2.34 0 0 0 0-3.831A2.34 2.34 0 0 1 6.35 6.051a2.34 2.34 0 0 0 3.319-1.915" }], ["circle", {
 	cx: "12",
 	cy: "12",
@@ -603,6 +663,14 @@ var SlidersHorizontal = [
 	["path", { d: "M8 10v4" }],
 	["path", { d: "M8 12H3" }]
 ];
+var Smartphone = [["rect", {
+	x: "6",
+	y: "2",
+	width: "12",
+	height: "20",
+	rx: "2",
+	ry: "2"
+}], ["path", { d: "M12 18h.01" }]];
 var SquarePen = [["path", { d: "M12 3H5a2 2 0 0 0-2 2v14a2 2 0 0 0 2 2h14a2 2 0 0 0 2-2v-7" }], ["path", { d: "M18.375 2.625a1 1 0 0 1 3 3l-9.013 9.014a2 2 0 0 1-.853.505l-2.873.84a.5.5 0 0 1-.62-.62l.84-2.873a2 2 0 0 1 .506-.852z" }]];
 var SquareTerminal = [
 	["path", { d: "m7 11 2-2-2-2" }],
@@ -4209,4 +4277,4 @@ function isDataPrefix(chunk, i, firstCharCode) {
 function isEventPrefix(chunk, i, firstCharCode) {
 	return firstCharCode === 101 && chunk.charCodeAt(i + 1) === 118 && chunk.charCodeAt(i + 2) === 101 && chunk.charCodeAt(i + 3) === 110 && chunk.charCodeAt(i + 4) === 116 && chunk.charCodeAt(i + 5) === 58;
 }
-export { FilePen as $, ShieldCheck as A, ListTodo as B, Undo2 as C, $ as Ct, SquarePen as D, SquareTerminal as E, Plus as F, ImagePlus as G, Info as H, Pencil as I, GitFork as J, Globe as K, MessagesSquare as L, Search as M, ScrollText as N, SlidersHorizontal as O, Plug as P, FilePlus as Q, MessageSquare as R, Wallet as S, Archive as St, Square as T, k$2 as Tt, Inbox as U, ListChecks as V, Image as W, Folder as X, GitBranch as Y, FileText as Z, s$1 as _, Bot as _t, useSignal as a, Compass as at, Wrench as b, ArrowUp as bt, p as c, CircleQuestionMark as ct, createClient as d, CircleCheck as dt, FileDiff as et, A$1 as f, ChevronRight as ft, j$3 as g, Brain as gt, d$1 as h, CheckCheck as ht, useComputed as i, Copy as it, Settings as j, ShieldQuestionMark as k, x as l, CircleExclamationPoint as lt, b$2 as m, Check as mt, _ as n, Ellipsis as nt, f$1 as o, ClockExclamationPoint as ot, _$3 as p, ChevronLeft as pt, GitPullRequestArrow as q, a as r, Download as rt, n as s, Circle as st, createParser as t, FileCheck as tt, y$1 as u, CircleDot as ut, y$2 as v, BookOpen as vt, TriangleExclamationPoint as w, J$1 as wt, WifiOff as x, ArrowDown as xt, X$1 as y, Ban as yt, MessageSquareReply as z };
+export { GitBranch as $, ShieldQuestionMark as A, k$2 as At, Pencil as B, Undo2 as C, Bell as Ct, SquarePen as D, Archive as Dt, SquareTerminal as E, ArrowDown as Et, ScrollText as F, ListChecks as G, MessageSquare as H, Scale as I, Inbox as J, KeyRound as K, QrCode as L, Settings as M, Server as N, Smartphone as O, $ as Ot, Search as P, GitFork as Q, Plug as R, Wallet as S, BookOpen as St, Square as T, ArrowUp as Tt, MessageSquareReply as U, MessagesSquare as V, ListTodo as W, Globe as X, ImagePlus as Y, GitPullRequestArrow as Z, s$1 as _, ChevronLeft as _t, useSignal as a, FileCheck as at, Wrench as b, Brain as bt, p as c, Copy as ct, createClient as d, Circle as dt, Folder as et, A$1 as f, CircleQuestionMark as ft, j$3 as g, ChevronRight as gt, d$1 as h, CircleCheck as ht, useComputed as i, FileDiff as it, ShieldCheck as j, SlidersHorizontal as k, J$1 as kt, x as l, Compass as lt, b$2 as m, CircleDot as mt, _ as n, FilePlus as nt, f$1 as o, Ellipsis as ot, _$3 as p, CircleExclamationPoint as pt, Info as q, a as r, FilePen as rt, n as s, Download as st, createParser as t, FileText as tt, y$1 as u, ClockExclamationPoint as ut, y$2 as v, Check as vt, TriangleExclamationPoint as w, Ban as wt, WifiOff as x, Bot as xt, X$1 as y, CheckCheck as yt, Plus as z };

@@ -5,19 +5,24 @@ import { useEffect, useErrorBoundary } from "preact/hooks";
 import { api, body, token } from "./api/client";
 import { Navigation } from "./navigation";
 import { Inbox } from "./pages/inbox";
+import { listenForJump } from "./pages/jump";
 import { NewSession } from "./pages/new-session";
+import { Oversight } from "./pages/oversight";
 import { SessionPage } from "./pages/session";
 import { Sessions } from "./pages/sessions";
+import { Settings } from "./pages/settings";
+import { Shortcuts } from "./pages/shortcuts";
 import { SignIn } from "./pages/sign-in";
 import { caller, pairing } from "./state/auth";
 import { followFeed, link, refusal } from "./state/feed";
 import { useKeys } from "./state/keys";
+import { followInBadges } from "./state/push";
 import { useResource } from "./state/resource";
 import { pendingCount } from "./state/roster";
 import { go, route } from "./state/route";
 import { counted, sentence } from "./text/format";
 import { message } from "./text/visible";
-import { DialogHost } from "./ui/dialog";
+import { DialogHost, openDialog } from "./ui/dialog";
 import { Icon } from "./ui/icon";
 import { Empty, Failure, Loading } from "./ui/notice";
 import { Page } from "./ui/page";
@@ -29,8 +34,15 @@ export function App() {
 
 function SignedIn() {
   useEffect(followFeed, []);
+  useEffect(followInBadges, []);
+  useEffect(listenForJump, []);
   useResource("caller", async () => (caller.value = await body(api.GET("/whoami"))));
-  useKeys({ i: () => go("#/inbox"), l: () => go("#/sessions"), n: () => go("#/new") });
+  useKeys({
+    i: () => go("#/inbox"),
+    l: () => go("#/sessions"),
+    n: () => go("#/new"),
+    "?": () => openDialog(<Shortcuts />),
+  });
   return (
     <div class="shell">
       <Navigation />
@@ -68,6 +80,10 @@ function Routed() {
       return id ? <SessionPage id={id} view={view} /> : <Sessions />;
     case "new":
       return <NewSession />;
+    case "oversight":
+      return <Oversight part={id} />;
+    case "settings":
+      return <Settings />;
     default:
       return (
         <Page title="Not found">

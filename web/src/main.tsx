@@ -3,9 +3,11 @@
 import { render } from "preact";
 import { App } from "./app";
 import { pairFromLink } from "./state/auth";
+import { applyLook } from "./state/look";
 import { go } from "./state/route";
 import "./styles/index.css";
 
+applyLook();
 void pairFromLink();
 addEventListener("hashchange", pairFromLink);
 

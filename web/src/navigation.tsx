@@ -12,7 +12,7 @@ import { StatusMark } from "./ui/status";
 
 const SESSIONS_LISTED = 30;
 
-export const PLACES = [
+const PLACES = [
   { name: "Inbox", icon: Inbox, path: "inbox", also: ["", "interactions"] },
   { name: "Sessions", icon: MessagesSquare, path: "sessions", also: ["new"] },
   { name: "Oversight", icon: ShieldCheck, path: "oversight", also: [] },
@@ -24,6 +24,13 @@ export function Navigation() {
   const isInSession = page === "sessions" && Boolean(id);
   return (
     <nav class="side" aria-label="Main">
+      <button
+        type="button"
+        class="button skip"
+        onClick={() => document.querySelector<HTMLElement>(".scroller")?.focus()}
+      >
+        Skip to the content
+      </button>
       <div class="brand">
         <Logo />
         <span>Sayso</span>

@@ -72,19 +72,23 @@ export function at(id: string) {
   return { params: { path: { id } } };
 }
 
-/** Every item of a list. */
-export async function allPages<Page extends { next_cursor?: string | null }, Item>(
-  get: (query: { limit: number; cursor?: string }) => Promise<{ data?: Page }>,
-  itemsOf: (page: Page) => Item[],
-): Promise<Item[]> {
+type Get<Page> = (query: { limit: number; cursor?: string }) => Promise<{ data?: Page }>;
+type Paged = { next_cursor?: string | null };
+
+/** The first `most` items of a list. A page may be shorter than was asked. */
+export async function upTo<Page extends Paged, Item>(most: number, get: Get<Page>, itemsOf: (page: Page) => Item[]) {
   const items: Item[] = [];
   let cursor: string | undefined;
   do {
-    const page = await body(get({ limit: 1000, cursor }));
+    const page = await body(get({ limit: Math.min(1000, most - items.length), cursor }));
     items.push(...itemsOf(page));
     cursor = page.next_cursor ?? undefined;
-  } while (cursor);
+  } while (cursor && items.length < most);
   return items;
+}
+
+export function allPages<Page extends Paged, Item>(get: Get<Page>, itemsOf: (page: Page) => Item[]) {
+  return upTo(Number.POSITIVE_INFINITY, get, itemsOf);
 }
 
 /** The `limit` events before `before`, oldest first. */

@@ -267,6 +267,61 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/models": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Lists models for the built-in agent.
+         * @description They are the default, those in the settings, and those that Sayso knows of each provider that has a key.
+         *     A session may name any other.
+         */
+        get: operations["list_models"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/notify/targets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Lists where notifications go, and how the last to each fared. */
+        get: operations["list_notify_targets"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/notify/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Sends a test message now, and says how it went. */
+        post: operations["test_notify_targets"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/openapi.json": {
         parameters: {
             query?: never;
@@ -278,6 +333,43 @@ export interface paths {
         get: operations["openapi"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/pair": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Trades a code for a token. */
+        post: operations["pair"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/pairings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Makes a code with which one device can sign in, within ten minutes.
+         * @description The device gets the caller's owner and at most the caller's role. Its token ends when the caller's does.
+         */
+        post: operations["create_pairing"];
         delete?: never;
         options?: never;
         head?: never;
@@ -312,6 +404,58 @@ export interface paths {
         get: operations["list_projects"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/push": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The key to subscribe with, and whether this token has. */
+        get: operations["get_push"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/push/subscription": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Has notifications pushed to this browser, for as long as its token works. */
+        put: operations["subscribe_to_push"];
+        post?: never;
+        /** Stops the pushes to this browser. */
+        delete: operations["unsubscribe_from_push"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/push/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Pushes a test message to this browser. */
+        post: operations["test_push"];
         delete?: never;
         options?: never;
         head?: never;
@@ -543,6 +687,23 @@ export interface paths {
         put?: never;
         /** Starts a new session from this one, as it is now or was at a checkpoint. */
         post: operations["fork"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/images": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Gives the images of a `user_message` or a `tool_result`. */
+        get: operations["list_images"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -807,7 +968,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Lists the tokens that have not been revoked: for a member, those of their own executors. */
+        /** Lists the tokens that have not been revoked: for a member, those of their own executors and devices. */
         get: operations["list_tokens"];
         put?: never;
         /** Makes a token. */
@@ -828,7 +989,10 @@ export interface paths {
         get?: never;
         put?: never;
         post?: never;
-        /** Revokes a token, and ends its streams or its executor's link. */
+        /**
+         * Revokes a token and the devices paired by it, and ends their streams or its executor's link.
+         * @description A paired device of any role may revoke its own token, which signs it out.
+         */
         delete: operations["revoke_token"];
         options?: never;
         head?: never;
@@ -934,6 +1098,8 @@ export interface components {
         AgentList: {
             /** @description `builtin`, and then the others by name. */
             agents: components["schemas"]["Agent"][];
+            /** @description What an outside agent is not kept from in this executor's sandbox. */
+            warning?: string | null;
         };
         /** @enum {string} */
         AgentSource: "builtin" | "preset" | "settings";
@@ -1050,6 +1216,15 @@ export interface components {
             model: string;
             owner: string;
         };
+        Database: {
+            kind: components["schemas"]["DatabaseKind"];
+            /** @description A file, or `user@host:port/database`. Never a password. */
+            location: string;
+            /** @description SQLite's, or the server's when the daemon started. */
+            version: string;
+        };
+        /** @enum {string} */
+        DatabaseKind: "sqlite" | "postgres";
         /** @description Who or what allowed or refused something. */
         DecidedBy: {
             kind: components["schemas"]["DeciderKind"];
@@ -1074,7 +1249,7 @@ export interface components {
             decided_by: components["schemas"]["DecidedBy"];
             outcome?: components["schemas"]["Outcome"] | null;
         };
-        /** @description Oldest first. */
+        /** @description Oldest first, unless `newest_first` was asked for. */
         DecisionList: {
             decisions: components["schemas"]["Decision"][];
             next_cursor?: string | null;
@@ -1157,6 +1332,16 @@ export interface components {
             usage: components["schemas"]["Usage"];
             /** @enum {string} */
             type: "subagent_ended";
+        } | {
+            /** @enum {string} */
+            type: "agent_prompted";
+        } | {
+            /** @enum {string} */
+            type: "agent_heard";
+        } | {
+            cause: components["schemas"]["StopCause"];
+            /** @enum {string} */
+            type: "agent_stopped";
         } | {
             /** @enum {string} */
             type: "background_stopping";
@@ -1452,6 +1637,9 @@ export interface components {
             /** @description Base64. */
             data: string;
         };
+        ImageList: {
+            images: components["schemas"]["Image"][];
+        };
         Interaction: components["schemas"]["Request"] & {
             interaction_id: components["schemas"]["InteractionId"];
             session_id: components["schemas"]["SessionId"];
@@ -1573,6 +1761,22 @@ export interface components {
         /** @enum {string} */
         McpState: "needs_consent" | "unavailable" | "stopped" | "starting" | "running" | "failed";
         MessageId: string;
+        Model: {
+            /** @description `provider/model`. */
+            model: string;
+            /**
+             * Format: int64
+             * @description The tokens that a request may take, with room for the reply set aside.
+             */
+            context_window: number;
+            /** @description Whether its cost is known, as a budget needs. */
+            priced: boolean;
+        };
+        ModelList: {
+            /** @description What a session gets if it names no model. */
+            default_model?: string | null;
+            models: components["schemas"]["Model"][];
+        };
         NewCheckpoint: {
             label?: string | null;
         };
@@ -1581,6 +1785,17 @@ export interface components {
             /** @description A folder of the project. */
             repo_path: string;
             rules: string[];
+        };
+        NewNotifyTest: {
+            /** @description By default, every target in the settings and every device of the caller's owner. */
+            target?: string | null;
+        };
+        NewPairing: {
+            role?: components["schemas"]["Role"] | null;
+            /** @description What to call the device. It comes before the name that the device gives itself. */
+            name?: string | null;
+            /** @description The page of the web UI to open after signing in, such as `/inbox`. */
+            next?: string | null;
         };
         NewSession: {
             /** @description An absolute path on the executor's machine. */
@@ -1598,8 +1813,9 @@ export interface components {
             /** @description For `isolation: container`: one of `[containers] images`, by default the first. */
             image?: string | null;
             executor?: string | null;
+            /** @description `builtin`, which is the default, or one of `GET /agents`. */
             agent?: string | null;
-            /** @description `provider/model`. */
+            /** @description `provider/model`. For an outside agent, one of its own models; `default` leaves the choice to it. */
             model?: string | null;
             approval_policy?: components["schemas"]["ApprovalPolicy"] | null;
             plan_mode?: boolean | null;
@@ -1633,8 +1849,51 @@ export interface components {
             expires_at?: components["schemas"]["Timestamp"] | null;
         };
         Nothing: Record<string, unknown>;
+        NotifyTarget: {
+            /** @description Its name in the settings, or `device:` and a token's id. */
+            name: string;
+            /** @description `webhook`, `ntfy`, `slack`, `command` or `push`. */
+            kind: string;
+            /** @description The host, the program or the device's name. Never a whole URL, which may be a secret. */
+            destination: string;
+            /**
+             * Format: int64
+             * @description How many notifications are still to be sent to it.
+             */
+            waiting: number;
+            last_tried_at?: components["schemas"]["Timestamp"] | null;
+            /** @description Why the last try failed, or why the next would. */
+            error?: string | null;
+        };
+        NotifyTargetList: {
+            targets: components["schemas"]["NotifyTarget"][];
+        };
+        NotifyTest: {
+            target: string;
+            /** @description Null if the target took it. */
+            error?: string | null;
+        };
+        NotifyTestList: {
+            tests: components["schemas"]["NotifyTest"][];
+        };
         /** @enum {string} */
         Outcome: "ok" | "error" | "denied" | "cancelled" | "interrupted" | "unknown";
+        Pair: {
+            code: string;
+            /** @description What the device calls itself. */
+            name?: string | null;
+        };
+        /** @description The reply to a repeated request lacks `code`, `url` and `qr`, since they are kept nowhere. */
+        Pairing: {
+            /** @description Good for one use. Case and dashes do not matter. */
+            code?: string | null;
+            /** @description The web UI, with the code in the fragment, which a browser sends to no server. */
+            url?: string | null;
+            /** @description `url` as a QR code with no margin: rows in which `1` is a dark square and `0` a light one. */
+            qr?: string[] | null;
+            role: components["schemas"]["Role"];
+            expires_at: components["schemas"]["Timestamp"];
+        };
         Permission: {
             tool: string;
             input: unknown;
@@ -1734,6 +1993,22 @@ export interface components {
             /** @description The remote's URL, less any password. */
             remote: string;
             pr_url?: string | null;
+        };
+        /** @description Both are in base64url. */
+        PushKeys: {
+            p256dh: string;
+            auth: string;
+        };
+        PushState: {
+            /** @description The `applicationServerKey` to subscribe with, in base64url. */
+            public_key: string;
+            /** @description Whether the caller's token has a subscription. */
+            subscribed: boolean;
+        };
+        /** @description What a browser's `PushSubscription.toJSON()` gives. Browsers may add fields, so unknown ones are skipped. */
+        PushSubscription: {
+            endpoint: string;
+            keys: components["schemas"]["PushKeys"];
         };
         Question: {
             question: string;
@@ -1913,6 +2188,7 @@ export interface components {
             /** Format: int32 */
             pid: number;
             started_at: components["schemas"]["Timestamp"];
+            database: components["schemas"]["Database"];
             /** @description What a session gets if it names no model. */
             default_model?: string | null;
             providers: components["schemas"]["Provider"][];
@@ -1924,6 +2200,8 @@ export interface components {
             /** @description Why the settings file was not taken when it last changed. The settings before it stay in force. */
             settings_error?: string | null;
         };
+        /** @enum {string} */
+        StopCause: "done" | "unloaded" | "failed" | "lost";
         /** Format: date-time */
         Timestamp: string;
         /** @description An item of the agent's own list of work. */
@@ -1945,6 +2223,9 @@ export interface components {
             revoked_at?: components["schemas"]["Timestamp"] | null;
             /** @description For the role `executor`: an admin made it, so it serves everyone's sessions and not only its owner's. */
             serves_everyone?: boolean;
+            /** @description Whether a device got it with a code. */
+            paired?: boolean;
+            paired_by?: components["schemas"]["TokenId"] | null;
         };
         TokenId: string;
         /** @description The tokens that have not been revoked, oldest first. */
@@ -2096,6 +2377,8 @@ export interface operations {
                 person?: string;
                 tool?: string;
                 allowed?: boolean;
+                /** @description Lists the newest first. */
+                newest_first?: boolean;
                 limit?: number;
                 cursor?: string;
             };
@@ -2784,6 +3067,130 @@ export interface operations {
             };
         };
     };
+    list_models: {
+        parameters: {
+            query?: {
+                /** @description Only this `provider/model`, whether or not the list has it. */
+                model?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description All of them. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ModelList"];
+                };
+            };
+            /** @description The request was refused. */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+            /** @description The daemon cannot do it now. */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_notify_targets: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description All of them. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NotifyTargetList"];
+                };
+            };
+            /** @description The request was refused. */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+            /** @description The daemon cannot do it now. */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    test_notify_targets: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description A repeat within 24 hours has no second effect, and gets the first reply. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewNotifyTest"];
+            };
+        };
+        responses: {
+            /** @description How each went. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NotifyTestList"];
+                };
+            };
+            /** @description The request was refused. */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+            /** @description The daemon cannot do it now. */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
     openapi: {
         parameters: {
             query?: never;
@@ -2800,6 +3207,96 @@ export interface operations {
                 };
                 content: {
                     "application/json": Record<string, unknown>;
+                };
+            };
+            /** @description The request was refused. */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+            /** @description The daemon cannot do it now. */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    pair: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description A repeat within 24 hours has no second effect, and gets the first reply. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Pair"];
+            };
+        };
+        responses: {
+            /** @description Signed in. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Token"];
+                };
+            };
+            /** @description The request was refused. */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+            /** @description The daemon cannot do it now. */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    create_pairing: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description A repeat within 24 hours has no second effect, and gets the first reply. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewPairing"];
+            };
+        };
+        responses: {
+            /** @description Made. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Pairing"];
                 };
             };
             /** @description The request was refused. */
@@ -2886,6 +3383,165 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ProjectList"];
+                };
+            };
+            /** @description The request was refused. */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+            /** @description The daemon cannot do it now. */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    get_push: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The state. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PushState"];
+                };
+            };
+            /** @description The request was refused. */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+            /** @description The daemon cannot do it now. */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    subscribe_to_push: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PushSubscription"];
+            };
+        };
+        responses: {
+            /** @description Subscribed. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PushState"];
+                };
+            };
+            /** @description The request was refused. */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+            /** @description The daemon cannot do it now. */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    unsubscribe_from_push: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Unsubscribed. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PushState"];
+                };
+            };
+            /** @description The request was refused. */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+            /** @description The daemon cannot do it now. */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    test_push: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description A repeat within 24 hours has no second effect, and gets the first reply. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description How it went. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NotifyTest"];
                 };
             };
             /** @description The request was refused. */
@@ -3544,6 +4200,8 @@ export interface operations {
                 limit?: number;
                 /** @description For JSON: the `next_cursor` of the page before. */
                 cursor?: string;
+                /** @description For the stream: `false` if no person reads it, so that a turn's end is still notified. */
+                watching?: boolean;
             };
             header?: {
                 /** @description The last `seq` that the client has. */
@@ -3611,6 +4269,49 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description The request was refused. */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+            /** @description The daemon cannot do it now. */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    list_images: {
+        parameters: {
+            query: {
+                /** @description The `seq` of an event. */
+                seq: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description In the event's order. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImageList"];
                 };
             };
             /** @description The request was refused. */

@@ -16,7 +16,7 @@ import { Button } from "../ui/button";
 import { Icon } from "../ui/icon";
 import { Empty, Failure, Loading } from "../ui/notice";
 import { Page } from "../ui/page";
-import { SetUp } from "./set-up";
+import { PushOffer, SetUp } from "./set-up";
 
 const CARDS_AT_ONCE = 20;
 const RECEIPTS_KEPT = 30;
@@ -58,6 +58,7 @@ export function Inbox({ first }: { first?: string }) {
         <Button onClick={() => setRoom(room + CARDS_AT_ONCE)}>Show more of the {rest} left</Button>
       )}
       {!isLoading && pendingCount.value === 0 && <AllClear />}
+      {!isLoading && <PushOffer />}
     </Page>
   );
 }

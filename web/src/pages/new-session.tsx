@@ -1,8 +1,9 @@
 // Starts a session. The form remembers the last choices, and its prompt is a draft like any other.
 
 import { useSignal } from "@preact/signals";
+import { Folder } from "lucide";
 import { api, body } from "../api/client";
-import type { ApprovalPolicy, Schemas } from "../api/types";
+import type { ApprovalPolicy, Executor, Schemas } from "../api/types";
 import { BudgetField, ModelField, PlanField, PolicyField } from "../session/options";
 import { promptOf, sendPrompt } from "../session/prompt";
 import { PromptBox } from "../session/prompt-box";
@@ -10,14 +11,19 @@ import { useAction, useResource } from "../state/resource";
 import { executors, learnSession } from "../state/roster";
 import { go } from "../state/route";
 import { stored } from "../state/stored";
+import { lastPart, sentence } from "../text/format";
+import { message, prose } from "../text/visible";
 import { Button } from "../ui/button";
 import { Checkbox, Select, TextField } from "../ui/fields";
 import { Failure } from "../ui/notice";
 import { Page } from "../ui/page";
 import { SetUp } from "./set-up";
 
+const RECENT_PROJECTS = 4;
+
 const folder = stored("new:folder", "");
 const hasWorktree = stored("new:worktree", false);
+const agent = stored("new:agent", "builtin");
 const model = stored("new:model", "");
 const policy = stored<ApprovalPolicy>("new:policy", "auto");
 const executor = stored("new:executor", "");
@@ -49,62 +55,42 @@ async function start(options: Schemas["NewSession"]): Promise<void> {
 export function NewSession() {
   const isPlanning = useSignal(false);
   const { isBusy, error, run } = useAction();
-  const projects = useResource("projects", () => body(api.GET("/projects"))).value?.projects ?? [];
   const machines = [...executors.value.values()];
   const machine = executors.value.has(executor.value) ? executor.value : machines[0]?.name;
+  const agents = useResource(machine ?? null, () =>
+    body(api.GET("/agents", { params: { query: { executor: machine } } })),
+  ).value?.agents;
+  const chosen = agents?.find(({ name }) => name === agent.value);
+  const isBuiltIn = agent.value === "builtin";
+  const canPlan = chosen?.can_plan !== false;
   const submit = (event?: Event) => {
     event?.preventDefault();
-    const options = {
-      ...source(),
-      executor: machine,
+    const ofBuiltIn = {
       model: model.value.trim() || undefined,
-      approval_policy: policy.value,
-      plan_mode: isPlanning.value,
       budget_usd: budget.value ? Number(budget.value) : undefined,
     };
-    void run(() => start(options));
+    const options = {
+      executor: machine,
+      agent: agent.value,
+      approval_policy: policy.value,
+      plan_mode: canPlan && isPlanning.value,
+    };
+    void run(() => start({ ...source(), ...options, ...(isBuiltIn && ofBuiltIn) }));
   };
-  const isFolder = folder.value.trim() !== "" && !isUrl(folder.value.trim());
   return (
     <Page title="New session">
-      <SetUp />
+      {isBuiltIn && <SetUp />}
       <form class="stack new-session" onSubmit={submit}>
-        <PromptBox
-          place="new"
-          placeholder="What should the agent do?"
-          takesFocus
-          onEnter={(withControl) => withControl && submit()}
-        />
-        <TextField
-          label="Folder or repository"
-          placeholder="/path/to/project, or a URL to clone"
-          hint="Left empty, the agent gets an empty scratch folder."
-          suggestions={projects.filter((project) => project.executor === machine).map(({ project }) => project)}
-          bind={folder}
-          isCode
-        />
+        <PromptBox place="new" placeholder="What should the agent do?" isFirst onEnter={() => submit()} />
+        <FolderFields machine={machine} />
         <div class="pair">
-          <ModelField bind={model} />
+          <AgentField agents={agents} chosen={chosen} />
+          {isBuiltIn && <ModelField bind={model} />}
           <PolicyField bind={policy} />
-          <BudgetField bind={budget} />
-          {machines.length > 1 && (
-            <Select
-              label="Executor"
-              bind={executor}
-              options={machines.map(
-                ({ name, status }) => [name, status === "online" ? name : `${name} (away)`] as const,
-              )}
-            />
-          )}
+          {isBuiltIn && <BudgetField bind={budget} />}
+          {machines.length > 1 && <Select label="Executor" bind={executor} options={machines.map(executorOption)} />}
         </div>
-        {isFolder && (
-          <Checkbox
-            label="Work in a new worktree"
-            hint="On a branch of its own. Your checkout stays as it is."
-            bind={hasWorktree}
-          />
-        )}
-        <PlanField bind={isPlanning} />
+        {canPlan && <PlanField bind={isPlanning} />}
         <Failure error={error} />
         <div class="actions">
           <Button type="submit" look="primary" isOff={isBusy}>
@@ -113,5 +99,59 @@ export function NewSession() {
         </div>
       </form>
     </Page>
+  );
+}
+
+function executorOption({ name, status }: Executor): [string, string] {
+  return [name, status === "online" ? name : `${name} (away)`];
+}
+
+function FolderFields({ machine }: { machine?: string }) {
+  const projects = useResource("projects", () => body(api.GET("/projects"))).value?.projects ?? [];
+  const known = projects.filter((project) => project.executor === machine).map(({ project }) => project);
+  const place = folder.value.trim();
+  return (
+    <>
+      <TextField
+        label="Folder or repository"
+        placeholder="A path, or a URL to clone"
+        hint={!place && "Left empty, the agent gets an empty scratch folder."}
+        suggestions={known}
+        bind={folder}
+        isCode
+      />
+      {known.length > 0 && (
+        <div class="recent">
+          <span class="hint">Recent</span>
+          {known.slice(0, RECENT_PROJECTS).map((project) => (
+            <Button key={project} icon={Folder} onClick={() => (folder.value = project)}>
+              {prose(lastPart(project))}
+            </Button>
+          ))}
+        </div>
+      )}
+      {place && !isUrl(place) && (
+        <Checkbox
+          label="Work in a new worktree"
+          hint="On a branch of its own. Your checkout stays as it is."
+          bind={hasWorktree}
+        />
+      )}
+    </>
+  );
+}
+
+function AgentField({ agents = [], chosen }: { agents?: Schemas["Agent"][]; chosen?: Schemas["Agent"] }) {
+  const options = agents.map(
+    ({ name, title, status }) => [name, status === "ready" ? title : `${title} (${status})`] as const,
+  );
+  const trouble = [chosen?.reason, chosen?.hint].flatMap((words) => (words ? sentence(words) : [])).join(" ");
+  return (
+    <Select
+      label="Agent"
+      bind={agent}
+      hint={trouble && message(trouble)}
+      options={chosen ? options : [[agent.value, agent.value], ...options]}
+    />
   );
 }

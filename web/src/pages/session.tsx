@@ -57,23 +57,29 @@ export function SessionPage({ id, view }: { id: string; view?: string }) {
 }
 
 function Facts({ session }: { session: Session }) {
-  const { branch, usage, sandbox, isolation } = session;
+  const { branch, usage, context, sandbox, isolation } = session;
+  const used = context && `${Math.min(100, Math.round((100 * context.used_tokens) / context.window_tokens))}%`;
   return (
     <p class="facts">
       <span>
         <StatusMark session={session} />
         <span aria-hidden="true">{statusOf(session).words}</span>
       </span>
-      <span>
-        <Icon of={Folder} /> {prose(projectOf(session))}
+      {sandbox === "none" && isolation !== "container" && <span class="warn">No sandbox</span>}
+      <span class="gives-way">
+        <Icon of={Folder} /> <span>{prose(projectOf(session))}</span>
       </span>
       {branch && (
-        <span class="desk-only">
-          <Icon of={GitBranch} /> {prose(branch)}
+        <span class="gives-way desk-only">
+          <Icon of={GitBranch} /> <span>{prose(branch)}</span>
         </span>
       )}
-      {Boolean(usage.cost_usd) && <span>{dollars(usage.cost_usd ?? 0)}</span>}
-      {sandbox === "none" && isolation !== "container" && <span class="warn">No sandbox</span>}
+      {Boolean(usage.cost_usd) && <span class="desk-only">{dollars(usage.cost_usd ?? 0)}</span>}
+      {used && (
+        <span title="How full the model’s context is">
+          <span class="context" role="img" aria-label="Context used:" style={{ "--used": used }} /> {used}
+        </span>
+      )}
     </p>
   );
 }

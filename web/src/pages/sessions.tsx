@@ -3,7 +3,7 @@
 import { useSignal } from "@preact/signals";
 import { MessagesSquare, Plus, Search } from "lucide";
 import { useState } from "preact/hooks";
-import { api, body } from "../api/client";
+import { api, upTo } from "../api/client";
 import type { Session } from "../api/types";
 import { mayWork } from "../state/auth";
 import { useKeys } from "../state/keys";
@@ -89,16 +89,12 @@ export function Sessions() {
 }
 
 /** One more than there is room for, if there are that many. */
-async function search(q: string, room: number): Promise<Session[]> {
-  const found: Session[] = [];
-  let cursor: string | undefined;
-  do {
-    const query = { q: q || undefined, top_level: true, limit: Math.min(1000, room + 1), cursor };
-    const page = await body(api.GET("/sessions", { params: { query } }));
-    found.push(...page.sessions);
-    cursor = page.next_cursor ?? undefined;
-  } while (cursor && found.length <= room);
-  return found;
+function search(q: string, room: number): Promise<Session[]> {
+  return upTo(
+    room + 1,
+    (page) => api.GET("/sessions", { params: { query: { ...page, q: q || undefined, top_level: true } } }),
+    (page) => page.sessions,
+  );
 }
 
 function Group({ name, members }: { name: string; members: Session[] }) {

@@ -1,13 +1,16 @@
-// Says what to do while the daemon has no model, or a settings file that it cannot take.
+// What is still to be set up: a model, a settings file that was not taken, and notifications.
 
+import { Bell } from "lucide";
 import { api, body } from "../api/client";
 import { isAdmin } from "../state/auth";
-import { useResource } from "../state/resource";
+import { pushObstacle, turnPushOn } from "../state/push";
+import { useAction, useResource } from "../state/resource";
+import { stored } from "../state/stored";
 import { isVisible } from "../state/tabs";
 import { message } from "../text/visible";
 import { Button } from "../ui/button";
 import { CodeBlock } from "../ui/code";
-import { Notice } from "../ui/notice";
+import { Failure, Notice } from "../ui/notice";
 
 export function SetUp() {
   const { value: status, reload } = useResource(
@@ -40,5 +43,28 @@ export function SetUp() {
         </section>
       )}
     </>
+  );
+}
+
+const isOfferDeclined = stored("push-declined", false);
+
+/** Offered once, where the browser can have it and has not been asked. */
+export function PushOffer() {
+  const { isBusy, error, run } = useAction();
+  if (isOfferDeclined.value || (!error && (pushObstacle() || Notification.permission !== "default"))) return null;
+  return (
+    <section class="card stack offer">
+      <h2>Be told when an agent needs you</h2>
+      <p class="hint">This device gets a notification that leads straight to the request.</p>
+      <Failure error={error} />
+      <div class="actions">
+        <Button look="quiet" onClick={() => (isOfferDeclined.value = true)}>
+          Not now
+        </Button>
+        <Button icon={Bell} isOff={isBusy} onClick={() => run(turnPushOn)}>
+          Turn on notifications
+        </Button>
+      </div>
+    </section>
   );
 }

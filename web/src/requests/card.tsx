@@ -34,7 +34,7 @@ interface Props {
 export function Card({ interaction, within, isSelected, onSelect, onAnswered }: Props) {
   const { interaction_id: id, session_id, created_at, expires_at } = interaction;
   const element = useRef<HTMLElement>(null);
-  const isSteady = useSteady(element);
+  const isSteady = useSteady(element, within && isSelected);
   const { isBusy, error, run } = useAction();
   const draft = draftOf(id);
   const isOff = !isSteady || isBusy;

@@ -17,8 +17,11 @@ export function draftOf(interactionId: string) {
   return stored<AnswerDraft>(`answer:${interactionId}`, {});
 }
 
-export function wordsIn({ feedback, edited, written }: AnswerDraft): string {
-  return [feedback, edited, ...Object.values(written ?? {})].filter((text) => text?.trim()).join("\n\n");
+/** What was typed, less what the answer that won already holds. */
+export function unsentWords({ feedback, edited, written }: AnswerDraft, answer?: Answer | null): string {
+  const sent = [answer?.feedback, ...(answer?.answers?.flat() ?? []), ...Object.values(answer?.input ?? {})];
+  const typed = [feedback, edited, ...Object.values(written ?? {})].map((text) => text?.trim());
+  return typed.filter((text) => text && !sent.some((part) => String(part).trim() === text)).join("\n\n");
 }
 
 /** What a card gives the form inside it. */

@@ -10,7 +10,7 @@ import { Button } from "../ui/button";
 import { Decider } from "../ui/decider";
 import { Icon } from "../ui/icon";
 import { Age } from "../ui/time";
-import { draftOf, wordsIn } from "./draft";
+import { draftOf, unsentWords } from "./draft";
 
 const OUTCOMES = {
   pending: { icon: ClockAlert, tone: "", word: "Waiting" },
@@ -22,7 +22,7 @@ const OUTCOMES = {
 };
 const SCOPES = { once: "", session: " for the session", always: " for the project" };
 
-export function summaryOf(interaction: Interaction): string {
+function summaryOf(interaction: Interaction): string {
   if (interaction.kind === "permission") return interaction.request.summary;
   if (interaction.kind === "question") return interaction.request.questions.map(({ question }) => question).join(" ");
   return `Plan: ${interaction.request.plan
@@ -42,7 +42,7 @@ export function Receipt({ interaction, isBare }: { interaction: Interaction; isB
       <div>
         {!isBare && (
           <a class="receipt-summary" href={`#/sessions/${session_id}`}>
-            {code(summaryOf(interaction))}
+            {(interaction.kind === "permission" ? code : prose)(summaryOf(interaction))}
           </a>
         )}
         <p class="receipt-outcome">
@@ -60,9 +60,9 @@ export function Receipt({ interaction, isBare }: { interaction: Interaction; isB
 }
 
 /** Words that were being typed when someone else answered. */
-function Unsent({ interaction: { interaction_id, session_id } }: { interaction: Interaction }) {
+function Unsent({ interaction: { interaction_id, session_id, response } }: { interaction: Interaction }) {
   const draft = draftOf(interaction_id);
-  const words = wordsIn(draft.value);
+  const words = unsentWords(draft.value, response);
   if (!words) return null;
   const reuse = () => {
     const prompt = promptOf(session_id).text;

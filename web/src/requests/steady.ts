@@ -13,7 +13,8 @@ export function unsettleAll(): void {
   for (const unsettle of cards) unsettle();
 }
 
-export function useSteady(card: RefObject<HTMLElement | null>): boolean {
+/** A new `role` counts as a move: the card has come to hear the keys, say, with no act of the person's. */
+export function useSteady(card: RefObject<HTMLElement | null>, role?: unknown): boolean {
   const [isSteady, setSteady] = useState(false);
   useLayoutEffect(() => {
     const element = card.current;
@@ -42,6 +43,6 @@ export function useSteady(card: RefObject<HTMLElement | null>): boolean {
       document.removeEventListener("scroll", hasMoved, { capture: true });
       cards.delete(unsettle);
     };
-  }, [card]);
+  }, [card, role]);
   return isSteady;
 }

@@ -1,18 +1,24 @@
 // One entry of a transcript. Events that say nothing to a reader, and unknown ones, show as nothing.
 
-import { Brain, Image as ImageIcon, ScrollText } from "lucide";
+import { Brain, ScrollText } from "lucide";
 import type { ComponentChildren } from "preact";
 import type { EventOf, SessionEvent } from "../api/types";
 import { Receipt } from "../requests/receipt";
 import { compact, counted, dollars, duration, moment, sentence } from "../text/format";
 import { Markdown } from "../text/markdown";
 import { message, prose } from "../text/visible";
-import { Icon } from "../ui/icon";
 import { Notice } from "../ui/notice";
 import type { Entry } from "./fold";
 import { Folded } from "./folded";
 import type { SessionLog } from "./log";
+import { Pictures } from "./pictures";
 import { ToolCall } from "./tool-call";
+
+const STOPS: Record<string, string> = {
+  unloaded: "The agent was unloaded while it waits",
+  failed: "The agent’s program ended",
+  lost: "The agent was lost with its executor",
+};
 
 export function EntryView({ entry, log }: { entry: Entry; log: SessionLog }) {
   if (entry.kind === "turn_end") return <TurnEnd event={entry.event} startedAt={entry.startedAt} />;
@@ -59,6 +65,8 @@ function eventView(event: SessionEvent): ComponentChildren {
       return <p class="milestone">Old output was dropped from the model’s context</p>;
     case "checkpoint":
       return <p class="milestone">{prose(event.label ? `Checkpoint: ${event.label}` : "Checkpoint")}</p>;
+    case "agent_stopped":
+      return event.cause in STOPS && <p class="milestone">{STOPS[event.cause]}</p>;
     case "session_closed":
       return <p class="milestone">Closed</p>;
     default:
@@ -71,17 +79,14 @@ function restoredWords({ files, history, paths }: EventOf<"restored">): string {
   return `Took back ${parts.filter(Boolean).join(" and ")}`;
 }
 
-function Said({ event: { text, images, at } }: { event: EventOf<"user_message"> }) {
+function Said({ event }: { event: EventOf<"user_message"> }) {
+  const { text, at } = event;
   return (
     <div class="said" title={at ? moment(at) : undefined}>
       <p class="verbatim" dir="auto">
         {prose(text)}
       </p>
-      {images && images.length > 0 && (
-        <span class="badge">
-          <Icon of={ImageIcon} /> {counted(images.length, "image")}
-        </span>
-      )}
+      <Pictures of={event} />
     </div>
   );
 }

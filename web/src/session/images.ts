@@ -39,6 +39,10 @@ function settled<T>(request: IDBRequest<T>): Promise<T> {
   });
 }
 
+export function sourceOf({ media_type, data }: Image): string {
+  return `data:${media_type};base64,${data}`;
+}
+
 export async function imageFrom(file: File): Promise<Image> {
   const bitmap = await createImageBitmap(file).catch(() => {
     throw new Error(`\`${file.name}\` is not an image that this browser can read. Try a PNG, JPEG, GIF or WebP`);

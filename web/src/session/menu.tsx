@@ -6,8 +6,8 @@ import { api, at, body } from "../api/client";
 import type { Session } from "../api/types";
 import { mayWork } from "../state/auth";
 import { useAction, useResource, useSession } from "../state/resource";
-import { compact, moment } from "../text/format";
-import { code } from "../text/visible";
+import { compact, dollars, moment, ownerName } from "../text/format";
+import { code, prose } from "../text/visible";
 import { Button } from "../ui/button";
 import { closeDialog, Dialog, openDialog } from "../ui/dialog";
 import { Failure } from "../ui/notice";
@@ -79,7 +79,7 @@ function Background({ session: { session_id: id, last_seq } }: { session: Sessio
 }
 
 function About({ session }: { session: Session }) {
-  const { input_tokens, output_tokens } = session.usage;
+  const { input_tokens, output_tokens, cost_usd } = session.usage;
   const facts = {
     Agent: session.agent,
     Model: session.model,
@@ -88,8 +88,9 @@ function About({ session }: { session: Session }) {
     Executor: session.executor,
     Isolation: session.isolation === "sandbox" ? `sandbox, ${session.sandbox}` : session.isolation,
     Tokens: `${compact(input_tokens)} in, ${compact(output_tokens)} out`,
-    Owner: session.owner,
-    Started: moment(session.created_at).replace(/\s/g, " "),
+    Cost: cost_usd == null ? null : dollars(cost_usd),
+    Owner: ownerName(session.owner),
+    Started: moment(session.created_at),
     Id: session.session_id,
   };
   return (
@@ -99,7 +100,7 @@ function About({ session }: { session: Session }) {
           value && (
             <div key={name}>
               <dt>{name}</dt>
-              <dd>{code(value)}</dd>
+              <dd>{prose(value)}</dd>
             </div>
           ),
       )}

@@ -3,14 +3,17 @@
 import { type Signal, useSignal } from "@preact/signals";
 import { api, at, body } from "../api/client";
 import type { ApprovalPolicy, Session } from "../api/types";
-import { learnSession, sessions } from "../state/roster";
+import { useResource } from "../state/resource";
+import { learnSession } from "../state/roster";
 import { POLICY_HINTS, POLICY_OPTIONS } from "../text/policies";
 import { FormDialog } from "../ui/dialog";
 import { Checkbox, Select, TextField } from "../ui/fields";
 
 export function ModelField({ bind }: { bind: Signal<string> }) {
-  const used = [...sessions.value.values()].flatMap(({ agent, model }) => (agent === "builtin" ? model : []));
-  return <TextField label="Model" bind={bind} placeholder="The default" suggestions={[...new Set(used)]} isCode />;
+  const { value: known } = useResource("models", () => body(api.GET("/models")));
+  const suggestions = known?.models.map(({ model }) => model);
+  const placeholder = known?.default_model ?? "provider/model";
+  return <TextField label="Model" {...{ bind, placeholder, suggestions }} isCode />;
 }
 
 export function PolicyField({ bind }: { bind: Signal<ApprovalPolicy> }) {
@@ -21,13 +24,15 @@ export function PlanField({ bind }: { bind: Signal<boolean> }) {
   return <Checkbox label="Plan first" hint="It only reads until you approve its plan." bind={bind} />;
 }
 
-export function BudgetField({ bind }: { bind: Signal<string> }) {
+/** A budget can be changed, but not taken away. */
+export function BudgetField({ bind, isRequired }: { bind: Signal<string>; isRequired?: boolean }) {
   return (
     <TextField
       label="Budget in dollars"
       hint="At this spend it asks before it goes on."
       placeholder="None"
       bind={bind}
+      isRequired={isRequired}
       isAmount
     />
   );
@@ -47,7 +52,7 @@ export function OptionsDialog({ session }: { session: Session }) {
       model: changed(model.value.trim() || session.model, session.model),
       approval_policy: changed(policy.value, session.approval_policy),
       plan_mode: changed(isPlanning.value, session.plan_mode),
-      budget_usd: changed(budget.value ? Number(budget.value) : null, session.budget_usd ?? null),
+      budget_usd: budget.value ? changed(Number(budget.value), session.budget_usd) : undefined,
     };
     learnSession(await body(api.PATCH("/sessions/{id}", { ...at(session.session_id), body: patch })));
     return undefined;
@@ -57,7 +62,7 @@ export function OptionsDialog({ session }: { session: Session }) {
       <TextField label="Title" bind={title} />
       {session.agent === "builtin" && <ModelField bind={model} />}
       <PolicyField bind={policy} />
-      <BudgetField bind={budget} />
+      {session.agent === "builtin" && <BudgetField bind={budget} isRequired={Boolean(session.budget_usd)} />}
       <PlanField bind={isPlanning} />
     </FormDialog>
   );

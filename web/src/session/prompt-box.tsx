@@ -8,19 +8,20 @@ import { useAction } from "../state/resource";
 import { Button } from "../ui/button";
 import { TextArea } from "../ui/fields";
 import { Failure } from "../ui/notice";
-import { imageFrom, MOST_IMAGES } from "./images";
+import { imageFrom, MOST_IMAGES, sourceOf } from "./images";
 import { promptOf } from "./prompt";
 
 interface Props {
   place: string;
   placeholder: string;
-  takesFocus?: boolean;
+  /** For the first prompt, which has a form to fill in after it: it takes the focus, and plain Enter is a new line. */
+  isFirst?: boolean;
   /** Enter at a desk, or Ctrl-Enter anywhere. */
   onEnter(withControl: boolean): void;
   children?: ComponentChildren;
 }
 
-export function PromptBox({ place, placeholder, takesFocus, onEnter, children }: Props) {
+export function PromptBox({ place, placeholder, isFirst, onEnter, children }: Props) {
   const { text, images } = promptOf(place);
   const picker = useRef<HTMLInputElement>(null);
   const { error, run } = useAction();
@@ -42,7 +43,7 @@ export function PromptBox({ place, placeholder, takesFocus, onEnter, children }:
   };
   const press = (event: KeyboardEvent) => {
     if (event.key === "Escape") (event.target as HTMLElement).blur();
-    const isEnter = hasKeyboard && event.key === "Enter" && !event.shiftKey && !event.isComposing;
+    const isEnter = hasKeyboard && !isFirst && event.key === "Enter" && !event.shiftKey && !event.isComposing;
     if (!isEnter && !isSubmitKey(event)) return;
     event.preventDefault();
     onEnter(isSubmitKey(event));
@@ -59,7 +60,7 @@ export function PromptBox({ place, placeholder, takesFocus, onEnter, children }:
           <ul class="attachments">
             {images.value.map((image, index) => (
               <li key={image}>
-                <img src={`data:${image.media_type};base64,${image.data}`} alt={`Attachment ${index + 1}`} />
+                <img src={sourceOf(image)} alt={`Attachment ${index + 1}`} />
                 <Button
                   icon={X}
                   label="Remove the image"
@@ -73,7 +74,7 @@ export function PromptBox({ place, placeholder, takesFocus, onEnter, children }:
           id="prompt"
           aria-label="Prompt"
           placeholder={placeholder}
-          takesFocus={takesFocus && hasKeyboard}
+          takesFocus={isFirst && hasKeyboard}
           value={text.value}
           onText={(typed) => (text.value = typed)}
           onKeyDown={press}

@@ -1,6 +1,6 @@
 // What can be done with a session's work: undo, fork, download, publish and close.
 
-import { type Signal, useSignal } from "@preact/signals";
+import { useSignal } from "@preact/signals";
 import { allPages, api, at, body, fetchRaw } from "../api/client";
 import type { Schemas, Session } from "../api/types";
 import { useResource } from "../state/resource";
@@ -37,11 +37,12 @@ function optionOf({ checkpoint_id, kind, label, created_at }: Checkpoint): [stri
   return [checkpoint_id, `${KINDS[kind] ?? kind}${words}, ${moment(created_at)}`];
 }
 
-export function UndoDialog({ session: { session_id: id } }: Props) {
+export function UndoDialog({ session: { session_id: id, agent } }: Props) {
   const checkpoints = useCheckpoints(id);
-  const chosen: Signal<string> = useSignal("");
+  const chosen = useSignal("");
   const files = useSignal(true);
-  const history = useSignal(true);
+  // An outside agent keeps its own history.
+  const history = useSignal(agent === "builtin");
   const usable = checkpoints.value?.filter(({ kind }) => kind !== "after_turn") ?? [];
   const lastTurn = usable.find(({ kind, undone }) => kind === "before_turn" && !undone) ?? usable[0];
   if (!chosen.peek() && lastTurn) chosen.value = lastTurn.checkpoint_id;
@@ -70,7 +71,9 @@ export function UndoDialog({ session: { session_id: id } }: Props) {
         )}
       </Loaded>
       <Checkbox label="Files" hint="Take back what the agent has changed since. Your own edits stay." bind={files} />
-      <Checkbox label="Conversation" hint="The model forgets what was said since." bind={history} />
+      {agent === "builtin" && (
+        <Checkbox label="Conversation" hint="The model forgets what was said since." bind={history} />
+      )}
     </FormDialog>
   );
 }

@@ -17,6 +17,7 @@ import { StatusMark, statusOf } from "../ui/status";
 import type { Call } from "./fold";
 import { Folded } from "./folded";
 import type { SessionLog } from "./log";
+import { Pictures } from "./pictures";
 
 const OUTCOMES: Record<string, [string, string]> = {
   error: ["Failed", "tone-bad"],
@@ -71,13 +72,18 @@ function Details({ call, started, result, interaction }: Call) {
   return (
     <>
       {typeof plan === "string" && <Markdown text={plan} />}
-      {typeof plan !== "string" && <CallInput tool={call.tool} input={input} diff={asked ?? diffOf(input)} />}
+      {typeof plan !== "string" && (
+        <div class={asked ? "stack" : "stack unplaced"}>
+          <CallInput tool={call.tool} input={input} diff={asked ?? diffOf(input)} />
+        </div>
+      )}
       {result?.outcome === "unknown" && (
         <Notice tone="warn">
           Its executor was lost while it ran. It may have had its effect, and was not repeated.
         </Notice>
       )}
       {result?.output && <Output text={result.output} end={call.tool === "shell" ? "tail" : "head"} />}
+      {result && <Pictures of={result} />}
       {result?.truncated && <p class="hint">The middle of the output was too long to keep.</p>}
       {decider && (
         <p class="hint">

@@ -1,12 +1,15 @@
 // Who is signed in. The token is a bearer token and no cookie, since cookies reach every port of a host.
 
 import { computed, signal } from "@preact/signals";
-import { ApiError, api, body, fetchRaw, token } from "../api/client";
+import { ApiError, api, at, body, token } from "../api/client";
 import type { Caller } from "../api/types";
+import { dropSubscription } from "./push";
 import { redirect } from "./route";
 import { stored } from "./stored";
 
 export const caller = stored<Caller | null>("caller", null);
+
+const isPaired = stored("paired", false);
 
 export const isAdmin = computed(() => caller.value?.role === "admin");
 export const mayWork = computed(() => isAdmin.value || caller.value?.role === "member");
@@ -43,9 +46,9 @@ export async function signIn(text: string): Promise<void> {
 }
 
 async function pair(code: string): Promise<void> {
-  const init = { method: "POST", body: JSON.stringify({ code, name: deviceName() }), headers: { authorization: "" } };
-  const made = await (await fetchRaw("/pair", init)).json();
-  await adopt(made.token);
+  const made = await body(api.POST("/pair", { body: { code, name: deviceName() } }));
+  await adopt(made.token ?? "");
+  isPaired.value = true;
 }
 
 async function adopt(secret: string): Promise<void> {
@@ -55,10 +58,15 @@ async function adopt(secret: string): Promise<void> {
     throw new ApiError(403, { code: "forbidden", message: "an executor's token cannot sign in", hint });
   }
   caller.value = who;
+  isPaired.value = false;
   token.value = secret;
 }
 
+/** A paired device's token is revoked too. One that was pasted in may be in use elsewhere, and is only forgotten. */
 export async function signOut(): Promise<void> {
+  const id = caller.value?.token_id;
+  await Promise.allSettled([dropSubscription(), isPaired.value && id && api.DELETE("/tokens/{id}", at(id))]);
+  caller.value = null;
   token.value = null;
 }
 

@@ -3,7 +3,7 @@
 import { batch, effect, signal, untracked } from "@preact/signals";
 import { keepStreaming, SILENCE_MS } from "../api/stream";
 import type { FeedItem } from "../api/types";
-import { applyItem, needsSnapshot } from "./roster";
+import { applyItem, forgetAll, needsSnapshot } from "./roster";
 import { NAMESPACE } from "./stored";
 import { feedLease, isVisible } from "./tabs";
 
@@ -58,6 +58,8 @@ export function followFeed(): () => void {
     clearInterval(watchdog);
     feedLease.release();
     channel.close();
+    forgetAll();
+    link.value = "connecting";
   };
 }
 

@@ -77,12 +77,21 @@ export function forgetSession(id: string): void {
   keep(interactions, ({ session_id }) => session_id !== id);
 }
 
+/** The next to sign in must not see what the last one could. */
+export function forgetAll(): void {
+  interactions.value = new Map();
+  sessions.value = new Map();
+  executors.value = new Map();
+  unlisted.value = { interactions: 0, sessions: 0 };
+  epoch.value = 0;
+}
+
 function replaceAll(snapshot: Schemas["Snapshot"]): void {
   const listed = new Set(snapshot.interactions.map(({ interaction_id }) => interaction_id));
   const missed = pending.peek().filter(({ interaction_id }) => !listed.has(interaction_id));
   const lookedUp = missed.slice(0, MISSED_LOOKED_UP);
   const resolved = [...interactions.peek().values()].filter(({ status }) => status !== "pending");
-  const all = [...snapshot.interactions, ...lookedUp, ...resolved.slice(-RESOLVED_KEPT)];
+  const all = [...resolved.slice(-RESOLVED_KEPT), ...lookedUp, ...snapshot.interactions];
   interactions.value = new Map(all.map((interaction) => [interaction.interaction_id, interaction]));
   sessions.value = new Map(snapshot.sessions.map((session) => [session.session_id, session]));
   executors.value = new Map(snapshot.executors.map((executor) => [executor.name, executor]));

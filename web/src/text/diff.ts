@@ -34,7 +34,7 @@ class Reader {
     // Counting tells a removed `-- x` from a file's header.
     const isInHunk = this.old.left > 0 || this.new.left > 0;
     if (isInHunk && /^([-+ ]|$)/.test(line)) this.readChange(line);
-    else if (line.startsWith("diff --git ")) this.open(pathIn(/ ("?b\/.*)$/.exec(line)?.[1] ?? ""));
+    else if (line.startsWith("diff --git ")) this.open(pathInGitHeader(line));
     else if (this.place !== "binary") this.readHeader(line);
   }
 
@@ -76,6 +76,12 @@ class Reader {
   private file(): DiffFile {
     return this.files.at(-1) ?? this.open("");
   }
+}
+
+/** It names the path twice, and a path may hold spaces. After a rename, a later line says better. */
+function pathInGitHeader(line: string): string {
+  const both = line.slice("diff --git ".length);
+  return pathIn(both.slice((both.length + 1) / 2));
 }
 
 function pathIn(text: string, hasSide = true): string {

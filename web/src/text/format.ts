@@ -40,6 +40,11 @@ export function lastPart(path: string): string {
   return path.split("/").findLast(Boolean) ?? path;
 }
 
+/** A token that was given no owner has a hash for one. */
+export function ownerName(owner: string): string {
+  return owner.replace(/^(owner:[\da-f]{8})[\da-f]+$/, "$1");
+}
+
 export function titleOf(session: Session): string {
   return session.title || "Untitled session";
 }

@@ -48,8 +48,8 @@ const TOOLS = new Map<string, Tool>([
 ]);
 
 export function toolOf(tool: string): Tool {
-  const name = tool.replace(/^mcp__(.+?)__/, "$1/");
-  return TOOLS.get(tool) ?? { icon: name === tool ? Wrench : Plug, name, asks: `Use ${name}` };
+  const name = tool.replace(/^mcp__(.+?)__/, "$1/").replace(/^agent__/, "");
+  return TOOLS.get(tool) ?? { icon: tool.startsWith("mcp__") ? Plug : Wrench, name, asks: `Use ${name}` };
 }
 
 /** What a call is about, in one line. */

@@ -5,7 +5,7 @@ import { useMemo, useState } from "preact/hooks";
 import { counted } from "../text/format";
 import { settledOutput } from "../text/hidden";
 import { type Piece, piecesOf } from "../text/syntax";
-import { code } from "../text/visible";
+import { code, prose } from "../text/visible";
 import { CopyButton } from "./button";
 
 const MOST_COLOURED = 50_000;
@@ -54,7 +54,7 @@ export function Output({ text, end }: { text: string; end: "head" | "tail" }) {
   return (
     <div class="output">
       {end === "tail" && more}
-      <pre>{code(isWhole ? all : part)}</pre>
+      <pre>{prose(isWhole ? all : part)}</pre>
       {end === "head" && more}
     </div>
   );

@@ -5,6 +5,7 @@ import { allPages, api } from "../api/client";
 import type { DecidedBy } from "../api/types";
 import { caller, mayWork } from "../state/auth";
 import { oneAtATime } from "../state/resource";
+import { ownerName } from "../text/format";
 import { deciderOf } from "../text/policies";
 import { message, prose } from "../text/visible";
 
@@ -35,7 +36,7 @@ export function Decider({ of }: { of: DecidedBy }) {
     learnNames();
   }
   const device = names.value.get(of.token_id ?? "");
-  const owner = of.owner?.replace(/^(owner:.{8}).*/, "$1") ?? "someone";
-  if (of.owner === me?.owner) return <>{prose(device ? `you on ${device}` : "you, elsewhere")}</>;
+  const owner = ownerName(of.owner ?? "someone");
+  if (of.owner === me?.owner) return <>{prose(device ? `you on ${device}` : "you elsewhere")}</>;
   return <>{prose(device ? `${owner} on ${device}` : owner)}</>;
 }

@@ -1,6 +1,6 @@
 // Modal dialogs. On a phone they are sheets that rise from the bottom.
 
-import { signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import { X } from "lucide";
 import type { ComponentChildren, VNode } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
@@ -10,6 +10,7 @@ import { Button } from "./button";
 import { Failure } from "./notice";
 
 const current = signal<VNode | null>(null);
+export const isDialogOpen = computed(() => current.value !== null);
 let opened = 0;
 
 export function openDialog(dialog: VNode): void {
