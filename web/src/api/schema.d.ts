@@ -471,7 +471,8 @@ export interface paths {
         };
         /**
          * Whether the daemon can take work.
-         * @description It can if its database answers and its executor, if it should have one, is attached.
+         * @description It can if it is not stopping, its database takes a write within three seconds, and its own executor, if it should
+         *     have one, is attached.
          */
         get: operations["readyz"];
         put?: never;
