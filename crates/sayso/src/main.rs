@@ -7,6 +7,7 @@ mod commands;
 mod eval;
 mod failure;
 mod follow;
+mod log;
 mod service;
 mod terminal;
 mod tui;

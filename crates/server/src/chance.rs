@@ -6,9 +6,11 @@ pub fn ids() -> Ids {
     Ids::from_seed(bytes())
 }
 
-/// The prefix lets secret scanners, and people, tell what it is.
+/// It lets secret scanners, and people, tell what a token is.
+pub const TOKEN_PREFIX: &str = "sayso_";
+
 pub fn token() -> String {
-    format!("sayso_{}", sha256_hex(&bytes::<32>()))
+    format!("{TOKEN_PREFIX}{}", sha256_hex(&bytes::<32>()))
 }
 
 /// Sixty bits that a person can type, such as `7K2M-9QXD-4TRB`.

@@ -6,6 +6,7 @@ mod database;
 mod feed;
 pub mod home;
 mod http;
+mod metrics;
 mod node;
 mod notify;
 mod outbound;
@@ -17,3 +18,6 @@ mod store;
 
 pub use self::runtime::LOCAL;
 pub use self::serve::{ServeError, ServeOptions, serve};
+
+/// The `tracing` target of the lines for each HTTP request, turn and request for a person.
+pub const ACTIVITY: &str = "activity";

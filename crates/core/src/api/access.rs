@@ -18,6 +18,8 @@ pub enum Role {
     Viewer,
     /// Only attaches an executor.
     Executor,
+    /// Only reads `/metrics`.
+    Monitor,
 }
 
 /// Who a request comes from.

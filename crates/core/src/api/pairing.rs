@@ -47,7 +47,7 @@ impl Role {
         match self {
             Self::Admin => true,
             Self::Member | Self::Approver => other == self || other == Self::Viewer,
-            Self::Viewer | Self::Executor => other == self,
+            Self::Viewer | Self::Executor | Self::Monitor => other == self,
         }
     }
 }

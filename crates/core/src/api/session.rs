@@ -82,7 +82,7 @@ pub enum WaitingFor {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Waiting {
     pub waiting_for: WaitingFor,
-    /// `executor_away`, `retrying`, or `not_configured` when a key or a provider's settings are missing.
+    /// `executor_away`, `turn_limit`, `retrying`, or `not_configured` when a key or a provider's settings are missing.
     pub code: String,
     pub message: String,
 }

@@ -242,7 +242,7 @@ impl Client {
         };
         // A proxy says so while its server restarts.
         let is_away = matches!(status.as_u16(), 502..=504) && self.has_answered.load(Ordering::Relaxed);
-        Err(if is_away { Fault::Away(failure) } else { Fault::Refused(failure) })
+        Err(if is_away || failure.code() == "rate_limited" { Fault::Away(failure) } else { Fault::Refused(failure) })
     }
 
     fn refusal(&self, status: StatusCode, mut reply: ErrorReply) -> Failure {

@@ -1,18 +1,11 @@
 //! `sayso serve`: the daemon, in the foreground.
 
-use std::fs;
-use std::io::{self, Stderr};
-use std::os::unix::fs::MetadataExt;
-use std::path::Path;
-
 use sayso_server::ServeOptions;
-use tracing::Level;
+use sayso_server::settings::LogFormat;
 
 use super::Context;
-use crate::client::environment::variable;
 use crate::failure::{Failure, Result};
-
-const MAX_LOG_BYTES: u64 = 8 << 20;
+use crate::log;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,27 +22,11 @@ pub struct Args {
 
 pub fn run(Args { listen, no_executor, any_port }: Args, context: &Context) -> Result {
     let home = context.home()?;
-    let level = variable("SAYSO_LOG").map_or(Ok(Level::INFO), |level| level.parse());
-    let level = level.map_err(|_| Failure::settings("SAYSO_LOG is not one of error, warn, info, debug and trace"))?;
-    let log = home.daemon_log();
-    let logger = tracing_subscriber::fmt().with_max_level(level).with_target(false).log_internal_errors(false);
-    logger.with_writer(move || capped_stderr(&log)).init();
-
+    let format = log::start(&home)?;
     sayso_server::serve(ServeOptions { home, listen, no_executor, any_port }).map_err(|fault| {
-        if fault.is_settings { Failure::settings(fault.message) } else { Failure::failed(fault.message) }
-            .hint(fault.hint)
+        let failure = if fault.is_settings { Failure::settings(fault.message) } else { Failure::failed(fault.message) };
+        let failure = failure.hint(fault.hint);
+        failure.report(context.json || format == LogFormat::Json);
+        Failure::silent(failure.exit)
     })
-}
-
-/// If standard error is the home's log and that is full, its content moves to a second file, which replaces the last.
-fn capped_stderr(log: &Path) -> Stderr {
-    let stderr = io::stderr();
-    let is_full = fs::metadata(log).is_ok_and(|file| {
-        file.len() > MAX_LOG_BYTES && rustix::fs::fstat(&stderr).is_ok_and(|ours| ours.st_ino == file.ino())
-    });
-    if is_full {
-        let _ = fs::copy(log, log.with_extension("log.old"));
-        let _ = rustix::fs::ftruncate(&stderr, 0);
-    }
-    stderr
 }

@@ -20,7 +20,7 @@ pub enum Command {
         #[arg(long)]
         owner: Option<String>,
         /// What it may do [default: member]
-        #[arg(long, value_parser = values::one_of::<Role>(&["admin", "member", "approver", "viewer", "executor"]))]
+        #[arg(long, value_parser = values::one_of::<Role>(&["admin", "member", "approver", "viewer", "executor", "monitor"]))]
         role: Option<Role>,
         /// What it is for, such as `phone`
         #[arg(long)]

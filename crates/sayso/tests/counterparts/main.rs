@@ -8,6 +8,7 @@ mod mcp_servers;
 mod nginx;
 mod notifications;
 mod openapi;
+mod prometheus;
 mod schemathesis;
 mod sdks;
 mod service;

@@ -200,6 +200,10 @@ fn every_operation_does_what_the_document_says() {
     lend_a_machine(&world, &mut api);
     let lists = ["/sessions?limit=1", "/interactions?status=approved", "/decisions", "/executors", "/agents", "/usage"];
     api.get("/models");
+    api.exchanges.push(json!({
+        "method": "GET", "path": "/metrics", "sent": null,
+        "status": 200, "media_type": "text/plain", "bodies": [world.get("/metrics").text],
+    }));
     for path in lists.into_iter().chain(["/healthz", "/readyz", "/status", "/whoami", "/openapi.json"]) {
         api.get(path);
     }

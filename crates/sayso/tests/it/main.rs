@@ -21,6 +21,7 @@ mod mcp;
 mod model_streams;
 mod more_tools;
 mod notifications;
+mod operating;
 mod outside;
 mod owners;
 mod pairing;

@@ -6,7 +6,7 @@ use sayso_core::time::Timestamp;
 use sayso_testkit::*;
 
 const OPEN_ROUTES: [&str; 3] = ["/healthz", "/readyz", "/openapi.json"];
-const ROLES: [&str; 5] = ["admin", "member", "approver", "viewer", "executor"];
+const ROLES: [&str; 6] = ["admin", "member", "approver", "viewer", "executor", "monitor"];
 
 fn world_with_roots(script: impl Into<Script>, more_settings: &str) -> World {
     World::builder(script).settings(&format!("[workspaces]\nroots = [\"{{root}}/ws\"]\n{more_settings}")).start()
@@ -30,6 +30,7 @@ fn roles_for(method: &str, path: &str) -> &'static [&'static str] {
         (_, "/status" | "/executors/{name}") => &["admin"],
         (_, "/notify/targets" | "/notify/test") => &["admin"],
         (_, "/pairings" | "/push/subscription" | "/push/test") => &["admin", "member", "approver", "viewer"],
+        (_, "/metrics") => &["admin", "monitor"],
         (_, "/executors/{name}/link") => &["executor"],
         (_, "/tokens" | "/tokens/{id}") => &["admin", "member"],
         ("POST", "/interactions/{id}/resolve" | "/sessions/{id}/approve") => &["admin", "member", "approver"],

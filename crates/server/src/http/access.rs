@@ -12,8 +12,8 @@ use sayso_core::id::SessionId;
 use sayso_core::interaction::{DecidedBy, Interaction};
 use sayso_core::policy::Grant;
 
-use super::App;
 use super::error::{ApiError, Result};
+use super::{App, observe};
 use crate::store::Sight;
 
 /// Something that only some roles may do.
@@ -38,6 +38,7 @@ rights! {
     ToAnswer: "answer requests", [Admin, Member, Approver];
     ToWork: "start or change anything", [Admin, Member];
     ToAttach: "attach an executor", [Executor];
+    ToMonitor: "read the metrics", [Admin, Monitor];
     ToAdminister: "administer the daemon", [Admin];
 }
 
@@ -62,13 +63,19 @@ impl Named for () {
 impl Named for Session {
     async fn find(app: &App, sight: &Sight, id: &str) -> Result<Self> {
         let session = app.runtime.store.session(&SessionId::from(id)).await?;
-        session.filter(|session| sight.covers(&session.owner)).ok_or_else(|| ApiError::not_found("session", id))
+        let session = session.filter(|session| sight.covers(&session.owner));
+        session
+            .inspect(|found| observe::note_session(&found.session_id))
+            .ok_or_else(|| ApiError::not_found("session", id))
     }
 }
 
 impl Named for Interaction {
     async fn find(app: &App, sight: &Sight, id: &str) -> Result<Self> {
-        app.runtime.store.interaction(sight, &id.into()).await?.ok_or_else(|| ApiError::not_found("request", id))
+        let interaction = app.runtime.store.interaction(sight, &id.into()).await?;
+        interaction
+            .inspect(|found| observe::note_session(&found.session_id))
+            .ok_or_else(|| ApiError::not_found("request", id))
     }
 }
 
@@ -114,6 +121,6 @@ impl<R, T> Allowed<R, T> {
 fn sight(caller: &Caller) -> Sight {
     match caller.role {
         Role::Admin | Role::Approver => Sight::Everyone,
-        Role::Member | Role::Viewer | Role::Executor => Sight::Owner(caller.owner.clone()),
+        Role::Member | Role::Viewer | Role::Executor | Role::Monitor => Sight::Owner(caller.owner.clone()),
     }
 }

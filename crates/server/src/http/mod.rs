@@ -6,8 +6,10 @@ mod error;
 mod host;
 mod input;
 mod listener;
+mod observe;
 mod once;
 mod openapi;
+mod rate;
 mod routes;
 mod sign_ins;
 mod stream;
@@ -36,6 +38,7 @@ pub struct App {
     runtime: Arc<Runtime>,
     tokens: Tokens,
     notifier: Arc<Notifier>,
+    rates: rate::Rates,
     address: SocketAddr,
     has_executor: bool,
     started_at: Timestamp,
@@ -50,6 +53,7 @@ impl App {
             notifier: Notifier::start(runtime.clone(), address),
             runtime,
             tokens,
+            rates: Default::default(),
             address,
             has_executor,
             started_at: clock::now(),
@@ -87,6 +91,7 @@ fn router(app: Arc<App>) -> Router {
         .fallback(|request: Request| async move { ApiError::no_route(&request) })
         .method_not_allowed_fallback(|request: Request| async move { ApiError::wrong_method(&request) })
         .layer(from_fn_with_state(app.clone(), cluster::forward))
+        .layer(from_fn_with_state(app.clone(), rate::check))
         .layer(from_fn_with_state(app.clone(), tokens::authenticate));
     open.merge(ui::routes())
         .method_not_allowed_fallback(|request: Request| async move { ApiError::wrong_method(&request) })
@@ -94,6 +99,7 @@ fn router(app: Arc<App>) -> Router {
         .merge(guarded)
         .merge(cluster::routes())
         .layer(from_fn_with_state(app.clone(), host::check))
+        .layer(from_fn_with_state(app.clone(), observe::request))
         .layer(from_fn_with_state(app.clone(), cluster::recognise))
         .with_state(app)
 }

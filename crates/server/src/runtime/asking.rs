@@ -40,13 +40,14 @@ impl Asking {
             Err(Failure { code: "internal".to_owned(), message })
         });
         let input = outcome.unwrap_or_else(|Failure { code, message }| {
-            tracing::warn!(session = %self.state.session_id, code, "the model gave no reply: {message:?}");
+            tracing::warn!(session_id = %self.state.session_id, code, "the model gave no reply: {message:?}");
             Input::ModelFailed { step: self.step, code, message }
         });
         self.runtime.report(&self.state.session_id, input);
     }
 
     async fn take_step(&mut self, room: Room) -> Result<Input, Failure> {
+        self.runtime.await_capacity(&self.state).await;
         let step = self.step.clone();
         let changed = |change| Input::ContextChanged { step: step.clone(), change };
         if let Some(opening) = self.new_opening().await {

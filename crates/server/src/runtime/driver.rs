@@ -128,14 +128,14 @@ impl Driver {
                 Err(Fault::Elsewhere(_)) => {}
                 Err(Fault::Store(fault)) if fault.is_passing() => {
                     if !was_stalled {
-                        tracing::error!(session = %report.session_id, "the session stands still until it can be stored: {fault}");
+                        tracing::error!(session_id = %report.session_id, "the session stands still until it can be stored: {fault}");
                     }
                     self.uncommitted.push_front(report);
                     self.retry_at = Some(Instant::now() + RETRY);
                     return;
                 }
                 Err(fault) => {
-                    tracing::error!(session = %report.session_id, "the session is set aside: {fault}");
+                    tracing::error!(session_id = %report.session_id, "the session is set aside: {fault}");
                     self.let_go();
                 }
             }
@@ -238,7 +238,8 @@ impl Driver {
             return Ok(decided);
         }
         let receipt = receipt.map(|make| make(&decided));
-        match self.runtime.append(decided.clone(), receipt, self.loaded.fence.as_ref()).await {
+        let append = self.runtime.append(decided.clone(), receipt, self.loaded.fence.as_ref());
+        match self.runtime.observed(&decided, append).await {
             Ok(()) => self.committed(&decided),
             // The log is not as it was thought to be: a commit that was reported as failed has reached the disk.
             Err(Fault::Store(StoreError::Conflict)) => {

@@ -1,10 +1,12 @@
 //! Drives sessions: commits what the core decides, then starts what it wants. A session with nothing under way has
 //! no driver, and so costs only its rows.
 
+mod activity;
 mod agents;
 mod asking;
 mod background;
 mod calls;
+mod capacity;
 pub mod cluster;
 mod containers;
 mod driver;
@@ -45,6 +47,7 @@ pub use self::loaded::transcript_at;
 pub use self::local_executor::LocalExecutor;
 pub use self::roster::{Executors, LOCAL, Turned};
 use crate::feed::Feed;
+use crate::metrics::Metrics;
 use crate::provider::Models;
 use crate::settings::{Live, SubagentSettings};
 use crate::store::{Fence, Receipt, Store, StoreError};
@@ -118,6 +121,8 @@ pub struct Runtime {
     pub feed: Feed,
     /// None on SQLite.
     pub cluster: Option<Arc<Cluster>>,
+    pub metrics: Metrics,
+    lines: capacity::Lines,
     drivers: Mutex<Drivers>,
     reservations: kept::Reservations,
     skill_watchers: provisions::SkillWatchers,
@@ -145,6 +150,8 @@ impl Runtime {
             feed,
             hub: Hub::default(),
             cluster,
+            metrics: Metrics::new(crate::clock::now()),
+            lines: Default::default(),
             drivers: Mutex::default(),
             reservations: Default::default(),
             listeners: Default::default(),

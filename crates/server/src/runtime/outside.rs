@@ -77,7 +77,10 @@ pub(super) fn converse(
     Some(async move {
         let _listening = listening;
         let order = match unsent {
-            Some((state, run, past)) => runtime.prompt_for(&state, &run, past).await.map(Order::Prompt),
+            Some((state, run, past)) => {
+                runtime.await_capacity(&state).await;
+                runtime.prompt_for(&state, &run, past).await.map(Order::Prompt)
+            }
             None => Ok(Order::Join),
         };
         match order {

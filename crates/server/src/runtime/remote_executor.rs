@@ -73,7 +73,7 @@ impl Runtime {
         for session_id in self.store.open_sessions_on(name).await? {
             match self.submit(&session_id, Input::Close { by: by.clone() }, None).await {
                 Err(fault) if fault.may_pass() || matches!(fault, Fault::Elsewhere(_)) => return Err(fault),
-                Err(fault) => tracing::warn!(session = %session_id, "cannot close the session: {fault}"),
+                Err(fault) => tracing::warn!(%session_id, "cannot close the session: {fault}"),
                 Ok(_) => {}
             }
         }

@@ -6,6 +6,7 @@ mod check;
 mod error;
 mod live;
 mod notify;
+mod operating;
 mod parse;
 mod table;
 #[cfg(test)]
@@ -26,6 +27,7 @@ pub(crate) use self::check::{check_url, is_provider_name, split_model};
 pub use self::error::SettingsError;
 pub use self::live::Live;
 pub use self::notify::{Occasion, PushSettings, Target, TargetKind};
+pub use self::operating::{LimitSettings, LogFormat, LogSettings};
 use self::parse::Document;
 use self::table::{some_table, table, tables};
 pub use self::text::decode;
@@ -70,6 +72,10 @@ pub struct Settings {
     pub notify: Vec<Target>,
     #[serde(deserialize_with = "table")]
     pub push: PushSettings,
+    #[serde(deserialize_with = "table")]
+    pub limits: LimitSettings,
+    #[serde(deserialize_with = "table")]
+    pub log: LogSettings,
     /// What was left out, each with its line and the way out.
     #[serde(skip)]
     pub warnings: Vec<String>,

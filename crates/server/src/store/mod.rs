@@ -2,6 +2,7 @@
 //! nothing, unless it says `Uncertain`.
 
 mod append;
+mod census;
 pub mod cluster;
 mod consents;
 mod decisions;
@@ -9,6 +10,7 @@ mod events;
 mod executors;
 mod grants;
 mod interactions;
+mod limits;
 mod outbox;
 mod pairings;
 mod postgres;
@@ -33,13 +35,14 @@ use std::sync::{Arc, OnceLock};
 use sayso_core::api::{Database, DatabaseKind};
 use tokio::sync::Semaphore;
 
+pub use self::census::Census;
 pub use self::cluster::Fence;
 pub use self::events::Span;
 pub use self::executors::{MAX_NAMES_PER_OWNER, Naming};
 pub use self::outbox::{Addressee, DEVICE, Leased, Posting};
 pub use self::pairings::Invitation;
 pub use self::postgres::{Address, Postgres};
-pub use self::query::{Listed, Page, Sight};
+pub use self::query::{Listed, Page, Sight, word};
 pub use self::receipts::{Claim, Receipt};
 use self::sql::{Sql, Transaction};
 use self::sqlite::Sqlite;

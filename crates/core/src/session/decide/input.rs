@@ -64,6 +64,11 @@ pub enum Input {
         step: Step,
         waiting: Option<Waiting>,
     },
+    /// The turn waits for its owner to have room, or with `None` no longer does.
+    Capacity {
+        turn_id: TurnId,
+        waiting: Option<Waiting>,
+    },
     /// In place of a reply: the step is to be asked again, with this context.
     ContextChanged {
         step: Step,

@@ -91,10 +91,12 @@ impl Commit<'_> {
             Input::ModelReplied { step, message_id, reply } if self.awaits(&step) => self.reply(message_id, reply),
             Input::ModelFailed { step, code, message } if self.awaits(&step) => self.fail(code, message),
             Input::ModelWaiting { step, waiting } if self.awaits(&step) => self.wait(waiting),
+            Input::Capacity { turn_id, waiting } if self.state.turn_id() == Some(&turn_id) => self.wait(waiting),
             Input::ContextChanged { step, change } if self.awaits(&step) => self.change_context(change),
             Input::ModelReplied { .. }
             | Input::ModelFailed { .. }
             | Input::ModelWaiting { .. }
+            | Input::Capacity { .. }
             | Input::ContextChanged { .. }
             | Input::Tick => {}
             Input::Inspected(inspected) => self.judge(*inspected),

@@ -12,6 +12,7 @@ mod folder;
 mod fork;
 mod images;
 mod interactions;
+mod metrics;
 mod models;
 mod new_session;
 mod new_workspace;
@@ -77,6 +78,7 @@ pub fn guarded() -> OpenApiRouter<Arc<App>> {
         .merge(executors::routes())
         .merge(extensions::routes())
         .merge(agents::routes())
+        .merge(metrics::routes())
         .merge(models::routes())
         .merge(usage::routes())
         .merge(commands::routes())

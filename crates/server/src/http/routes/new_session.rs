@@ -15,7 +15,7 @@ use super::source;
 use crate::http::access::{Allowed, ToWork};
 use crate::http::error::{ApiError, Result};
 use crate::http::once::Post;
-use crate::http::{App, Shared};
+use crate::http::{App, Shared, observe};
 use crate::store::Claim;
 use crate::{chance, clock};
 
@@ -31,6 +31,7 @@ pub async fn create_session(
     Post(new, claim): Post<NewSession>,
 ) -> Result<(StatusCode, Json<Session>)> {
     let session = app.once(claim.as_ref(), create(&app, &allowed.caller, new, claim.clone())).await?;
+    observe::note_session(&session.session_id);
     Ok((StatusCode::CREATED, Json(session)))
 }
 

@@ -42,8 +42,9 @@ pub async fn create_pairing(
 
 async fn invite(app: &App, caller: Caller, new: NewPairing, ui: &str, claim: Option<Claim>) -> Result<Pairing> {
     let role = new.role.unwrap_or(caller.role);
-    if role == Role::Executor {
-        return Err(ApiError::invalid("an executor is not paired").hint("make its token with `sayso token create`"));
+    if matches!(role, Role::Executor | Role::Monitor) {
+        return Err(ApiError::invalid("an executor or a monitor is not paired")
+            .hint("make its token with `sayso token create`"));
     }
     if !caller.role.includes(role) {
         return Err(

@@ -46,7 +46,7 @@ impl Mirror {
                 let Holder::Peer { node, .. } = &holder else { return std::future::pending().await };
                 loop {
                     let Err(cause) = self.copy(node, &holder).await;
-                    tracing::debug!(session = %self.session_id, "no deltas come from {}: {cause}", node.url);
+                    tracing::debug!(session_id = %self.session_id, "no deltas come from {}: {cause}", node.url);
                     sleep(RETRY).await;
                 }
             };

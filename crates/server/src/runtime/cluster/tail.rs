@@ -86,7 +86,7 @@ impl Tail {
                 Ok(Some(session)) => channel.note_stored(session.last_seq),
                 Ok(None) => channel.mark_purged(),
                 Err(fault @ StoreError::Unavailable(_)) => return Err(fault),
-                Err(fault) => tracing::error!(session = %channel.session_id(), "{fault}"),
+                Err(fault) => tracing::error!(session_id = %channel.session_id(), "{fault}"),
             }
             Ok(())
         });
