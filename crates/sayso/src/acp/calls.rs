@@ -95,7 +95,7 @@ impl Calls {
             "toolCallId": id,
             "name": tool,
             "title": title(&summary(tool, input), is_subagents),
-            "kind": checked.as_ref().map_or("other", kind),
+            "kind": kind(tool),
             "content": subject,
             "locations": locations,
             "rawInput": input,
@@ -161,15 +161,16 @@ pub fn title(summary: &str, is_subagents: bool) -> String {
     format!("{}{}", if is_subagents { "Subagent: " } else { "" }, spell_in_prose(summary).replace('\n', "\\n"))
 }
 
-fn kind(tool: &Tool) -> &'static str {
+/// By name, since an outside agent's call may go by one of these with an input that Sayso could not read.
+fn kind(tool: &str) -> &'static str {
     match tool {
-        Tool::Action(Action::ReadFile(_) | Action::Skill(_) | Action::ShellOutput(_)) => "read",
-        Tool::Action(Action::WriteFile(_) | Action::EditFile(_) | Action::ApplyPatch(_)) => "edit",
-        Tool::Action(Action::Glob(_) | Action::Grep(_)) => "search",
-        Tool::Action(Action::Shell(_) | Action::ShellStop(_)) => "execute",
-        Tool::Action(Action::WebFetch(_)) => "fetch",
-        Tool::Action(Action::Mcp(_)) | Tool::AskUser(_) => "other",
-        Tool::Subagent(_) | Tool::Todo(_) => "think",
-        Tool::ProposePlan(_) => "switch_mode",
+        "read_file" | "skill" | "shell_output" => "read",
+        "write_file" | "edit_file" | "apply_patch" => "edit",
+        "glob" | "grep" => "search",
+        "shell" | "shell_stop" => "execute",
+        "web_fetch" => "fetch",
+        "subagent" => "think",
+        "propose_plan" => "switch_mode",
+        _ => "other",
     }
 }

@@ -203,7 +203,11 @@ impl Desk {
         let waiting = &mut self.waiting[index];
         let path = format!("/interactions/{}/resolve", waiting.interaction.interaction_id);
         waiting.stand = Stand::Settled;
-        let Err(failure) = self.client.post::<Interaction>(&path, answer).await else { return };
+        let sent = async {
+            self.client.start_daemon().await?;
+            self.client.post::<Interaction>(&path, answer).await
+        };
+        let Err(failure) = sent.await else { return };
         match failure.reply.as_ref().and_then(|reply| reply.interaction.as_ref()) {
             Some(winner) => self.view.tell(&format!("Your answer came too late. {}", outcome(winner))),
             None => {

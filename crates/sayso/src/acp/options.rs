@@ -49,7 +49,7 @@ impl Options {
             model: session.model.clone(),
             models: Vec::new(),
         };
-        if session.agent == "builtin" {
+        if !session.is_outside() {
             options.models = client.get::<ModelList>("/models").await.map(|list| list.models).unwrap_or_default();
             options.choose_model(&session.model, client).await;
         }

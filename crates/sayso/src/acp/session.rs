@@ -51,6 +51,7 @@ pub struct OpenSession {
     pub(super) prompts: Prompts,
     pub(super) running: Option<TurnId>,
     pub(super) seq: u64,
+    pub(super) is_outside: bool,
     options: Options,
     transcript: Transcript,
     calls: Calls,
@@ -75,13 +76,14 @@ impl OpenSession {
             prompts: Prompts::default(),
             running: None,
             seq: 0,
+            is_outside: session.is_outside(),
             options: Options::of(&session, &client).await,
             transcript: Transcript::new(view.clone()),
             calls: Calls::new(view.clone(), folder),
             events: Some(client.events(&session.session_id, 0)),
             subagents: Subagents::new(client.clone()),
             present: if is_new { 0 } else { session.last_seq },
-            title: session.title,
+            title: session.title.clone(),
             standstill: None,
             output_shown_at: Instant::now(),
             is_offline: false,
@@ -92,6 +94,7 @@ impl OpenSession {
             return wire::respond(&id, Err(failure.into()));
         }
         this.greet(&id, is_new, &warnings);
+        this.show_agents_usage(&session);
         let left = this.follow(&mut commands).await;
         this.leave(left.err(), commands);
     }
@@ -116,7 +119,7 @@ impl OpenSession {
         if self.title.is_some() {
             self.view.update("session_info_update", json!({"title": self.title}));
         }
-        warnings.iter().for_each(|warning| self.view.tell(warning));
+        warnings.iter().for_each(|warning| self.view.notice("warning", warning));
         self.tell_standstill();
     }
 
@@ -142,7 +145,7 @@ impl OpenSession {
 
     /// Shows what is due, and says when more will be.
     fn catch_up(&mut self) -> Option<Instant> {
-        self.transcript.show_usage(self.options.context_window());
+        self.transcript.show_usage(self.options.context_window().filter(|_| !self.is_outside));
         if self.output_shown_at.elapsed() >= OUTPUT_PAUSE && self.calls.has_news() {
             self.calls.show_output();
             self.output_shown_at = Instant::now();
@@ -194,6 +197,7 @@ impl OpenSession {
     }
 
     pub(super) async fn change(&mut self, patch: &SessionPatch) -> Result<()> {
+        self.client.start_daemon().await?;
         let session: Session = self.client.patch(&self.path(""), patch).await?;
         (self.options.policy, self.options.plan_mode) = (session.approval_policy, session.plan_mode);
         self.options.choose_model(&session.model, &self.client).await;
@@ -230,6 +234,13 @@ impl OpenSession {
         if !self.prompts.is_echo(&event) {
             self.transcript.take(&event.body);
         }
+        if is_live
+            && self.is_outside
+            && matches!(event.body, EventBody::TurnEnded { .. })
+            && let Ok(session) = self.client.get(&self.path("")).await
+        {
+            self.show_agents_usage(&session);
+        }
         self.prompts.take(&event, &self.view);
         match event.body {
             EventBody::TurnStarted => self.running = event.turn_id,
@@ -258,6 +269,13 @@ impl OpenSession {
             }
             EventBody::SessionClosed => self.events = None,
             _ => {}
+        }
+    }
+
+    /// Only an outside agent knows its window, and its events do not say.
+    fn show_agents_usage(&self, session: &Session) {
+        if let Some(context) = session.context.filter(|_| self.is_outside) {
+            self.view.usage(context.used_tokens, context.window_tokens, session.usage.cost_usd);
         }
     }
 

@@ -101,8 +101,7 @@ impl Transcript {
 
     pub fn show_usage(&mut self, context_window: Option<u64>) {
         if let (true, Some(size)) = (std::mem::take(&mut self.has_new_usage), context_window) {
-            let cost = self.spent.cost_usd.map(|amount| json!({"amount": amount, "currency": "USD"}));
-            self.view.update("usage_update", json!({"used": self.context, "size": size, "cost": cost}));
+            self.view.usage(self.context, size, self.spent.cost_usd);
         }
     }
 }

@@ -1,13 +1,14 @@
 //! What a person does in the editor's message box: a prompt, the answer to a question, a slash command, a cancel.
 
-use sayso_core::api::{Cancel, Cancelled, Checkpoint, CheckpointKind, Delivery, PageQuery, Prompt, Prompted, Session};
+use sayso_core::api::{
+    Cancel, Cancelled, Checkpoint, CheckpointKind, Delivery, PageQuery, Prompt, Prompted, Session, TurnStatus,
+};
 use serde_json::{Value, json};
 
 use super::fault::{Result, invalid, sentence};
 use super::prompts::Until;
 use super::session::OpenSession;
 use super::{options, wire};
-use crate::client::server::Server;
 use crate::failure::Failure;
 
 /// Name, description, and the hint for any words that follow.
@@ -16,7 +17,7 @@ const COMMANDS: [(&str, &str, Option<&str>); 7] = [
     ("deny", "Reject the waiting request, and say why", Some("what to do instead")),
     ("steer", "Tell the running turn something, and reject its waiting requests with it", Some("message")),
     ("stop", "Cancel all turns and background commands", None),
-    ("undo", "Take back the last turn: its changes to files, and the model's memory of it", None),
+    ("undo", "Take back the last turn, with its changes to files", None),
     ("compact", "Summarise the older messages for the model", None),
     ("model", "Use a model that the picker does not list", Some("provider/model")),
 ];
@@ -45,10 +46,7 @@ impl OpenSession {
     }
 
     async fn start(&mut self, prompt: Prompt) -> Result<Until> {
-        // As with any command, a daemon that was stopped on purpose starts again for a person.
-        if let Server::Local { daemon, .. } = self.client.server() {
-            daemon.ensure_running().await?;
-        }
+        self.client.start_daemon().await?;
         let Some((name, words)) = command(&prompt.prompt)? else {
             let is_words = prompt.images.is_empty() && !prompt.prompt.trim().is_empty();
             if is_words && self.desk.take_words(&prompt.prompt).await {
@@ -79,14 +77,12 @@ impl OpenSession {
     }
 
     async fn send(&mut self, prompt: &Prompt) -> Result<Until> {
-        let Prompted { turn_id, .. } = self.client.post(&self.path("/prompt"), prompt).await?;
-        match &self.running {
-            Some(running) if *running == turn_id => self.desk.withdraw_all(),
-            Some(_) => {
-                self.view.tell("This prompt is queued behind the turn that is running.");
-                self.desk.ask_again();
-            }
-            None => {}
+        let Prompted { turn_id, status, .. } = self.client.post(&self.path("/prompt"), prompt).await?;
+        if status == TurnStatus::Queued {
+            self.view.tell("This prompt is queued behind the turn that is running.");
+            self.desk.ask_again();
+        } else if self.running.as_ref() == Some(&turn_id) {
+            self.desk.withdraw_all();
         }
         self.prompts.adopt(self.running.clone());
         self.prompts.adopt(Some(turn_id.clone()));
@@ -113,7 +109,9 @@ impl OpenSession {
     async fn undo(&mut self) -> Result<Until> {
         let (client, path) = (self.client.patient()?, self.path("/checkpoints"));
         let all: Vec<Checkpoint> = client.list(&path, &PageQuery::default(), usize::MAX).await?;
-        let is_target = |one: &Checkpoint| one.kind == CheckpointKind::BeforeTurn && !(one.undone && one.files_undone);
+        // An outside agent keeps its history, so only its files can be undone.
+        let is_undone = |one: &Checkpoint| one.files_undone && (one.undone || self.is_outside);
+        let is_target = |one: &Checkpoint| one.kind == CheckpointKind::BeforeTurn && !is_undone(one);
         let Some(target) = all.into_iter().rfind(is_target) else { return Ok(self.done("There is no turn to undo.")) };
         let restored = client.post::<Session>(&format!("{path}/{}/restore", target.checkpoint_id), &json!({})).await;
         let undo = format!("{} undo {}", client.server().program(), self.view.session_id.short());

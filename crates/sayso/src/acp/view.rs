@@ -31,6 +31,11 @@ impl View {
         }
     }
 
+    pub fn usage(&self, used_tokens: u64, window_tokens: u64, cost_usd: Option<f64>) {
+        let cost = cost_usd.map(|amount| json!({"amount": amount, "currency": "USD"}));
+        self.update("usage_update", json!({"used": used_tokens, "size": window_tokens, "cost": cost}));
+    }
+
     /// Markdown from Sayso, not from the model. The blank lines are for editors that join all chunks.
     pub fn say(&self, text: &str) {
         let message_id: String = derived(&format!("{} {text}", words::now()));

@@ -93,6 +93,14 @@ impl Client {
         http.build().map_err(|fault| Failure::failed(format!("cannot set up HTTP: {}", root_cause(&fault))))
     }
 
+    /// For a client that lives long: the local daemon, even if it was stopped on purpose, starts when a person acts.
+    pub async fn start_daemon(&self) -> Result {
+        match &*self.server {
+            Server::Local { daemon, .. } => daemon.ensure_running().await.map(drop),
+            Server::Remote { .. } => Ok(()),
+        }
+    }
+
     pub fn server(&self) -> &Server {
         &self.server
     }

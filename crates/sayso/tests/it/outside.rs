@@ -1,7 +1,9 @@
 //! Sessions of outside agents, with the test in the agent's place.
 
 mod asking;
+mod editor;
 mod faults;
+mod limits;
 mod puppet;
 mod survival;
 

@@ -70,15 +70,17 @@ fn a_request_outlives_the_editor_and_the_daemon_and_is_raised_again_on_load() {
 }
 
 #[test]
-fn an_answer_given_while_the_daemon_is_dead_is_taken_once() {
-    let mut world = World::with_model(counts());
-    let mut editor = world.editor();
-    let prompt = editor.prompt("go");
-    let dialog = editor.dialog();
-    world.kill_daemon();
-    editor.choose(&dialog, "allow_once");
-    assert_eq!(editor.stop_reason(prompt), "end_turn");
-    assert_eq!((world.read("runs"), editor.updates("tool_call").len()), ("x\n".into(), 1));
+fn an_answer_given_while_the_daemon_is_dead_or_stopped_is_taken_once() {
+    for end in [World::kill_daemon, |world: &mut World| assert!(world.terminate_daemon().is_some())] {
+        let mut world = World::with_model(counts());
+        let mut editor = world.editor();
+        let prompt = editor.prompt("go");
+        let dialog = editor.dialog();
+        end(&mut world);
+        editor.choose(&dialog, "allow_once");
+        assert_eq!(editor.stop_reason(prompt), "end_turn");
+        assert_eq!((world.read("runs"), editor.updates("tool_call").len()), ("x\n".into(), 1));
+    }
 }
 
 #[test]
