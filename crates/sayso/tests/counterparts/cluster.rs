@@ -2,6 +2,7 @@
 
 mod database;
 mod failover;
+mod limits;
 mod serving;
 mod storm;
 mod tap;
