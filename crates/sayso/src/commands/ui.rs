@@ -18,6 +18,7 @@ use crate::terminal::line::{Line, Tone};
 use crate::terminal::output;
 use crate::tui;
 
+// The ids differ from those of commands' global options, whose values clap would copy up to here.
 #[derive(clap::Args, Default, PartialEq)]
 #[group(id = "ui")]
 #[command(next_help_heading = "Options of the terminal UI, which `sayso` alone opens")]
@@ -26,7 +27,7 @@ pub struct Args {
     #[arg(long = "continue", short, group = "existing")]
     continues: bool,
     /// Go on in this session
-    #[arg(long, value_name = "ID", group = "existing")]
+    #[arg(id = "ui_session", long = "session", value_name = "ID", group = "existing")]
     session: Option<String>,
     /// An outside agent to do the work, such as claude or codex [default: builtin]
     #[arg(long, short, conflicts_with = "existing")]
@@ -44,10 +45,10 @@ pub struct Args {
     #[arg(long, short, conflicts_with = "existing")]
     worktree: bool,
     /// Work in this folder of the executor's machine, or in a clone of this URL
-    #[arg(long, value_name = "PATH|URL", conflicts_with = "session")]
+    #[arg(id = "ui_repo", long = "repo", value_name = "PATH|URL", conflicts_with = "ui_session")]
     repo: Option<std::path::PathBuf>,
     /// Work on this machine of `sayso executors`
-    #[arg(long, value_name = "NAME", conflicts_with = "existing")]
+    #[arg(id = "ui_executor", long = "executor", value_name = "NAME", conflicts_with = "existing")]
     executor: Option<String>,
 }
 
@@ -110,7 +111,9 @@ impl Opener {
         let ran = self.program()?.args(words).env_remove("CLICOLOR_FORCE").stdin(Stdio::null()).output().await?;
         let (out, remarks) = (String::from_utf8_lossy(&ran.stdout), String::from_utf8_lossy(&ran.stderr));
         let tone = if ran.status.success() { Tone::Dim } else { Tone::Bad };
-        Ok(out.lines().map(Line::plain).chain(remarks.lines().map(|line| Line::of(tone, line))).collect())
+        let heading = Line::of(Tone::Accent, "● ").and(Tone::Plain, format!("sayso {}", words.join(" ")));
+        let said = out.lines().map(Line::plain).chain(remarks.lines().map(|line| Line::of(tone, line)));
+        Ok([heading].into_iter().chain(said).collect())
     }
 
     fn program(&self) -> Result<tokio::process::Command> {
