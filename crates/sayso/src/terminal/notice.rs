@@ -1,6 +1,6 @@
 //! What happens to a session besides words and calls: restores, summaries, warnings and the to-do list.
 
-use sayso_core::api::{Attachment, EventBody};
+use sayso_core::api::{Attachment, EventBody, StopCause};
 use sayso_core::tool::{Todo, TodoStatus};
 
 use super::line::{Line, Tone};
@@ -18,6 +18,9 @@ pub fn of(body: &EventBody, is_full: bool, width: usize) -> Option<Vec<Line>> {
         EventBody::SessionClosed => marked(Tone::Dim, "■ ", "The session is closed.", width),
         EventBody::Forked { from, .. } => aside(&format!("Forked from session {}.", from.short())),
         EventBody::TodosChanged { todos } => checklist(todos, width),
+        EventBody::AgentStopped { cause: StopCause::Unloaded } => {
+            aside("The agent was unloaded; your answer starts it again.")
+        }
         EventBody::ContextTrimmed => aside("Old tool output is no longer sent to the model. The log keeps it."),
         EventBody::Compacted { summary, .. } => {
             let mut lines = aside("The older messages were summarised for the model. The log keeps them.");

@@ -5,7 +5,7 @@ use sayso_core::text::first_line;
 use sayso_core::tool::{Access, Action, Tool};
 
 use super::line::{Line, Tone};
-use super::{block, words};
+use super::{block, call, words};
 
 /// The model's reason is not what is approved, and may not crowd out what is.
 const REASON_CHARS: usize = 300;
@@ -142,6 +142,10 @@ fn permission(asked: &Permission, width: usize) -> (String, Vec<Line>) {
             let real = action.path().map(|path| asked.real_path.as_deref().unwrap_or(path));
             let lines = real.iter().flat_map(|path| detail("Path", Line::plain(path), width));
             (format!("{}?", action.summary(action.path().unwrap_or_default())), lines.collect())
+        }
+        // An outside agent names its own calls.
+        _ if asked.input["title"].is_string() => {
+            (format!("{}?", call::summary(&asked.tool, &asked.input)), detail("Tool", Line::plain(&asked.tool), width))
         }
         _ => (format!("Use {}?", asked.tool), Vec::new()),
     };

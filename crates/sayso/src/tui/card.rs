@@ -211,7 +211,11 @@ impl Card {
 
     fn option(&self, question: &Question, index: usize, width: usize) -> Vec<Line> {
         let (option, is_pointed) = (&question.options[index], self.pointer == Some(index));
-        let number = if request::is_numbered(question) { format!("{}. ", index + 1) } else { String::new() };
+        let number = if request::is_numbered(question) {
+            format!("{:>1$}. ", index + 1, question.options.len().to_string().len())
+        } else {
+            String::new()
+        };
         let tick = match (question.multi_select, self.ticked.contains(&index)) {
             (false, _) => "",
             (true, true) => "[x] ",

@@ -63,6 +63,8 @@ pub const COMMANDS: &[Command] = &[
     command(Name::Title, "title", "TEXT", "Name this session"),
     command(Name::Budget, "budget", "USD", "Ask whether to go on at this spend"),
     passed("apply", "[--check]", "Merge a worktree's or an upload's changes here"),
+    passed("publish", "[--pr]", "Commit the work and push it as a branch"),
+    passed("close", "[--force]", "Close this session for good"),
     passed("background", "[stop ID]", "List or stop background commands"),
     passed("grants", "[revoke ID]", "List or revoke what was allowed for good"),
     passed("mcp", "[check NAME]", "List or check MCP servers"),

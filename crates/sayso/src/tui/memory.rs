@@ -14,7 +14,7 @@ const MOST_BYTES: usize = 16 * 1024 * 1024;
 
 pub struct Memory {
     folder: PathBuf,
-    /// The draft as this run last read or wrote it, so that it leaves alone what another run has written since.
+    /// The draft as this run last read or wrote it.
     draft: String,
 }
 
@@ -52,15 +52,22 @@ impl Memory {
         file.write_all(format!("\n{}", serde_json::to_string(prompt)?).as_bytes())
     }
 
+    /// Another run in this folder may have left its own draft there. That one goes to the history.
     pub fn keep_draft(&mut self, draft: String) -> io::Result<()> {
-        if draft != self.draft {
+        let path = self.folder.join("draft");
+        let found = fs::read_to_string(&path).unwrap_or_default();
+        let is_others = found != self.draft && !found.is_empty();
+        if found != draft && !(is_others && draft.is_empty()) {
             self.create()?;
+            if is_others {
+                self.remember(&found)?;
+            }
             // Not synced: a slow disk must not hold up the keys.
             let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
             file.write_all(draft.as_bytes())?;
-            file.persist(self.folder.join("draft"))?;
-            self.draft = draft;
+            file.persist(path)?;
         }
+        self.draft = draft;
         Ok(())
     }
 
@@ -76,6 +83,18 @@ impl Memory {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn two_runs_in_one_folder_lose_neither_draft() {
+        let home = tempfile::tempdir().unwrap();
+        let run = || Memory::of(&Home::at(home.path()), Path::new("/work"));
+        let (mut one, mut other) = (run(), run());
+        one.keep_draft("mine".to_owned()).unwrap();
+        other.keep_draft(String::new()).unwrap();
+        assert_eq!(run().draft(), "mine");
+        other.keep_draft("theirs".to_owned()).unwrap();
+        assert_eq!((run().draft(), run().history()), ("theirs", vec!["mine".to_owned()]));
+    }
 
     #[test]
     fn a_damaged_history_loses_one_line_and_a_long_one_its_oldest() {

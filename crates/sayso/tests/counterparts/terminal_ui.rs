@@ -68,6 +68,8 @@ fn a_rule_is_shown_before_it_is_stored_and_edits_and_feedback_reach_the_agent() 
     tmux.expect("✓ Done");
     assert_eq!((world.exists("wrong"), world.exists("right")), (false, true));
     assert_has(&world.model.last_request().last_tool_result(), &["keep it"]);
+    tmux.say("/background");
+    tmux.expect("has no background command");
     tmux.say("/grants");
     tmux.expect("shell(git status");
     assert_eq!(world.list("/grants", "grants")[0]["scope"], "always");
@@ -163,4 +165,27 @@ fn escapes_from_a_model_or_a_command_stay_text_and_no_color_is_obeyed() {
     assert_eq!(tmux.run(&["display-message", "-p", "#{alternate_on} #{pane_title}"]).trim(), "1 sayso: go");
     let styled = tmux.run(&["capture-pane", "-p", "-e"]);
     assert!((31..=38).all(|colour| !styled.contains(&format!("\x1b[{colour}"))), "{styled:?}");
+}
+
+#[test]
+fn claude_code_is_picked_asks_and_is_answered_in_the_same_way() {
+    offline(|| {
+        let agent = RealAgent::Claude;
+        let world = agent.world("");
+        world.model.set_script(agent.script(move |asked| match asked.body.to_string().contains("ran-42") {
+            true => says("It printed."),
+            false => agent.runs("touch made; echo ran-$((6 * 7))"),
+        }));
+        let tmux = Tmux::start(&world, ASKING);
+        tmux.write("/agent cla");
+        tmux.expect("❯ claude");
+        tmux.press("Enter");
+        tmux.say("go");
+        assert_has(&tmux.expect(CHOICES), &["│ touch made;", "interactive · claude"]);
+        tmux.press("y");
+        assert_has(&tmux.expect("✓ Done"), &["│ ran-42", "It printed."]);
+        tmux.say("/undo");
+        tmux.expect("Took the files back");
+        assert!(!world.exists("made"));
+    });
 }

@@ -14,6 +14,11 @@ const LIST_PAGE: isize = 10;
 
 impl App {
     pub(super) fn press(&mut self, key: Key) {
+        // Such as a click that only brings the window to the front.
+        if key == Key::Other {
+            return;
+        }
+
         self.last_key = self.now;
         let quits = self.quits_until.take().is_some_and(|until| self.now < until);
         // It stays through the keys that were on their way when it appeared.

@@ -52,8 +52,10 @@ impl App {
             News::Tick => {}
             News::Resumed => self.card.iter_mut().for_each(Card::raise_guard),
             News::Feed(item) => {
-                if let FeedItem::InteractionResolved { interaction, .. } = &item {
-                    self.card_resolved(interaction);
+                match &item {
+                    FeedItem::InteractionRequested { interaction, .. } => self.mention_if_elsewhere(interaction),
+                    FeedItem::InteractionResolved { interaction, .. } => self.card_resolved(interaction),
+                    _ => {}
                 }
                 self.board.take(item);
                 self.refresh_session();
@@ -78,6 +80,9 @@ impl App {
             News::Surveyed(Survey { default_model, models, agents }) => {
                 (self.chat.default_model, self.composer.sources.models) = (default_model, models);
                 self.composer.sources.agents = agents;
+                if self.composer.menu.is_none() && self.composer.field.text().starts_with('/') {
+                    self.composer.suggest();
+                }
             }
             News::Opened(session, events) => self.opened(session, events),
             News::ReadBack(id, ..) | News::Changes(id, _) if self.session_id().as_ref() != Some(&id) => {}

@@ -8,7 +8,7 @@ use sayso_core::interaction::Interaction;
 use super::{App, FLASH, Order, Screen, Text};
 use crate::failure::Result;
 use crate::terminal::keys::Key;
-use crate::terminal::line::Tone;
+use crate::terminal::line::{Line, Tone};
 use crate::terminal::request;
 use crate::tui::card::{Card, Guard, Move};
 use crate::tui::jobs::Job;
@@ -61,6 +61,16 @@ impl App {
     fn put_card_away(&mut self) {
         if let Some(card) = self.card.take().filter(|card| card.sent.is_none() && !card.typed().is_empty()) {
             self.composer.give_back(card.typed(), Vec::new());
+        }
+    }
+
+    pub(super) fn mention_if_elsewhere(&mut self, request: &Interaction) {
+        if self.screen != Screen::Inbox && self.session_id().map(|id| id.root()) != Some(request.session_id.root()) {
+            self.flash = Some((
+                Line::of(Tone::Warn, "F3: another session asks. ").then(request::summary(request)),
+                self.now + FLASH,
+            ));
+            self.ring_if_away();
         }
     }
 

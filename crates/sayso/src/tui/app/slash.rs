@@ -1,7 +1,7 @@
 //! Carries out the commands that start with a slash. Before the first prompt, they choose for the session to come.
 
 use sayso_core::agent::BUILTIN;
-use sayso_core::api::{Prompt, SessionPatch};
+use sayso_core::api::{Prompt, Session, SessionPatch};
 use sayso_core::id::SessionId;
 use sayso_core::policy::ApprovalPolicy;
 
@@ -91,10 +91,10 @@ impl App {
     /// Runs the command of the same name, about the open session.
     fn pass_on(&mut self, word: &str, argument: &str) {
         let session = match (word, self.session_id()) {
-            ("apply", None) => return self.flash(Tone::Bad, NO_SESSION),
-            ("apply", Some(id)) => Some(id.to_string()),
+            ("apply" | "publish" | "close", None) => return self.flash(Tone::Bad, NO_SESSION),
+            ("apply" | "publish" | "close", Some(id)) => Some(id.short().to_owned()),
             ("usage" | "grants", _) => None,
-            (_, id) => id.map(|id| format!("--session={id}")),
+            (_, id) => id.map(|id| format!("--session={}", id.short())),
         };
         let words = [word.to_owned()].into_iter().chain(session).chain(argument.split_whitespace().map(str::to_owned));
         self.start(Job::Command(words.collect()));
@@ -123,7 +123,7 @@ impl App {
             }
         }
         // An outside agent keeps its own history.
-        undo.files |= !undo.history && self.chat.session.as_ref().is_some_and(|session| session.agent != BUILTIN);
+        undo.files |= !undo.history && self.chat.session.as_ref().is_some_and(Session::is_outside);
         self.with_session(|id| Job::Undo(id, undo));
     }
 

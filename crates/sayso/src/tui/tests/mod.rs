@@ -152,7 +152,10 @@ fn every_screen_is_drawn_at_any_size() {
             {
                 rig.keys(keys);
                 let screen = rig.screen();
-                assert!(screen.starts_with(if size.0 < 30 { "T" } else { " s" }), "{screen}");
+                assert!(
+                    screen.lines().next().unwrap().contains(if size.0 < 30 { "T" } else { "F3 inbox 1" }),
+                    "{screen}"
+                );
             }
         }
     }

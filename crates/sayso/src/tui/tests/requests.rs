@@ -139,3 +139,14 @@ fn a_prompt_from_the_editor_never_becomes_the_command_of_a_request_that_came_mea
     rig.tell(News::Edited(crate::tui::app::Text::Prompt, "my words".to_owned()));
     assert_has(&rig.screen(), &["│ make", "> my words"]);
 }
+
+#[test]
+fn another_sessions_request_is_mentioned_and_takes_no_key() {
+    let (mut rig, mut request) = (Rig::on_session("idle"), permission("p", "make"));
+    request["session_id"] = "other".into();
+    rig.ask(&request);
+    rig.wait(500);
+    assert_has(&rig.screen(), &["F3 inbox 1", "another session asks. [full] Run it"]);
+    rig.keys("\ty");
+    assert!(answers(&mut rig).is_empty());
+}

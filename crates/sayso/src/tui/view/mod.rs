@@ -82,7 +82,8 @@ fn tabs(app: &App, width: usize) -> Line {
             tabs = tabs.and(tone, format!(" F{number} {name}{count} "));
         }
     }
-    spread(Line::of(Tone::Strong, "sayso ").then(subject(app)), tabs, ' ', width)
+    let name = Line::of(Tone::Strong, "sayso ").then(subject(app)).cut(width.saturating_sub(tabs.width() + 2));
+    spread(name.then(Line::blank(1)), tabs, '─', width)
 }
 
 fn last_row(app: &App, hints: &Hints, width: usize) -> Line {

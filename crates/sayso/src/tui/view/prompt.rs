@@ -2,6 +2,7 @@
 
 use sayso_core::agent::BUILTIN;
 use sayso_core::api::{ContextUse, Session, SessionStatus};
+use sayso_core::outside::DEFAULT_MODEL;
 use sayso_core::policy::ApprovalPolicy;
 
 use super::{around, rule};
@@ -69,7 +70,7 @@ pub fn status(app: &App, width: usize) -> Line {
         is_planning.then(|| Line::of(Tone::Accent, "plan mode")),
         Some(Line::of(if policy == ApprovalPolicy::Yolo { Tone::Bad } else { Tone::Dim }, words::name(policy))),
         agent.map(|agent| Line::of(Tone::Dim, agent)),
-        model.filter(|model| *model != "default").map(|model| Line::of(Tone::Dim, model)),
+        model.filter(|model| *model != DEFAULT_MODEL).map(|model| Line::of(Tone::Dim, model)),
         session.and_then(|open| open.branch.as_ref()).map(|branch| Line::of(Tone::Dim, branch)),
     ];
     rule(dotted(facts), dotted([session.and_then(|open| open.context).map(context), session.and_then(cost)]), width)
@@ -83,7 +84,7 @@ fn context(ContextUse { used_tokens, window_tokens }: ContextUse) -> Line {
     let percent = (used_tokens.saturating_mul(100) / window_tokens.max(1)).min(100);
     let (full, tone) =
         ((percent * BAR_CELLS + 50) / 100, if percent >= NEARLY_FULL_PERCENT { Tone::Warn } else { Tone::Dim });
-    let bar = "▰".repeat(full as usize) + &"▱".repeat((BAR_CELLS - full) as usize);
+    let bar = "■".repeat(full as usize) + &"□".repeat((BAR_CELLS - full) as usize);
     Line::of(tone, format!("{bar} {percent}% of {}", words::tokens(window_tokens)))
 }
 
