@@ -80,8 +80,9 @@ fn a_real_ntfy_server_passes_the_words_on_as_they_are() {
 
     for (earlier, title) in ["plain", "naïve 😀", "=?UTF-8?B?Zm9yZ2Vk?="].into_iter().enumerate() {
         let request = world.new_session(json!({"title": title})).prompt("go").wait_for_request();
-        let published = || ntfy.get("/agents/json?poll=1").text.lines().nth(earlier)?.parse::<Value>().ok();
-        let message = wait_for("the message", published);
+        // Asking ntfy again and again would use up its limit on requests.
+        wait_until("it to be sent", || world.get("/notify/targets").ok()["targets"][0]["waiting"] == 0);
+        let message: Value = ntfy.get("/agents/json?poll=1").text.lines().nth(earlier).unwrap().parse().unwrap();
         assert_eq!((text(&message["title"]), text(&message["message"])), (&*format!("Question: {title}"), QUESTION));
         assert_eq!(message["click"], format!("{}/ui/#/interactions/{}", world.url(), text(&request["interaction_id"])));
         assert_eq!(message["priority"], 4);
