@@ -3,6 +3,7 @@
 mod database;
 mod failover;
 mod limits;
+mod notifying;
 mod serving;
 mod storm;
 mod tap;

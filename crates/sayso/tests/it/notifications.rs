@@ -15,6 +15,15 @@ fn asks() -> [Step; 2] {
     [calls_shell("touch made"), says("All made.")]
 }
 
+/// Runs a statement that must give a number, on whichever database the world has.
+pub fn number_from(world: &World, statement: &str) -> i64 {
+    if let Some(postgres) = world.postgres() {
+        return postgres.sql(statement).lines().next().unwrap().parse().unwrap();
+    }
+    let database = rusqlite::Connection::open(world.home().join("sayso.db")).unwrap();
+    database.query_row(statement, [], |row| row.get(0)).unwrap()
+}
+
 /// How each target stands, by one of its fields.
 fn standings(world: &World, field: &str) -> Value {
     world.get("/notify/targets").ok()["targets"]
@@ -61,8 +70,7 @@ fn a_notification_survives_a_kill_between_commit_and_send() {
     world.kill_daemon();
     assert!(hook.received("/hook").is_empty());
     // The hour passes while the daemon is dead.
-    let database = rusqlite::Connection::open(world.home().join("sayso.db")).unwrap();
-    assert_eq!(database.execute("UPDATE outbox SET due_at = due_at - 3600000", []), Ok(1));
+    number_from(&world, "UPDATE outbox SET due_at = due_at - 3600000 RETURNING seq");
     world.start_daemon();
     assert_eq!(hook.wait_for("/hook", 1).json()["interaction"], request);
 }
@@ -94,6 +102,28 @@ fn a_refused_one_is_tried_again_and_the_failure_shows_until_it_arrives() {
     hook.answer(204);
     wait_until("the failure to clear", || standings(&world, "error") == json!([null]));
     assert_eq!((standings(&world, "waiting"), hook.received("/moved").len()), (json!([0]), 0));
+}
+
+#[test]
+fn a_target_that_is_back_gets_what_piled_up_unless_that_is_a_day_old() {
+    let hook = Receiver::start();
+    let mut world = World::builder([says("done")]).settings(&target("webhook", &hook.url("/hook"), LONG, "")).start();
+    let [stale, recent] = ["stale", "recent"].map(|prompt| world.prompt(prompt).wait_for_turn_end());
+    world.terminate_daemon();
+    number_from(&world, "UPDATE outbox SET attempts = 12 RETURNING seq");
+    number_from(
+        &world,
+        &format!("UPDATE events SET at = at - 2 * 86400000 WHERE seq = {} RETURNING seq", stale["seq"]),
+    );
+    world.start_daemon();
+
+    world.cli(&["notify", "test"]).run().ok();
+    // Any change has the outbox looked at, which would otherwise take up to a minute.
+    world.session().update(json!({"title": "renamed"}));
+    wait_until_all_is_sent(&world);
+    let [_test, caught_up] = &hook.received("/hook")[..] else { panic!("not two") };
+    assert_eq!(caught_up.json()["turn_id"], recent["turn_id"]);
+    assert!(world.logs().contains("given up"));
 }
 
 #[test]
@@ -141,9 +171,7 @@ fn a_turns_end_is_quiet_only_if_its_owner_watches_it() {
     drop(watcher);
     world.cli(&["run", "watched too"]).run().ok();
     wait_until("the watched ones to be called off", || standings(&world, "waiting") == json!([1]));
-    let database = rusqlite::Connection::open(world.home().join("sayso.db")).unwrap();
-    let left: i64 = database.query_row("SELECT seq FROM outbox", [], |row| row.get(0)).unwrap();
-    assert_eq!(left, session.events_of("turn_ended")[0]["seq"]);
+    assert_eq!(number_from(&world, "SELECT seq FROM outbox"), session.events_of("turn_ended")[0]["seq"]);
 }
 
 #[test]

@@ -4,6 +4,8 @@ use std::thread;
 
 use sayso_testkit::*;
 
+use crate::notifications::number_from;
+
 fn code_from(pairer: &Client, wish: Value) -> String {
     text(&pairer.post("/pairings", wish).expect(201)["code"]).to_owned()
 }
@@ -47,8 +49,7 @@ fn an_expired_code_is_refused() {
     let mut world = World::with_model([]);
     let code = code_from(&world, json!({}));
     world.terminate_daemon();
-    let database = rusqlite::Connection::open(world.home().join("sayso.db")).unwrap();
-    assert_eq!(database.execute("UPDATE pairings SET expires_at = expires_at - 600000", []), Ok(1));
+    number_from(&world, "UPDATE pairings SET expires_at = expires_at - 600000 RETURNING expires_at");
     world.start_daemon();
     assert_eq!(redeem(&world, &code).expect(401)["error"]["code"], "bad_code");
 }

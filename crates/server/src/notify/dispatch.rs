@@ -10,11 +10,10 @@ use tokio::task::{Id, JoinSet};
 use tokio::time::sleep;
 
 use super::notice::Notice;
-use super::{Notifier, SEND_PATIENCE};
+use super::{LEASE, Notifier};
 use crate::clock;
 use crate::store::{Leased, Result, StoreError};
 
-const LEASE: Duration = SEND_PATIENCE.saturating_add(Duration::from_secs(5));
 const MAX_LANES: usize = 256;
 /// The changes of a busy moment share one look at the outbox.
 const GATHERING: Duration = Duration::from_millis(200);

@@ -34,6 +34,7 @@ use crate::settings::{Settings, Target, TargetKind};
 use crate::store::Result;
 
 const SEND_PATIENCE: Duration = Duration::from_secs(10);
+const LEASE: Duration = SEND_PATIENCE.saturating_add(Duration::from_secs(5));
 
 pub struct Notifier {
     runtime: Arc<Runtime>,
@@ -133,6 +134,11 @@ impl Notifier {
     /// Keeps the outcome for `report`, and forgets a subscription that its service no longer knows.
     async fn note(&self, recipient: &Recipient, outcome: &std::result::Result<(), Undelivered>) -> Result<()> {
         let (store, failure) = (&self.runtime.store, outcome.as_ref().err());
+        if failure.is_none() {
+            // What piled up while the target was down need not sit out its pause. One that is leased is due sooner.
+            let now = clock::now();
+            store.hasten(recipient.name(), now, now.plus(LEASE * 2)).await?;
+        }
         match (recipient, failure.and_then(|failure| failure.status)) {
             (Recipient::Device { token, .. }, Some(StatusCode::NOT_FOUND | StatusCode::GONE)) => {
                 tracing::info!("the push subscription of {} has ended", recipient.name());

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use crate::settings::Target;
+use crate::settings::{Target, decode};
 
 const MAX_BYTES: u64 = 4096;
 
@@ -24,7 +24,7 @@ pub fn read(target: &Target, settings_file: &Path) -> Result<Option<String>, Str
         }
         (None, None) => return Ok(None),
     };
-    let secret = secret.trim_start_matches('\u{feff}').trim();
+    let secret = secret.trim();
     if secret.is_empty() || !secret.bytes().all(|byte| byte.is_ascii_graphic()) {
         return Err(format!("{source} must hold the secret alone, as one word"));
     }
@@ -35,7 +35,7 @@ pub fn read(target: &Target, settings_file: &Path) -> Result<Option<String>, Str
 fn read_file(path: &Path) -> std::io::Result<String> {
     let file =
         std::fs::File::options().read(true).custom_flags(rustix::fs::OFlags::NONBLOCK.bits() as i32).open(path)?;
-    let mut text = String::new();
-    file.take(MAX_BYTES).read_to_string(&mut text)?;
-    Ok(text)
+    let mut bytes = Vec::new();
+    file.take(MAX_BYTES).read_to_end(&mut bytes)?;
+    decode(&bytes).map_err(std::io::Error::other)
 }

@@ -90,6 +90,12 @@ impl Store {
         .await
     }
 
+    /// Brings forward those of a target's that have failed and would wait past `latest`.
+    pub async fn hasten(&self, target: String, now: Timestamp, latest: Timestamp) -> Result<()> {
+        let statement = "UPDATE outbox SET due_at = ?2 WHERE target = ?1 AND due_at > ?3 AND attempts > 0";
+        self.write(move |transaction| transaction.execute(statement, values![target, now, latest])).await
+    }
+
     pub async fn call_off(&self, session_id: &SessionId, seq: u64) -> Result<()> {
         let (statement, id) = ("DELETE FROM outbox WHERE session_id = ?1 AND seq = ?2", session_id.to_string());
         self.write(move |transaction| transaction.execute(statement, values![id, seq])).await
