@@ -25,6 +25,8 @@ pub struct Outbox {
     frames: VecDeque<(Frame, usize)>,
     bytes: usize,
     is_in_flight: bool,
+    /// A new daemon gets a batch even if it is empty: it may have given the run up while no link could say so.
+    is_unheard: bool,
     has_ended: bool,
     /// Frames that are worth no commit of their own, and go with the next that is.
     unhurried: Vec<Frame>,
@@ -78,7 +80,7 @@ impl Outbox {
     }
 
     pub fn attach(&mut self) {
-        (self.is_in_flight, self.is_joined) = (false, false);
+        (self.is_in_flight, self.is_joined, self.is_unheard) = (false, false, true);
     }
 
     pub fn join(&mut self) {
@@ -102,16 +104,17 @@ impl Outbox {
 
     /// Live text waits for the frames before it, so that it never shows ahead of them.
     pub fn has_due(&self) -> bool {
-        if !self.frames.is_empty() {
+        if !self.frames.is_empty() || self.is_unheard {
             return !self.is_in_flight;
         }
         self.is_joined && (self.draft.as_ref().is_some_and(Draft::is_due) || self.outputs.values().any(|(_, due)| *due))
     }
 
     pub fn next_frames(&mut self, run: &RunRef) -> Option<FromExecutor> {
-        if self.frames.is_empty() || std::mem::replace(&mut self.is_in_flight, true) {
+        if self.is_in_flight || (self.frames.is_empty() && !self.is_unheard) {
             return None;
         }
+        (self.is_in_flight, self.is_unheard) = (!self.frames.is_empty(), false);
         let mut total = 0;
         let fits = |(_, bytes): &&(Frame, usize)| {
             total += bytes;

@@ -1,14 +1,15 @@
 //! The real ledger, with commands that only count their runs, and the link to one node.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use sayso_core::id::{Incarnation, ToolCallId};
+use sayso_core::id::{Incarnation, RunId, ToolCallId};
 use sayso_core::protocol::{CallRef, FromExecutor};
 use sayso_core::tool::{Outcome, ToolResult};
 use sayso_executor::ledger::{Admission, Ledger, Memory};
 use serde_json::json;
 use tokio::sync::oneshot::{self, error::TryRecvError};
 
+use crate::agent::{Agent, AgentOrder};
 use crate::checks;
 use crate::world::World;
 
@@ -18,6 +19,7 @@ pub enum Order {
     Cancel(CallRef),
     Ack(ToolCallId),
     Tell(ToolCallId),
+    Agent(RunId, AgentOrder),
 }
 
 /// What is on its way is lost with it.
@@ -40,21 +42,33 @@ pub struct Executor {
     running: BTreeMap<ToolCallId, Process>,
     /// Of the calls that change something.
     pub runs: BTreeMap<ToolCallId, u32>,
-    pub crashes: u32,
+    crashes: u32,
+    pub agent: Agent,
+    /// The calls that an outside agent was making when it died.
+    pub killed: BTreeSet<ToolCallId>,
 }
 
 impl Executor {
     pub fn new() -> Self {
         let ledger = Ledger::new(Memory::blank("first".into()));
-        Self { ledger, link: None, running: BTreeMap::new(), runs: BTreeMap::new(), crashes: 0 }
+        Self {
+            ledger,
+            link: None,
+            running: BTreeMap::new(),
+            runs: BTreeMap::new(),
+            crashes: 0,
+            agent: Agent::default(),
+            killed: BTreeSet::new(),
+        }
     }
 
     pub fn is_idle(&self) -> bool {
-        self.running.is_empty() && self.ledger.memory().results.is_empty()
+        self.running.is_empty() && self.ledger.memory().results.is_empty() && self.agent.is_idle()
     }
 
     /// Gives its incarnation and the calls that run.
     pub fn attach(&mut self, node: usize) -> (Incarnation, Vec<CallRef>) {
+        self.agent.attach();
         let mut running = self.ledger.attach();
         running.sort_by_key(|call| call.tool_call_id.clone());
         let news = self.running.values().filter(|process| process.is_asking).map(|process| question(&process.call));
@@ -66,7 +80,7 @@ impl Executor {
     pub fn crash(&mut self) {
         self.crashes += 1;
         self.ledger = Ledger::new(Memory::blank(format!("after crash {}", self.crashes).into()));
-        (self.link, self.running) = (None, BTreeMap::new());
+        (self.link, self.running, self.agent) = Default::default();
     }
 
     /// A clean exit interrupts what runs, and leaves its memory to the next process.
@@ -74,11 +88,12 @@ impl Executor {
         for id in std::mem::take(&mut self.running).keys() {
             self.ledger.finish(id, ToolResult::new(Outcome::Interrupted, ""));
         }
+        self.killed.extend(self.agent.hand_over());
         let memory = serde_json::to_string(&self.ledger.memory()).unwrap();
         (self.ledger, self.link) = (Ledger::new(serde_json::from_str(&memory).unwrap()), None);
     }
 
-    fn say(&mut self, news: FromExecutor) {
+    pub fn say(&mut self, news: FromExecutor) {
         self.link.iter_mut().for_each(|link| link.news.push_back(news.clone()));
     }
 
@@ -108,6 +123,7 @@ impl World {
             Order::Start { call, is_read } => self.start(call, is_read),
             Order::Cancel(call) if !self.executor.ledger.cancel(&call) => self.executor.say_forgotten(call),
             Order::Cancel(_) => {}
+            Order::Agent(run_id, order) => self.agent_obeys(run_id, order),
             Order::Ack(id) => self.executor.ledger.acknowledge(id),
             Order::Tell(id) => self.executor.running.get_mut(&id).into_iter().for_each(|it| it.is_asking = false),
         }

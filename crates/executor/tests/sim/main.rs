@@ -1,8 +1,9 @@
 //! A seeded simulation of the real session machine and the executor's real ledger. The store, the links, the model,
-//! the people and the nodes' loop are simulated, so that a crash can fall between any two of their steps.
+//! outside agents, the people and the nodes' loop are simulated, so that a crash can fall between any two of their steps.
 //!
 //! `SAYSO_SIM_SEEDS=0..1000000` chooses the seeds. With a single one, as in `SAYSO_SIM_SEEDS=17`, each step is printed.
 
+mod agent;
 mod chance;
 mod checks;
 mod executor;
@@ -26,7 +27,8 @@ const USUAL_SEEDS: Range<u64> = 0..2_000;
 type Tally = BTreeMap<String, u64>;
 
 /// A run in which one of these never happens has proved nothing about it.
-const MUST_HAPPEN: [&str; 18] = [
+const MUST_HAPPEN: [&str; 19] = [
+    "an agent made an approved call again",
     "a node crashed before acting on a commit",
     "a commit was reported as failed",
     "a stale node was refused",

@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use sayso_core::id::{Incarnation, SessionId, ToolCallId};
+use sayso_core::outside::News;
 use sayso_core::protocol::{CallRef, FromExecutor};
 use sayso_core::session::{
     Decided, Effect, Input, State, SubagentLimits, Surroundings, Tree, deadline, decide, wanted,
 };
 
+use crate::agent::{self, AgentOrder};
 use crate::executor::Order;
 use crate::store::Refused;
 use crate::world::World;
@@ -154,6 +156,13 @@ impl World {
         match message {
             Message::Request(_, input) => self.acknowledged.push((input, decided.clone())),
             Message::Report(_, Input::Finished { tool_call_id, .. }) => self.order(node, Order::Ack(tool_call_id)),
+            Message::Report(_, Input::AgentHeard { run_id, first, frames }) => {
+                let is_over = decided.state.outside.run.as_ref().is_none_or(|run| run.id != run_id);
+                self.order(
+                    node,
+                    Order::Agent(run_id, AgentOrder::Ack { frame: first + frames.len() as u64 - 1, is_over }),
+                );
+            }
             Message::Report(session_id, Input::Inspected(inspected)) => {
                 let ended = (session_id, Effect::Inspect(inspected.tool_call_id));
                 self.nodes[node].under_way.retain(|begun| *begun != ended);
@@ -190,6 +199,11 @@ impl World {
             }
             Effect::Tell(id, _) => return knows(id)?.then(|| self.order(node, Order::Tell(id.clone()))),
             Effect::Stop(id) => return knows(id)?.then(|| self.order(node, Order::Cancel(call_ref(id)))),
+            Effect::Converse(id) | Effect::Reply(id, _) | Effect::Interrupt(id) | Effect::StopRun(id) => {
+                state.outside.run.as_ref().filter(|run| Some(&run.incarnation) == executor.as_ref())?;
+                return agent::order_for(effect, state).map(|order| self.order(node, Order::Agent(id.clone(), order)));
+            }
+            Effect::AwaitExecutor => return None,
             other => panic!("{other:?} is not simulated"),
         };
         self.nodes[node].jobs.push((session_id.clone(), job));
@@ -213,16 +227,21 @@ impl World {
 
     pub fn node_reads(&mut self) -> bool {
         let Some(node) = self.executor.link.as_ref().map(|link| link.node) else { return false };
-        let (call, input) = match (!self.nodes[node].is_frozen).then(|| self.deliver(|link| &mut link.news)).flatten() {
+        let news = (!self.nodes[node].is_frozen).then(|| self.deliver(|link| &mut link.news)).flatten();
+        let (session_id, input) = match news {
             Some(FromExecutor::Finished { call, result }) => {
-                (call.clone(), Input::Finished { tool_call_id: call.tool_call_id, result })
+                (call.session_id, Input::Finished { tool_call_id: call.tool_call_id, result })
             }
             Some(FromExecutor::Question { call, key, questions }) => {
-                (call.clone(), Input::CallAsks { tool_call_id: call.tool_call_id, key, questions })
+                (call.session_id, Input::CallAsks { tool_call_id: call.tool_call_id, key, questions })
             }
+            Some(FromExecutor::Agent { run, news: News::Frames { first, frames } }) => {
+                (run.session_id, Input::AgentHeard { run_id: run.run_id, first, frames })
+            }
+            Some(FromExecutor::Agent { run, .. }) => (run.session_id, Input::AgentLost { run_id: run.run_id }),
             other => return other.is_some(),
         };
-        self.nodes[node].mailbox.push_back(Message::Report(call.session_id, input));
+        self.nodes[node].mailbox.push_back(Message::Report(session_id, input));
         true
     }
 }

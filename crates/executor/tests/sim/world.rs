@@ -25,6 +25,7 @@ pub struct Odds {
     pub store_fails: usize,
     node_fails: usize,
     executor_fails: usize,
+    agent_dies: usize,
     time_leaps: usize,
     people_away: usize,
     calls_linger: usize,
@@ -54,12 +55,16 @@ impl World {
             store_fails,
             node_fails: odds(5),
             executor_fails: odds(4),
+            agent_dies: odds(3),
             time_leaps,
             people_away: odds(99),
             calls_linger: odds(95),
         };
         let workspace = json!({"kind": "direct", "path": "/ws", "project": "/ws", "is_git": true, "os": "linux", "user_home": "/u"});
-        let origin = json!({"owner": "local", "by_admin": true, "executor": "e", "workspace": workspace, "isolation": "sandbox"});
+        let origin = json!({
+            "owner": "local", "by_admin": true, "executor": "e", "workspace": workspace, "isolation": "sandbox",
+            "agent": chance.percent(35).then_some("other"),
+        });
         let options = json!({
             "model": "a/model", "approval_policy": "interactive", "plan_mode": chance.percent(10), "max_steps": 6,
             "approval_timeout_seconds": chance.percent(50).then_some(30), "sandbox": "strict", "env": {},
@@ -92,12 +97,14 @@ impl World {
 
     /// Lets one of the parts that have something to do take a step.
     fn work(&mut self) -> bool {
-        let first = self.chance.below(11);
-        (first..first + 11).any(|part| match part % 11 {
+        let first = self.chance.below(13);
+        (first..first + 13).any(|part| match part % 13 {
             node @ 0..6 => self.node_steps(node % 2),
             node @ 6..8 => self.a_job_ends(node % 2),
             8 => self.executor_reads(),
             9 => self.node_reads(),
+            10 => self.agent_reports(),
+            11 => !self.chance.percent(self.odds.calls_linger) && self.agent_steps(),
             _ => !self.chance.percent(self.odds.calls_linger) && self.a_call_ends(),
         })
     }
@@ -120,6 +127,9 @@ impl World {
                 1 => self.count_and("the executor handed over", Executor::hand_over),
                 _ => {}
             }
+        }
+        if self.chance.percent(self.odds.agent_dies) {
+            self.agent_dies();
         }
         if self.chance.percent(self.odds.time_leaps) {
             let leap = Duration::from_secs(self.chance.below(25) as u64);

@@ -38,12 +38,13 @@ pub fn unknown_has_a_cause(world: &World, part: &Decided) {
         let of_the_turn = || log.iter().filter(|other| other.turn_id == record.turn_id).map(|other| &other.event);
         let was_cancelled = || of_the_turn().any(|event| matches!(event, Event::TurnCancelling { .. }));
         let was_lost = || {
-            of_the_turn().any(|event| match event {
-                Event::ToolStarted { tool_call_id: started, launch, .. } if started == tool_call_id => {
-                    launch.incarnation != *world.executor.ledger.incarnation()
-                }
-                _ => false,
-            })
+            world.executor.killed.contains(tool_call_id)
+                || of_the_turn().any(|event| match event {
+                    Event::ToolStarted { tool_call_id: started, launch, .. } if started == tool_call_id => {
+                        launch.incarnation != *world.executor.ledger.incarnation()
+                    }
+                    _ => false,
+                })
         };
         assert!(result.outcome != Outcome::Unknown || was_cancelled() || was_lost(), "{tool_call_id} was given up");
     }
