@@ -77,6 +77,11 @@ install_schemathesis() {
   ln -s env/bin/schemathesis "$1"
 }
 
+install_gh() {
+  micromamba create --yes --quiet --prefix "$1/env" --channel conda-forge gh=2.102.0
+  ln -s env/bin/gh "$1"
+}
+
 install_model() {
   mkdir -p "$1"
   "$tools/python/bin/python" scripts/make_gguf.py "$1/smollm.gguf"
@@ -112,12 +117,13 @@ once acpx "${acpx_packages[*]}"
 once prometheus ""
 once receivers "${receiver_packages[*]}"
 once schemathesis "$(<scripts/schemathesis.txt)"
+once gh ""
 once model "$(<scripts/make_gguf.py)"
 
 export PATH=$tools/python/bin:$tools/conda/bin:$tools/npm/node_modules/.bin:$PATH
 export SAYSO_TEST_ACPX=$tools/acpx SAYSO_TEST_PROMTOOL=$tools/prometheus/bin/promtool
 export SAYSO_TEST_RECEIVERS=$tools/receivers
-export PATH=$tools/schemathesis:$PATH
+export PATH=$tools/schemathesis:$tools/gh:$PATH
 export SAYSO_TEST_GGUF=$tools/model/smollm.gguf
 # Only the tests of outside agents get this folder, since its Node would shadow the system's.
 export SAYSO_TEST_AGENTS=$tools/agents/bin

@@ -187,6 +187,9 @@ async fn push(git: &Host, url: &str, commit: &str, branch: &str) -> Result<()> {
     git.git(&arguments).await.map(drop).map_err(|problem| match problem.message.contains("[rejected]") {
         true => Problem::new("conflict", format!("the remote's branch {branch} has commits that this work lacks"))
             .hint("Sayso never forces a push: choose another `branch_name`"),
-        false => Problem { code: "push_failed".to_owned(), ..problem },
+        false => Problem { code: "push_failed".to_owned(), ..problem }.hint(
+            "nothing can prompt here: use a credential helper or an SSH key, and name an SSH agent's or a proxy's \
+             variable in `[shell] pass_env`",
+        ),
     })
 }

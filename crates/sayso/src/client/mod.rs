@@ -257,7 +257,9 @@ impl Client {
         if status == StatusCode::UNAUTHORIZED {
             reply.error.hint = Some(self.server.how_to_sign_in());
         }
-        let exit = if matches!(status.as_u16(), 400 | 413 | 422) { Exit::Usage } else { Exit::Failed };
+        // A clone, a set-up command or a push that failed was asked for properly.
+        let is_misuse = matches!(status.as_u16(), 400 | 413 | 422) && !reply.error.code.ends_with("_failed");
+        let exit = if is_misuse { Exit::Usage } else { Exit::Failed };
         Failure { exit, reply: Some(Box::new(reply)) }
     }
 

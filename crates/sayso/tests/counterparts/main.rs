@@ -9,6 +9,7 @@ mod nginx;
 mod notifications;
 mod openapi;
 mod prometheus;
+mod publishing;
 mod schemathesis;
 mod sdks;
 mod service;

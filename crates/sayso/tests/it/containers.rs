@@ -282,3 +282,11 @@ fn a_real_engine_confines_commands() {
     wait_until("the containers to go", || engine_says(&ours).is_empty());
     engine_says(&["rmi", "localhost/sayso-test"]);
 }
+
+#[test]
+fn the_command_line_can_ask_for_a_container() {
+    let world = world_with(IMAGES);
+    world.model.set_script([calls_shell("echo x > made"), says("done")]);
+    assert_eq!(world.cli(&["run", "--isolation", "container", "go"]).run().ok(), "done\n");
+    assert_eq!((world.read("made"), containers(&world).len()), ("x\n".to_owned(), 1));
+}

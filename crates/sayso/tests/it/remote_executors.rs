@@ -135,7 +135,7 @@ fn removing_an_executor_closes_its_sessions_and_no_others() {
     let mut feed = world.stream("/events");
     feed.next_event();
 
-    world.delete("/executors/box").ok();
+    world.cli(&["executors", "remove", "box"]).run().ok();
     assert_eq!(feed.wait_for("executor_removed")["name"], "box");
     session.wait_for("status", "closed");
     assert_eq!(

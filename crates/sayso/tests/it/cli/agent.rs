@@ -62,6 +62,14 @@ fn at_its_budget_a_session_asks_and_takes_another_amount() {
 }
 
 #[test]
+fn a_budget_is_raised_from_another_terminal() {
+    let world = World::builder([calls("glob", json!({"pattern": "*"})), says("ok")]).settings(PRICED).start();
+    world.cli(&["run", "--budget", "0.05", "go"]).run().expect(3);
+    world.cli(&["approve", text(&world.pending()[0]["interaction_id"]), "--budget", "7"]).run().ok();
+    assert_eq!(the_session(&world).wait_for("status", "idle")["budget_usd"], 7.0);
+}
+
+#[test]
 fn the_model_changes_between_turns_and_an_unknown_cost_is_not_zero() {
     let world = World::builder([says("one"), says("two")]).settings(PRICED).start();
     world.cli(&["run", "go"]).run().ok();
