@@ -25,7 +25,7 @@ fn claude() -> AgentSpec {
         .mcp.json";
     // These outrank the person's own `allow` rules. Its own sandbox cannot start inside ours.
     let settings = json!({
-        "permissions": {"ask": ["Bash", "Edit(./**)", "WebFetch"]},
+        "permissions": {"ask": ["Bash", "Read(./**)", "Edit(./**)", "WebFetch"]},
         "sandbox": {"enabled": false},
         "useAutoModeDuringPlan": false,
     });
@@ -65,13 +65,14 @@ fn codex() -> AgentSpec {
 
 fn gemini() -> AgentSpec {
     const STATE: &str = "${GEMINI_CLI_HOME:-~}/.gemini";
-    let own = "settings.json trustedFolders.json GEMINI.md .env commands/ extensions/ policies/ skills/ agents/ hooks/";
+    let own = "settings.json trustedFolders.json GEMINI.md commands/ extensions/ policies/ skills/ agents/ hooks/";
     AgentSpec {
         pass_env: words("GEMINI_CLI_HOME"),
         mode: Some("default".to_owned()),
         plan_mode: Some("plan".to_owned()),
         state: words(STATE),
-        read_only: words(".gemini"),
+        // An empty `.env` would hide the one in the home folder.
+        read_only: [within(STATE, ".env"), words(".gemini")].concat(),
         reserved: within(STATE, own),
         private: within(STATE, "tmp/bin"),
         sign_in: Some(signs_in("gemini", "gemini", "GEMINI_API_KEY")),
@@ -81,13 +82,13 @@ fn gemini() -> AgentSpec {
 
 fn qwen() -> AgentSpec {
     const STATE: &str = "${QWEN_HOME:-~/.qwen}";
-    let own = "settings.json trustedFolders.json QWEN.md .env commands/ extensions/ skills/ agents/ hooks/";
+    let own = "settings.json trustedFolders.json QWEN.md commands/ extensions/ skills/ agents/ hooks/";
     AgentSpec {
         pass_env: words("QWEN_HOME"),
         mode: Some("default".to_owned()),
         plan_mode: Some("plan".to_owned()),
         state: words(STATE),
-        read_only: words(".qwen"),
+        read_only: [within(STATE, ".env"), words(".qwen")].concat(),
         reserved: within(STATE, own),
         sign_in: Some("run `qwen` and choose a provider".to_owned()),
         ..from_npm("Qwen Code", "qwen --acp", "@qwen-code/qwen-code")
@@ -95,8 +96,13 @@ fn qwen() -> AgentSpec {
 }
 
 fn opencode() -> AgentSpec {
-    // It has no mode that asks.
-    let asks = json!({"bash": "ask", "edit": "ask", "webfetch": "ask"});
+    // It has no mode that asks. Each call is judged with its path, so a question about the folder would be a second
+    // one. It keeps long output in its state folder, which no rule would let it read.
+    let asks = json!({
+        "bash": "ask", "edit": "ask", "webfetch": "ask", "glob": "ask", "grep": "ask",
+        "read": {"*": "ask", "*/opencode/tool-output/*": "allow"},
+        "external_directory": "allow",
+    });
     let project = "opencode.json opencode.jsonc plugin plugins tool tools agent agents";
     AgentSpec {
         env: [("OPENCODE_PERMISSION".to_owned(), asks.to_string())].into(),
