@@ -49,7 +49,8 @@ impl Setup {
                 or add `--remote local`";
             return Err(Failure::usage(cause).advise(hint).into());
         }
-        let env = is_here.then(|| environment::for_session(&Settings::load(&self.home).unwrap_or_default()));
+        let agent = self.choices.agent.as_deref();
+        let env = is_here.then(|| environment::for_agent(&Settings::load(&self.home).unwrap_or_default(), agent));
         let session = client.post("/sessions", &NewSession { repo_path, env, ..self.choices.clone() }).await?;
         let mut opened = Opened::new(client, session, true, request.cwd);
         opened.warn_of_sandbox();

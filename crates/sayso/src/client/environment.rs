@@ -46,6 +46,11 @@ pub fn for_agent(settings: &Settings, agent: Option<&str>) -> BTreeMap<String, S
     variables.filter(|(name, _)| is_wanted(name) && !is_secret(name)).collect()
 }
 
+pub fn is_key_passed(settings: &Settings, agent: &str, provider: &Provider) -> bool {
+    let passed = settings.agent(agent).unwrap_or_default().pass_env;
+    keys::variables(settings).iter().any(|(name, variable)| *name == provider.name && passed.contains(variable))
+}
+
 /// Says so if this shell holds a key for the provider that the daemon does not use.
 pub fn key_mismatch(settings: &Settings, provider: &Provider) -> Option<String> {
     let (name, variable_name) = keys::variables(settings).into_iter().find(|(name, _)| *name == provider.name)?;

@@ -86,7 +86,8 @@ pub async fn run(args: Args, context: &Context) -> Result {
 impl Opener {
     pub async fn create(&self, new: NewSession, client: &Client) -> Result<Session> {
         let settings = self.settings(client);
-        let env = run::session_env(client, settings.as_ref(), self.place.executor.as_deref().unwrap_or(LOCAL));
+        let executor = self.place.executor.as_deref().unwrap_or(LOCAL);
+        let env = run::session_env(client, settings.as_ref(), executor, new.agent.as_deref());
         let session = self.place.open(NewSession { env, ..new }, client, &self.context).await;
         run::warn_of_daemon(client, settings.as_ref(), session.as_ref().ok()).await;
         let session = session?;

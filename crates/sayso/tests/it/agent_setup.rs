@@ -1,5 +1,7 @@
 //! How outside agents are found, who may use them, and what is said of those that cannot be used.
 
+mod confinement;
+
 use sayso_testkit::*;
 
 const SYSTEM_PATH: &str = "/usr/bin:/bin";

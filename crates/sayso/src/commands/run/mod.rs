@@ -168,7 +168,7 @@ fn prompt(words: &[String]) -> Result<String> {
 }
 
 async fn session(args: &Args, client: &Client, settings: Option<&Settings>, context: &Context) -> Result<Session> {
-    let env = |executor: &str| session_env(client, settings, executor);
+    let env = |executor: &str, agent: Option<&str>| session_env(client, settings, executor, agent);
     let (title, model, plan_mode) = (args.title.clone(), args.model.clone(), args.plan.then_some(true));
     let (approval_policy, max_steps, budget_usd) = (args.policy, args.max_steps, args.budget);
     let existing = match &args.session {
@@ -182,7 +182,7 @@ async fn session(args: &Args, client: &Client, settings: Option<&Settings>, cont
                 isolation: args.isolation,
                 image: args.container_image.clone(),
                 approval_timeout_seconds: args.approval_timeout.map(|timeout| timeout.as_secs()),
-                env: env(args.place.executor.as_deref().unwrap_or(LOCAL)),
+                env: env(args.place.executor.as_deref().unwrap_or(LOCAL), args.agent.as_deref()),
                 approval_policy,
                 max_steps,
                 budget_usd,
@@ -194,15 +194,20 @@ async fn session(args: &Args, client: &Client, settings: Option<&Settings>, cont
             return args.place.open(new, client, context).await;
         }
     };
-    let env = env(&existing.executor);
+    let env = env(&existing.executor, Some(&existing.agent));
     let patch = SessionPatch { title, model, approval_policy, plan_mode, max_steps, budget_usd, env };
     client.patch(&format!("/sessions/{}", existing.session_id), &patch).await
 }
 
 /// This shell's variables, if the session's commands run on this machine.
-pub fn session_env(client: &Client, settings: Option<&Settings>, executor: &str) -> Option<BTreeMap<String, String>> {
+pub fn session_env(
+    client: &Client,
+    settings: Option<&Settings>,
+    executor: &str,
+    agent: Option<&str>,
+) -> Option<BTreeMap<String, String>> {
     let is_here = client.server().is_on_this_machine() && executor == LOCAL;
-    is_here.then(|| environment::for_session(&settings.cloned().unwrap_or_default()))
+    is_here.then(|| environment::for_agent(&settings.cloned().unwrap_or_default(), agent))
 }
 
 /// The daemon outlives its shell, so it may not have what this shell has. Only an admin may look.
@@ -220,8 +225,12 @@ pub async fn warn_of_daemon(client: &Client, settings: Option<&Settings>, sessio
             status.version
         ));
     }
-    let in_use = status.providers.iter().filter(|provider| {
-        session.is_none_or(|session| !session.is_outside() && session.model.split('/').next() == Some(&provider.name))
+    let in_use = status.providers.iter().filter(|provider| match session {
+        Some(session) if session.is_outside() => {
+            settings.is_some_and(|settings| environment::is_key_passed(settings, &session.agent, provider))
+        }
+        Some(session) => session.model.split('/').next() == Some(&provider.name),
+        None => true,
     });
     in_use
         .filter_map(|provider| environment::key_mismatch(settings?, provider))
@@ -230,6 +239,8 @@ pub async fn warn_of_daemon(client: &Client, settings: Option<&Settings>, sessio
 
 pub async fn warn_of_limits(client: &Client, session: &Session) {
     match (session.isolation, session.sandbox) {
+        // Its log has a warning that says more.
+        _ if session.is_outside() => {}
         (Isolation::Sandbox, SandboxLevel::Strict) | (Isolation::Container, _) => {}
         (Isolation::Sandbox, SandboxLevel::Partial) => {
             output::warn("the sandbox here is partial; `sayso doctor` names its gaps and the cure")
@@ -247,9 +258,9 @@ pub async fn warn_of_limits(client: &Client, session: &Session) {
     }
 }
 
-/// What making the workspace had to say comes before the turn, and so is not in its transcript.
+/// What making the session had to say comes before the turn, and so is not in its transcript.
 async fn warn_of_workspace(client: &Client, session: &Session) -> Result {
-    if session.workspace.is_kept() {
+    if session.workspace.is_kept() || session.is_outside() {
         let EventList { events, .. } =
             client.query(&format!("/sessions/{}/events", session.session_id), &[("after", 0)]).await?;
         for event in events {

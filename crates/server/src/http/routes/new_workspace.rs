@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use sayso_core::agent::confinement_gap;
 use sayso_core::api::{Caller, NewSession, Problem};
 use sayso_core::event::Origin;
 use sayso_core::id::SessionId;
@@ -132,7 +133,9 @@ impl NewWorkspace {
     pub async fn store(self, session: Decided, receipt: Option<Receipt>) -> Result<()> {
         let Reservation { runtime, session_id, .. } = &self.reservation;
         runtime.append(Arc::new(session), receipt, self.fence.as_ref()).await?;
-        for Problem { code, message, .. } in self.warnings {
+        let gap = self.origin.agent.as_ref().and(confinement_gap(self.sandbox));
+        let gap = gap.map(|gap| Problem::new("agent_confinement", gap));
+        for Problem { code, message, .. } in self.warnings.into_iter().chain(gap) {
             if let Err(fault) = runtime.warn(session_id, &code, message).await {
                 tracing::warn!(%session_id, code, "cannot add a warning to the session: {fault}");
             }
