@@ -94,6 +94,15 @@ impl RealAgent {
         calls(self.shell_tool(), input)
     }
 
+    /// The path is absolute.
+    pub fn reads(self, path: &str) -> Step {
+        match self {
+            Self::Claude => calls("Read", json!({"file_path": path})),
+            Self::Opencode => calls("read", json!({"filePath": path})),
+            Self::Codex => self.runs(&format!("cat {path}")),
+        }
+    }
+
     /// Makes a file of one line. The path is absolute.
     pub fn writes(self, path: &str, line: &str) -> Step {
         match self {

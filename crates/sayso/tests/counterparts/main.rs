@@ -10,6 +10,7 @@ mod notifications;
 mod openapi;
 mod prometheus;
 mod publishing;
+mod real_agents;
 mod schemathesis;
 mod sdks;
 mod service;
