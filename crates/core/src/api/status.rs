@@ -20,6 +20,9 @@ pub struct Status {
     pub pid: u32,
     pub started_at: Timestamp,
     pub database: Database,
+    /// The daemons on the same PostgreSQL, this one included. None on SQLite.
+    #[serde(default)]
+    pub nodes: Vec<Node>,
     /// What a session gets if it names no model.
     pub default_model: Option<String>,
     pub providers: Vec<Provider>,
@@ -28,6 +31,18 @@ pub struct Status {
     pub pending_interactions: u64,
     /// Why the settings file was not taken when it last changed. The settings before it stay in force.
     pub settings_error: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Node {
+    /// A node has a new one each time that it starts.
+    pub node_id: String,
+    /// Where other nodes reach it.
+    pub url: String,
+    /// Whether the rest of this status is that node's.
+    pub is_answering: bool,
+    /// Those whose sessions it drives.
+    pub executors: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

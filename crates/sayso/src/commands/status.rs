@@ -1,7 +1,7 @@
 //! `sayso status`: what runs. It starts nothing.
 
 use sayso_core::api::{
-    Caller, Executor, ExecutorStatus, Health, KeySource, McpServerList, McpServerStatus, Provider, Role, Status,
+    Caller, Executor, ExecutorStatus, Health, KeySource, McpServerList, McpServerStatus, Node, Provider, Role, Status,
 };
 use sayso_server::settings::Settings;
 use serde_json::json;
@@ -55,6 +55,7 @@ fn described(status: &Status, url: &str) -> Vec<(&'static str, Line)> {
     let daemon = format!("{url}, pid {}, version {}, up {}", status.pid, status.version, words::age(status.started_at));
     let mut rows = vec![("Daemon", Line::plain(daemon))];
     rows.push(("Database", Line::plain(status.database.to_string())));
+    rows.extend(status.nodes.iter().map(|one| ("Node", Line::plain(node(one)))));
     rows.extend(status.settings_error.iter().map(|fault| ("Settings", Line::of(Tone::Bad, fault))));
     rows.extend(status.executors.iter().map(|one| ("Executor", Line::plain(executor(one)))));
     rows.push((
@@ -69,6 +70,11 @@ fn described(status: &Status, url: &str) -> Vec<(&'static str, Line)> {
         Line::plain(format!("{} running, {waiting} waiting", words::count(status.running_sessions, "session"))),
     ));
     rows
+}
+
+fn node(node: &Node) -> String {
+    let held = if node.executors.is_empty() { "no executor".to_owned() } else { node.executors.join(", ") };
+    format!("{}{}, holds {held}", node.url, if node.is_answering { " (this one)" } else { "" })
 }
 
 pub fn executor(executor: &Executor) -> String {

@@ -4,6 +4,7 @@ mod database;
 mod failover;
 mod limits;
 mod notifying;
+mod outside_agent;
 mod serving;
 mod storm;
 mod tap;

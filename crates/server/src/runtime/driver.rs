@@ -233,6 +233,8 @@ impl Driver {
         receipt: Option<&Receipting>,
     ) -> Result<Arc<Decided>, Fault> {
         let around = self.surroundings(now, &input)?;
+        // A node that has just sent the executor on must not take it for away.
+        self.loaded.fence.iter().try_for_each(|fence| self.runtime.check_held(&fence.executor))?;
         let decided = Arc::new(decide(&self.loaded.tree, id, input, around)?);
         if decided.records.is_empty() && decided.relatives.is_empty() && receipt.is_none() {
             return Ok(decided);

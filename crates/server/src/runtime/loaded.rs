@@ -75,7 +75,7 @@ impl Shelf {
     }
 }
 
-async fn replay(store: &Store, session_id: &SessionId) -> Result<(State, Transcript), Fault> {
+pub(super) async fn replay(store: &Store, session_id: &SessionId) -> Result<(State, Transcript), Fault> {
     let (mut state, mut transcript) = (None::<State>, Transcript::default());
     let fold = |record: &Record| {
         match &mut state {

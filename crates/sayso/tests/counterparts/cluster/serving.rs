@@ -38,20 +38,27 @@ fn deltas_and_output_reach_readers_on_other_nodes_and_a_cancel_there_keeps_the_d
 }
 
 #[test]
-fn an_archive_goes_up_through_one_node_and_comes_down_through_another() {
-    let cluster = cluster_of(3, []);
-    let session = cluster.node(1).create_session(json!({"executor": "box"}));
-    // More than a node keeps of a body that it passes on.
-    cluster.world.bash("head -c 26000000 /dev/urandom > big; tar czf ../out/up.tar.gz big");
-    let (archive, out) = (session.path("/workspace/archive"), cluster.world.out());
-    cluster.node(1).call("PUT", &archive).body(std::fs::read(out.join("up.tar.gz")).unwrap()).send().ok();
-
-    let down = cluster.node(2).get(&archive);
-    assert_eq!(down.headers.get("content-type"), Some("application/gzip"));
-    std::fs::write(out.join("down.tar.gz"), down.bytes).unwrap();
-    cluster.world.bash("tar xzOf ../out/down.tar.gz big | cmp - big");
-    let listed = cluster.node(2).list("/workspaces", "workspaces");
-    assert!(listed[0]["size_bytes"].as_u64() >= Some(26_000_000), "{listed:?}");
+fn an_archive_goes_up_and_comes_down_through_another_node_while_holders_die() {
+    let mut cluster = cluster_of(3, []);
+    let session = cluster.node(2).create_session(json!({"executor": "box"}));
+    let url = cluster.node(2).url() + &session.path("/workspace/archive");
+    let curl = format!("curl --fail --silent --show-error --oauth2-bearer {} {url}", cluster.token());
+    // More than the sockets on the way can hold.
+    cluster.world.bash("head -c 20000000 /dev/urandom > big; tar czf up.tar.gz big");
+    let up = format!("(head -c 15000000; pause; cat) < up.tar.gz | {curl} --upload-file -");
+    let down = format!("{curl} | (dd bs=1 count=1 status=none; pause; cat) | tar xzO big | cmp - big");
+    for (holder, transfer) in [up, down].into_iter().enumerate() {
+        let pause = "pause() { touch paused; while [ -e paused ]; do sleep 0.05; done; }";
+        let transfer = Cli::new(cluster.world.command("bash"))
+            .args(["-o", "pipefail", "-c", &format!("{pause}; {transfer}")])
+            .spawn();
+        cluster.world.wait_for_file("paused");
+        cluster.kill(holder);
+        cluster.world.bash("rm paused");
+        transfer.wait().expect(0);
+        let listed = cluster.node(2).list("/workspaces", "workspaces");
+        assert!(listed[0]["size_bytes"].as_u64() >= Some(20_000_000), "{listed:?}");
+    }
 }
 
 #[test]
@@ -181,5 +188,20 @@ fn local_is_the_executor_of_the_first_home_that_has_one_until_it_is_removed() {
     assert_whole(&works_in(&cluster, 1, 1));
     for node in 0..2 {
         cluster.world.cli(&["stop", "--force"]).env("SAYSO_HOME", cluster.home(node)).run().ok();
+    }
+}
+
+#[test]
+fn status_says_which_node_holds_what_and_a_bad_address_is_refused() {
+    let cluster = cluster_of(2, []);
+    let status = cluster.world.cli(&["status"]).env("SAYSO_URL", cluster.node(1).url());
+    let shown = status.env("SAYSO_TOKEN", cluster.token()).run().ok();
+    assert!(shown.contains(&format!("{}, holds box", cluster.node(0).url())), "{shown}");
+    assert!(shown.contains(&format!("{} (this one), holds no executor", cluster.node(1).url())), "{shown}");
+
+    for url in ["127.0.0.1:1", "http://127.0.0.1:1/sayso", "http://ada:secret@127.0.0.1:1"] {
+        let serve = cluster.world.cli(&["serve"]).env("SAYSO_DATABASE_URL", cluster.postgres.url());
+        let told = serve.env("SAYSO_NODE_URL", url).run().expect(2).stderr;
+        assert!(told.contains("SAYSO_NODE_URL must be") && !told.contains("secret"), "{told}");
     }
 }

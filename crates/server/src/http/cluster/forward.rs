@@ -1,39 +1,38 @@
 //! Repeats a request on the node that holds its executor. No route knows of this: a handler only fails with
-//! `Fault::Elsewhere`, before it has changed anything.
+//! `Fault::Elsewhere`, before it has changed anything. Streams and archives never come this way.
 //!
 //! If the holder fails on the way, the request goes to the next one. A POST is given an `Idempotency-Key` first, so
 //! it has its effect once however far the last holder came.
 
 use std::error::Error;
-use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::{Body, HttpBody, to_bytes};
+use axum::body::Bytes;
 use axum::extract::{Request, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use futures_util::stream;
 use sayso_core::api::Caller;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, timeout};
 
-use super::replay::Replay;
+use super::recording::Recording;
 use super::{CALLER_HEADER, FromNode, misdirected};
 use crate::chance;
 use crate::http::Shared;
 use crate::http::error::{ApiError, Result};
 use crate::http::input::accepts;
-use crate::runtime::cluster::{Cluster, Holder};
+use crate::runtime::cluster::{Cluster, Holder, KEY_HEADER, TO_HEADER};
 use crate::store::cluster::Node;
 
 /// Longer than any takeover.
 const PATIENCE: Duration = Duration::from_secs(15);
 const RETRY: Duration = Duration::from_millis(200);
-/// How long a node whose lease has ended may pause in a reply. One that drains is still sending.
-const LAST_WORDS: Duration = Duration::from_secs(2);
 /// They concern one connection, or have been checked here.
-const NOT_PASSED_ON: [&str; 10] = [
+const NOT_PASSED_ON: [&str; 13] = [
+    CALLER_HEADER,
+    KEY_HEADER,
+    TO_HEADER,
     "authorization",
     "connection",
     "content-length",
@@ -59,25 +58,31 @@ pub async fn forward(State(app): Shared, request: Request, next: Next) -> Result
         return if response.extensions().get::<Elsewhere>().is_some() { Err(misdirected()) } else { Ok(response) };
     }
     let (parts, body) = request.into_parts();
-    let mut errand = Errand { cluster, parts, body: Replay::new(body), gives_up_at: None };
-    loop {
-        let response = next.clone().run(Request::from_parts(errand.parts.clone(), errand.body().await?)).await;
-        let Some(Elsewhere(executor)) = response.extensions().get() else { return Ok(response) };
+    let (recording, body) = Recording::of(body);
+    let mut response = next.clone().run(Request::from_parts(parts.clone(), body)).await;
+    if response.extensions().get::<Elsewhere>().is_none() {
+        return Ok(response);
+    }
+    let Some(body) = recording.into_bytes() else { return Ok(response) };
+    let mut errand = Errand { cluster, parts, body, gives_up_at: None };
+    while let Some(Elsewhere(executor)) = response.extensions().get() {
         match errand.take_to_holder(executor).await? {
             // The repeat finds the first reply and opens the stream here, where it outlasts the holder.
-            Some(response) if response.status().is_success() && errand.wants_stream() => {
-                errand.bear(executor, "its reply is not stored")?
+            Some(reply) if reply.status().is_success() && errand.wants_stream() => {
+                errand.bear(executor, "its reply is not stored")?;
             }
-            Some(response) => return Ok(response),
+            Some(reply) => return Ok(reply),
             None => {}
         }
+        response = next.clone().run(Request::from_parts(errand.parts.clone(), errand.body.clone().into())).await;
     }
+    Ok(response)
 }
 
 struct Errand<'a> {
-    cluster: &'a Arc<Cluster>,
+    cluster: &'a Cluster,
     parts: Parts,
-    body: Replay,
+    body: Bytes,
     gives_up_at: Option<Instant>,
 }
 
@@ -95,7 +100,7 @@ impl Errand<'_> {
                 Holder::Here { .. } => return self.bear(executor, "it keeps changing hands").map(|()| None),
                 Holder::Nobody => "no node holds it".to_owned(),
                 Holder::Peer { node, .. } => tokio::select! {
-                    sent = self.send(node, self.body().await?) => match sent {
+                    sent = self.send(node) => match sent {
                         Ok(response) => return Ok(Some(response)),
                         Err(cause) => format!("{}: {}", node.url, root_cause(&*cause)),
                     },
@@ -115,12 +120,9 @@ impl Errand<'_> {
             return Ok(());
         }
         tracing::warn!(executor, "the node that holds the executor is out of reach: {cause}");
-        let error = unreachable(&format!("the node that holds the executor `{executor}` is out of reach"));
+        let message = format!("the node that holds the executor `{executor}` is out of reach");
+        let error = ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "node_unreachable", message).retry_after(1);
         Err(error.hint("try again; if it lasts, this node's log has the cause, and SAYSO_NODE_URL may be the cure"))
-    }
-
-    async fn body(&self) -> Result<Body> {
-        self.body.again().await.ok_or_else(|| unreachable("the request broke off between nodes").hint("send it again"))
     }
 
     fn wants_stream(&self) -> bool {
@@ -129,57 +131,36 @@ impl Errand<'_> {
             && accepts(&self.parts.headers, "text/event-stream")
     }
 
-    async fn send(&self, node: &Node, body: Body) -> std::result::Result<Response, Broken> {
+    async fn send(&self, node: &Node) -> std::result::Result<Response, Broken> {
         let mut headers = passed_on(&self.parts.headers);
         let caller = serde_json::to_vec(&self.parts.extensions.get::<Caller>())?;
         headers.insert(CALLER_HEADER, HeaderValue::from_bytes(&caller)?);
         if self.wants_stream() {
             headers.remove(header::ACCEPT);
         }
-        let body = match body.size_hint().exact() {
-            Some(_) => to_bytes(body, usize::MAX).await?.into(),
-            None => reqwest::Body::wrap_stream(body.into_data_stream()),
-        };
         let path = self.parts.uri.path_and_query().map_or("/", |path| path.as_str());
-        let reply = self.cluster.call(node, self.parts.method.clone(), path).headers(headers).body(body).send().await?;
+        let reply = self
+            .cluster
+            .call(node, self.parts.method.clone(), path)
+            .headers(headers)
+            .body(self.body.clone())
+            .send()
+            .await?;
         let (status, headers) = (reply.status(), passed_on(reply.headers()));
         if status == StatusCode::MISDIRECTED_REQUEST {
             return Err("it does not hold the executor, or is another node".into());
         }
-        let body = match reply.content_length() {
-            Some(_) => reply.bytes().await?.into(),
-            None => relayed(self.cluster.clone(), node.clone(), reply),
-        };
-        Ok((status, headers, body).into_response())
+        Ok((status, headers, reply.bytes().await?).into_response())
     }
 }
 
-/// Breaks off if the node freezes, so that the client is not left waiting.
-fn relayed(cluster: Arc<Cluster>, node: Node, reply: reqwest::Response) -> Body {
-    Body::from_stream(stream::try_unfold((cluster, node, reply), |(cluster, node, mut reply)| async move {
-        let silent = async {
-            cluster.lost(&node).await;
-            sleep(LAST_WORDS).await;
-        };
-        let chunk = tokio::select! {
-            chunk = reply.chunk() => chunk?,
-            () = silent => return Err(Broken::from("the node has gone silent")),
-        };
-        Ok(chunk.map(|chunk| (chunk, (cluster, node, reply))))
-    }))
-}
-
 fn passed_on(headers: &HeaderMap) -> HeaderMap {
-    let passes = |name: &str| !NOT_PASSED_ON.contains(&name) && !name.starts_with("sayso-");
+    let passes = |name: &str| !NOT_PASSED_ON.contains(&name);
     headers
         .iter()
         .filter(|(name, _)| passes(name.as_str()))
         .map(|(name, value)| (name.clone(), value.clone()))
         .collect()
-}
-
-fn unreachable(message: &str) -> ApiError {
-    ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "node_unreachable", message).retry_after(1)
 }
 
 fn root_cause(fault: &(dyn Error + 'static)) -> String {

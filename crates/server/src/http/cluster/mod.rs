@@ -1,7 +1,7 @@
 //! What nodes say to each other over HTTP. It is no part of the API, and needs a node's key.
 
 mod forward;
-mod replay;
+mod recording;
 
 use std::convert::Infallible;
 use std::sync::Arc;

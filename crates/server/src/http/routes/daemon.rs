@@ -57,6 +57,7 @@ pub async fn status(State(app): Shared, _: Allowed<ToAdminister>) -> Result<Json
         pid: std::process::id(),
         started_at: app.started_at,
         database: runtime.store.database.clone(),
+        nodes: runtime.cluster.iter().flat_map(|cluster| cluster.describe_nodes()).collect(),
         default_model: runtime.models.default_model(),
         providers: runtime.models.providers(),
         executors: runtime.executors.describe(&Sight::Everyone),

@@ -106,10 +106,10 @@ async fn download(app: &App, reader: &Reader, snapshot_id: Option<SnapshotId>, s
         Subject::Archive => ("application/gzip", format!("attachment; filename=\"{}.tar.gz\"", session_id.short())),
         Subject::File(_) => ("application/octet-stream", "attachment".to_owned()),
     };
-    let place = runtime.place(&runtime.state(&session_id).await?.origin);
+    let place = runtime.place(&runtime.glance(&session_id).await?.origin);
     let mut download = Download { runtime, executor: session.executor.clone(), id: chance::ids().fresh(), chunks: 0 };
     let open = OpenDownload { place, session_id, transfer_id: download.id.clone(), snapshot_id, subject, saves };
-    download.runtime.operate(&download.executor, open).await?;
+    download.runtime.operate_through_takeover(&download.executor, open).await?;
     // What fails before the first byte still gets its status.
     let body = match download.next().await? {
         Some(first) => {
@@ -139,7 +139,8 @@ struct Download {
 impl Download {
     async fn next(&mut self) -> std::result::Result<Option<Bytes>, Fault> {
         let read = ReadDownload { transfer_id: self.id.clone(), number: self.chunks };
-        let bytes = self.runtime.operate(&self.executor, read).await?.bytes().map_err(Fault::Executor)?;
+        let bytes =
+            self.runtime.operate_through_takeover(&self.executor, read).await?.bytes().map_err(Fault::Executor)?;
         self.chunks += 1;
         Ok((!bytes.is_empty()).then(|| bytes.into()))
     }

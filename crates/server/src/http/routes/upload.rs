@@ -42,7 +42,6 @@ pub async fn put_archive(
     body: Body,
 ) -> Result<Json<Uploaded>> {
     let (runtime, session_id) = (Arc::clone(&app.runtime), allowed.thing.session_id.root());
-    runtime.check_held(&allowed.thing.executor)?;
     if let Err(refusal) = place_to_fill(&runtime, &session_id).await {
         // A client that is still sending would not see the refusal.
         drop(input::read(body).await);
@@ -65,7 +64,7 @@ pub async fn put_archive(
 }
 
 async fn place_to_fill(runtime: &Arc<Runtime>, session_id: &SessionId) -> Result<Place> {
-    let state = runtime.state(session_id).await?;
+    let state = runtime.glance(session_id).await?;
     if state.origin.workspace.kind == WorkspaceKind::Direct {
         return Err(Fault::Executor(FinishUpload::not_into_a_direct_workspace()).into());
     }
@@ -91,7 +90,7 @@ async fn send(runtime: &Runtime, executor: &str, id: &TransferId, body: Body) ->
         pending.extend_from_slice(piece.as_deref().unwrap_or_default());
         if pending.len() >= CHUNK_BYTES || piece.is_none() {
             let part = WriteUpload { transfer_id: id.clone(), offset, chunk: Chunk::of(&pending) };
-            runtime.operate(executor, part).await?;
+            runtime.operate_through_takeover(executor, part).await?;
             offset += pending.len() as u64;
             pending.clear();
         }

@@ -118,6 +118,7 @@ impl Cluster {
             attempt: dial.map_or(0, attempt),
             presence: Some(Presence::of(hello)),
             changed_at: Some(clock::now()),
+            is_listed: true,
             ..Holding::default()
         };
         let Some(epoch) = self.register.attach(executor, &holding).await? else { return Ok(None) };

@@ -7,12 +7,13 @@ mod membership;
 mod mirror;
 mod peers;
 mod tail;
+mod transfers;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use sayso_core::api::Caller;
+use sayso_core::api::{self, Caller};
 use sayso_core::id::{SessionId, sha256_hex};
 use sayso_core::session::Decided;
 use tokio::sync::{Notify, mpsc, watch};
@@ -73,11 +74,6 @@ impl Cluster {
         self.until(|view| self.holder_in(view, executor) != *known).await;
     }
 
-    /// Returns once the node's lease has run out.
-    pub async fn lost(&self, node: &Node) {
-        self.until(|view| !view.nodes.get(&node.id).is_some_and(|node| node.is_alive)).await;
-    }
-
     /// Leave to drive this executor's sessions.
     pub fn fence(&self, executor: &str) -> Result<Fence, Fault> {
         let Holder::Here { epoch } = self.holder(executor) else { return Err(Fault::Elsewhere(executor.to_owned())) };
@@ -88,6 +84,25 @@ impl Cluster {
     pub fn check_in_touch(&self) -> Result<(), StoreError> {
         let is_fresh = self.view.borrow().read_at.elapsed() < TRUST;
         is_fresh.then_some(()).ok_or_else(|| StoreError::Unavailable("this node is out of touch with it".to_owned()))
+    }
+
+    /// The living ones, by address.
+    pub fn describe_nodes(&self) -> Vec<api::Node> {
+        let view = self.view.borrow();
+        let describe = |node: &Node| {
+            let held = view.holdings.iter().filter(|(_, one)| one.is_listed && one.node.as_ref() == Some(&node.id));
+            let mut executors: Vec<String> = held.map(|(name, _)| name.clone()).collect();
+            executors.sort();
+            api::Node {
+                node_id: node.id.clone(),
+                url: node.url.clone(),
+                is_answering: node.id == self.me.id,
+                executors,
+            }
+        };
+        let mut nodes: Vec<api::Node> = view.nodes.values().filter(|node| node.is_alive).map(describe).collect();
+        nodes.sort_by(|one, other| one.url.cmp(&other.url));
+        nodes
     }
 
     /// Has the register read again without waiting for the timer.
