@@ -42,6 +42,8 @@ pub struct Agent {
     past_calls: HashSet<String>,
     /// Its ids of the calls that still ran when their run ended.
     pub lasting_calls: HashSet<String>,
+    /// The path and the text of its last write or edit.
+    pub last_written: Option<(String, String)>,
     /// The end of what it has said outside a run.
     replayed: String,
 }
@@ -75,6 +77,7 @@ impl Agent {
             cost_usd: None,
             past_calls: HashSet::new(),
             lasting_calls: HashSet::new(),
+            last_written: None,
             replayed: String::new(),
         };
         match agent.open(outlet, prompt).await {
@@ -236,6 +239,8 @@ impl Agent {
         let spec = &self.terms.spec;
         let (title, by_hand) =
             (&spec.title, format!("`{}` must speak ACP on its standard streams", spec.command.join(" ")));
+        // An agent that has said why needs less of its log shown.
+        let lines = if matches!(fault, Fault::Refused { .. }) { 3 } else { 30 };
         let problem = match fault {
             Fault::Refused { code: NOT_SIGNED_IN, message } => {
                 Problem::new("agent_not_signed_in", format!("{title} is not signed in: {message}"))
@@ -255,6 +260,6 @@ impl Agent {
                 Problem::new("agent_silent", told).hint(if self.capabilities.is_null() { by_hand } else { patience })
             }
         };
-        self.connection.explain(problem).await
+        self.connection.explain(problem, lines).await
     }
 }

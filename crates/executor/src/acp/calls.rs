@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use sayso_core::id::ToolCallId;
-use sayso_core::outside::{Call, Frame};
+use sayso_core::outside::{Call, FOREIGN_PREFIX, Frame};
 use sayso_core::tool::{Outcome, ToolResult};
 use serde_json::Value;
 use tokio::time::Instant;
@@ -83,10 +83,22 @@ impl Run {
     pub fn translate(&self, index: usize) -> (String, Value) {
         let terms = &self.agent.terms;
         let servers: Vec<&str> = terms.servers.iter().map(|server| server.name.as_str()).collect();
-        translate::call(
-            &self.calls[index].report,
-            &Setting { workspace: &terms.place.workspace.path, servers: &servers },
-        )
+        let (workspace, last_written) = (&terms.place.workspace.path, self.agent.last_written.as_ref());
+        translate::call(&self.calls[index].report, &Setting { workspace, servers: &servers, last_written })
+    }
+
+    /// An agent may keep its list by a tool of its own, and report it as a plan too.
+    pub fn take_todos(&mut self, entries: &Value) {
+        let todos = translate::todos(entries);
+        if self.todos.replace(todos.clone()).as_ref() != Some(&todos) {
+            self.outlet.push(Frame::Todos(todos));
+        }
+    }
+
+    fn only_lists_todos(&self, index: usize) -> bool {
+        let call = &self.calls[index];
+        let is_unlogged = call.announced.is_none() && call.started.is_empty() && !self.is_asked_about(&call.key);
+        is_unlogged && call.report.input["todos"].is_array() && self.translate(index).0.starts_with(FOREIGN_PREFIX)
     }
 
     /// The id under which the agent asks: that of an approved call that is the very same, once, or else its own.
@@ -164,6 +176,13 @@ impl Run {
     fn finish(&mut self, index: usize) {
         let (key, mut result) = (self.calls[index].key.clone(), self.calls[index].report.result());
         let (has_failed, is_cancelled) = (result.outcome != Outcome::Ok, self.cancelled_at.is_some());
+        if !has_failed && self.only_lists_todos(index) {
+            self.take_todos(&self.calls[index].report.input["todos"].clone());
+            return self.drop_call(&key);
+        }
+        if let ([diff], false) = (self.calls[index].report.diffs.as_slice(), has_failed) {
+            self.agent.last_written = Some((diff.path.clone(), diff.new.clone()));
+        }
         // If it failed while it waited for a reply, the agent gave up on it.
         if let Some(id) = self.take_request_about(&key) {
             let outcome = if has_failed { Outcome::Cancelled } else { Outcome::Ok };

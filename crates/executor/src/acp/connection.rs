@@ -130,11 +130,12 @@ impl Connection {
         }
     }
 
-    /// Adds the end of what the agent printed.
-    pub async fn explain(&self, problem: Problem) -> Problem {
+    /// Adds the last lines that the agent printed.
+    pub async fn explain(&self, problem: Problem, lines: usize) -> Problem {
         // Its last words may lie unread in their pipe.
         tokio::time::sleep(Duration::from_millis(20)).await;
         let (message, tail) = (self.errors.mask(problem.message), self.errors.text());
+        let tail = tail.rmatch_indices('\n').nth(lines - 1).map_or(tail.as_str(), |(at, _)| &tail[at + 1..]);
         let message = if tail.is_empty() { message } else { format!("{message}\nIts last output:\n{tail}") };
         Problem { message, ..problem }
     }

@@ -7,6 +7,7 @@ use sayso_core::id::ToolCallId;
 use sayso_core::message::Usage;
 use sayso_core::outside::{Call, Ending, Frame, Order, Prompt};
 use sayso_core::text::first_line;
+use sayso_core::tool::Todo;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
@@ -36,6 +37,8 @@ pub struct Run {
     pub cancelled_at: Option<Instant>,
     /// Open while the agent may be changing files.
     pub stretch: Stretch,
+    /// The list as it was last stored.
+    pub todos: Option<Vec<Todo>>,
     must_interrupt: bool,
     active_at: Instant,
     /// The agent's id of the message that it is writing.
@@ -63,6 +66,7 @@ pub async fn converse(agent: Agent, outlet: Outlet, prompt: &Prompt, mailbox: &m
         owed: prompt.owed.clone(),
         cancelled_at: None,
         stretch,
+        todos: None,
         must_interrupt: false,
         active_at: Instant::now(),
         message: None,
@@ -211,8 +215,11 @@ impl Run {
             "agent_message_chunk" => self.take_chunk(update, &text_of(&update["content"]), ""),
             "agent_thought_chunk" => self.take_chunk(update, "", &text_of(&update["content"])),
             "tool_call" | "tool_call_update" => self.take_report(update)?,
-            "plan" => self.outlet.push(Frame::Todos(translate::todos(&update["entries"]))),
-            "usage_update" => return Ok(self.take_usage(update)),
+            "plan" => self.take_todos(&update["entries"]),
+            "usage_update" => {
+                self.take_usage(update);
+                return Ok(());
+            }
             "notice" if update["severity"] != "info" => {
                 let parts: Vec<&str> =
                     ["title", "description"].iter().filter_map(|part| update[part].as_str()).collect();

@@ -14,7 +14,10 @@ fn report(updates: &[Value]) -> Report {
 }
 
 fn ours(updates: &[Value]) -> Value {
-    let (tool, input) = translate::call(&report(updates), &Setting { workspace: "/ws", servers: &["db", "db_admin"] });
+    let (tool, input) = translate::call(
+        &report(updates),
+        &Setting { workspace: "/ws", servers: &["db", "db_admin"], last_written: None },
+    );
     json!([tool, input])
 }
 

@@ -24,6 +24,8 @@ pub struct Setting<'a> {
     pub workspace: &'a str,
     /// The names of the MCP servers that the agent was given.
     pub servers: &'a [&'a str],
+    /// The path and the text of the agent's last write or edit.
+    pub last_written: Option<&'a (String, String)>,
 }
 
 type Named = (String, Value);
@@ -34,7 +36,7 @@ pub fn is_for_a_person(tool: &str) -> bool {
 
 pub fn call(report: &Report, setting: &Setting<'_>) -> Named {
     let fits = |(tool, input): &Named| is_storable(input) && Tool::parse(tool, input).is_ok();
-    let ours = mcp(report, setting).or_else(|| for_a_person(report)).or_else(|| match report.kind.as_str() {
+    let ours = mcp(report, setting).or_else(|| for_a_person(report, setting)).or_else(|| match report.kind.as_str() {
         "execute" => shell(report, setting),
         "edit" | "delete" => edit(report),
         "read" => named("read_file", json!({"path": path(report)?})),
@@ -112,7 +114,7 @@ fn mcp(report: &Report, setting: &Setting<'_>) -> Option<Named> {
     named(&format!("{MCP_PREFIX}{server}__{tool}"), arguments(input))
 }
 
-fn for_a_person(report: &Report) -> Option<Named> {
+fn for_a_person(report: &Report, setting: &Setting<'_>) -> Option<Named> {
     let question = |asked: &Value| {
         let option = |option: &Value| json!({"label": option["label"], "description": option["description"].as_str().unwrap_or_default()});
         let options: Vec<Value> = items(&asked["options"]).map(option).collect();
@@ -127,7 +129,10 @@ fn for_a_person(report: &Report) -> Option<Named> {
     // Gemini only names the file that it has written the plan to.
     let plan = match report.kind.as_str() {
         "switch_mode" => report.input["plan"].as_str().unwrap_or(&report.text),
-        "other" if report.title.starts_with("Requesting plan approval for: ") => &report.title,
+        "other" => {
+            let path = report.title.strip_prefix("Requesting plan approval for: ")?;
+            setting.last_written.filter(|(written, _)| written == path).map_or(&report.title, |(_, text)| text)
+        }
         _ => return None,
     };
     named("propose_plan", json!({"plan": plan}))
@@ -244,6 +249,7 @@ pub fn todos(entries: &Value) -> Vec<Todo> {
     let todo = |entry: &Value| {
         let status = match entry["status"].as_str() {
             Some("completed") => TodoStatus::Completed,
+            Some("cancelled") => return None,
             Some("in_progress") => TodoStatus::InProgress,
             _ => TodoStatus::Pending,
         };

@@ -31,7 +31,9 @@ fn the_command_line_runs_an_agent_with_no_model_or_key_of_saysos() {
     );
     agent.ask_to_run("a", "make all");
     run.expect("make all");
-    stage.approve(&wait_for("a request", || stage.pending().pop()));
+    let request = wait_for("a request", || stage.pending().pop());
+    assert!(text(&request["request"]["reason"]).contains("runs with the network"));
+    stage.approve(&request);
     assert_eq!(agent.verdict(), "allow_once");
     agent.complete("a", "built");
     agent.end("It is built.");

@@ -13,6 +13,7 @@ use crate::workspace::ResolvedPath;
 
 const STALE: &str = "Nothing was done: the file changed after the user was asked, so their approval no longer fits \
                      it. Read it again, then make a new call.";
+const WITH_NETWORK: &str = "it runs with the network, as all of this agent's commands do";
 
 #[derive(Clone, Debug)]
 pub struct Inspected {
@@ -137,6 +138,8 @@ impl Commit<'_> {
             return self.settle(&call.id, Outcome::Error, problem, DeciderKind::System);
         }
         let shown = inside.or(real_path.as_deref()).filter(|path| !path.is_empty()).unwrap_or(".");
+        let has_network = !is_ours && matches!(action, Action::Shell(_));
+        let reason = if has_network { format!("{reason}; {WITH_NETWORK}") } else { reason };
         let permission = Permission {
             tool: call.name.clone(),
             input: (*call.input).clone(),

@@ -178,3 +178,21 @@ fn plan_mode_refuses_changes_until_the_agents_plan_is_approved() {
     assert_eq!(agent.verdict(), "allow_once");
     assert_eq!(stage.session.get()["plan_mode"], false);
 }
+
+#[test]
+fn geminis_plan_is_shown_as_it_wrote_it_and_opencodes_list_is_ours() {
+    let stage = Stage::new();
+    let (turn, mut agent) = stage.begin("go");
+    let todos = json!([{"content": "Plan", "status": "completed"}]);
+    agent.update(
+        "tool_call",
+        json!({"toolCallId": "a", "title": "1 todos", "kind": "other", "rawInput": {"todos": todos}}),
+    );
+    agent.complete("a", "");
+    let diff = json!({"type": "diff", "path": "/plans/p.md", "newText": "# Make"});
+    agent.update("tool_call", json!({"toolCallId": "b", "kind": "edit", "status": "completed", "content": [diff]}));
+    agent.ask(json!({"toolCallId": "c", "kind": "other", "title": "Requesting plan approval for: /plans/p.md"}));
+    assert_eq!(turn.wait_for_request()["request"]["plan"], "# Make");
+    assert_eq!(turn.wait_for_event("todos_changed")["todos"], todos);
+    assert_eq!(stage.decisions(), ["write_file true agent"]);
+}

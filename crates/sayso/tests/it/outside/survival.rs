@@ -223,3 +223,26 @@ fn the_answer_to_a_question_reaches_an_agent_that_was_lost_unnoticed() {
     stage.restart_daemon();
     assert!(stage.agent().told().contains("Q: Which colour?\nA: Red"));
 }
+
+#[test]
+fn an_agent_that_gets_far_ahead_of_an_absent_daemon_is_held_back_and_loses_nothing() {
+    let mut stage = Stage::new();
+    let (turn, agent) = stage.begin("go");
+    stage.kill_daemon();
+    let (output, sent) = ("x".repeat(1_000_000), std::sync::atomic::AtomicU32::new(0));
+    let count = || sent.load(std::sync::atomic::Ordering::SeqCst);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            for number in 0..24 {
+                agent.update("tool_call", command(&number.to_string(), "cat big"));
+                agent.complete(&number.to_string(), &output);
+                sent.fetch_add(1, std::sync::atomic::Ordering::SeqCst);
+            }
+            agent.end("done");
+        });
+        wait_until("the executor to be full", || count() > 16);
+        stage.start_daemon();
+    });
+    assert_eq!(turn.wait_for_answer(), "done");
+    assert_eq!(stage.decisions().len(), 24);
+}

@@ -76,7 +76,7 @@ fn own_model(app: &App, new: &NewSession) -> Result<String> {
     new.model.clone().or_else(|| app.runtime.models.default_model()).ok_or_else(|| {
         ApiError::invalid("no model is configured")
             .code("no_model")
-            .hint("run `sayso login anthropic` or `sayso login openai`, set ANTHROPIC_API_KEY or OPENAI_API_KEY for the daemon, or try `sayso demo`")
+            .hint("run `sayso login anthropic` or `sayso login openai`, set ANTHROPIC_API_KEY or OPENAI_API_KEY for the daemon, use an agent that you have (`sayso agents`), or try `sayso demo`")
     })
 }
 
