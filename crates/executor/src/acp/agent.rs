@@ -25,6 +25,8 @@ const PATIENCE: Duration = Duration::from_secs(180);
 /// the agent's last words, and otherwise after the longer one.
 const REPLAY_PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(2)];
 const REPLAY_TAIL_BYTES: usize = 64 * 1024;
+/// How much longer it is kept while a call of its may still run in the background.
+const BACKGROUND_GRACE: Duration = Duration::from_secs(3600);
 const MAX_PAST_CALLS: usize = 20_000;
 const MAX_NAME_BYTES: usize = 1024;
 
@@ -40,8 +42,8 @@ pub struct Agent {
     pub cost_usd: Option<f64>,
     /// Its ids of the calls that are over.
     past_calls: HashSet<String>,
-    /// Its ids of the calls that still ran when their run ended.
-    pub lasting_calls: HashSet<String>,
+    /// Its ids of the calls that may still run in the background.
+    lasting_calls: HashSet<String>,
     /// The path and the text of its last write or edit.
     pub last_written: Option<(String, String)>,
     /// The end of what it has said outside a run.
@@ -151,9 +153,22 @@ impl Agent {
         self.capabilities["sessionCapabilities"]["resume"].is_object()
     }
 
-    /// If not, ending its process would cost it the conversation.
-    pub fn can_reopen(&self) -> bool {
+    fn can_reopen(&self) -> bool {
         self.can_resume() || self.capabilities["loadSession"] == true
+    }
+
+    /// Never, if ending its process would cost it the conversation.
+    pub fn unload_at(&self, quiet_since: Instant) -> Option<Instant> {
+        let grace = if self.lasting_calls.is_empty() { Duration::ZERO } else { BACKGROUND_GRACE };
+        let wait = Duration::from_secs(self.terms.spec.unload_after_seconds).saturating_add(grace);
+        quiet_since.checked_add(wait).filter(|_| self.can_reopen())
+    }
+
+    /// The call goes on in the background, until the agent says that it is over.
+    pub fn note_lasting_call(&mut self, key: String) {
+        if self.lasting_calls.len() < MAX_PAST_CALLS && key.len() <= MAX_NAME_BYTES {
+            self.lasting_calls.insert(key);
+        }
     }
 
     pub fn sees_images(&self) -> bool {

@@ -199,6 +199,9 @@ impl Run {
         if has_failed && is_cancelled {
             result.outcome = Outcome::Interrupted;
         }
+        if !has_failed && self.calls[index].report.is_background() {
+            self.agent.note_lasting_call(key.clone());
+        }
         for tool_call_id in self.calls.remove(index).started {
             self.outlet.push(Frame::Finished { tool_call_id, result: result.clone() });
         }
@@ -221,8 +224,8 @@ impl Run {
                 (false, _) => (Outcome::Unknown, LOST.to_owned()),
             };
             self.agent.note_past_call(&call.key, &Value::Null);
-            if outcome == Outcome::Ok && !call.started.is_empty() && self.agent.lasting_calls.len() < MAX_OPEN {
-                self.agent.lasting_calls.insert(call.key);
+            if outcome == Outcome::Ok && !call.started.is_empty() {
+                self.agent.note_lasting_call(call.key);
             }
             frames.extend(call.announced.map(|call| finished(call.tool_call_id, Outcome::Cancelled, NOT_BEGUN)));
             frames.extend(call.started.into_iter().map(|id| finished(id, outcome, output.trim_end())));

@@ -3,7 +3,6 @@
 
 use std::future::pending;
 use std::sync::Arc;
-use std::time::Duration;
 
 use sayso_core::api::Problem;
 use sayso_core::id::{RunId, SessionId};
@@ -15,9 +14,6 @@ use super::agent::{Agent, Terms};
 use super::outbox::Outlet;
 use super::run;
 use crate::service::Shared;
-
-/// How much longer an idle agent is kept while a call of its still runs in the background.
-const BACKGROUND_GRACE: Duration = Duration::from_secs(3600);
 
 pub enum Command {
     Run(Outlet, Box<Prompt>),
@@ -105,15 +101,13 @@ async fn host(shared: Arc<Shared>, session_id: SessionId, mut mailbox: Mailbox) 
 async fn idle(agent: &mut Agent, mailbox: &mut Mailbox) -> Option<Command> {
     let since = Instant::now();
     loop {
-        let grace = if agent.lasting_calls.is_empty() { Duration::ZERO } else { BACKGROUND_GRACE };
-        let until = since + Duration::from_secs(agent.terms.spec.unload_after_seconds) + grace;
-        let can_unload = agent.can_reopen();
+        let until = agent.unload_at(since);
         tokio::select! {
             // An agent that has died is noticed before it is given a run.
             biased;
             incoming = agent.connection.next() => agent.overhear(incoming.ok()?),
             command = mailbox.commands.recv() => return command,
-            () = sleep_until(until), if can_unload => return None,
+            () = wait_until(until) => return None,
         }
         if !mailbox.commands.is_empty() {
             return mailbox.commands.recv().await;

@@ -123,6 +123,10 @@ impl Report {
         self.status == "in_progress" || self.kind == "think" && self.input["prompt"].is_string()
     }
 
+    pub fn is_background(&self) -> bool {
+        ["run_in_background", "is_background"].iter().any(|field| self.input[field] == true)
+    }
+
     pub fn output(&self) -> String {
         if self.streamed.2 == 0 && self.raw_output.is_null() { String::new() } else { self.result().output }
     }

@@ -142,8 +142,7 @@ impl Run {
             return Some((at + CANCEL_PATIENCE, Finish::Cut(Ending::Done)));
         }
         if self.is_parked() {
-            let wait = Duration::from_secs(self.agent.terms.spec.unload_after_seconds);
-            return self.agent.can_reopen().then(|| (self.active_at + wait, Finish::Cut(Ending::Unloaded)));
+            return Some((self.agent.unload_at(self.active_at)?, Finish::Cut(Ending::Unloaded)));
         }
         let silence = self.agent.silence_limit();
         self.calls.is_empty().then(|| (self.active_at + silence, Finish::Fault(Fault::Silent(silence))))

@@ -149,7 +149,7 @@ fn shell(report: &Report, setting: &Setting<'_>) -> Option<Named> {
     let is_elsewhere = Path::new(setting.workspace).join(folder) != Path::new(setting.workspace);
     let command = if is_elsewhere { format!("cd {} && {command}", quoted(folder)) } else { command };
     let mut ours = json!({"command": command});
-    if ["run_in_background", "is_background"].iter().any(|field| input[field] == true) {
+    if report.is_background() {
         ours["background"] = true.into();
     }
     if let Some(reason) = field(input, &["description", "justification"]) {

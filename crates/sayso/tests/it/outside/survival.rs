@@ -188,13 +188,20 @@ fn an_agent_is_unloaded_while_it_waits_and_while_it_is_idle() {
 }
 
 #[test]
-fn an_agent_is_not_unloaded_while_one_of_its_calls_runs() {
+fn an_agent_is_not_unloaded_while_one_of_its_calls_runs_even_in_the_background() {
     let stage = Stage::with("unload_after_seconds = 1\n[policy]\nallow = ['shell(sleep *)']", json!({}));
     let (turn, mut busy) = stage.begin("go");
     busy.ask_to_run("a", "sleep 9");
     busy.verdict();
     busy.ask_to_run("b", "make");
     turn.wait_for_request();
+    let served = stage.new_session(json!({"agent": "puppet"})).prompt("go");
+    let mut serving = stage.agent();
+    let input = json!({"command": "serve", "run_in_background": true});
+    serving
+        .update("tool_call", json!({"toolCallId": "s", "kind": "execute", "status": "completed", "rawInput": input}));
+    serving.end("It serves.");
+    served.wait_for_answer();
     // Another session, which began to wait later, shows that the time has passed.
     let other = stage.new_session(json!({"agent": "puppet"}));
     other.prompt("go");
@@ -203,6 +210,7 @@ fn an_agent_is_not_unloaded_while_one_of_its_calls_runs() {
     assert_eq!(waiting.try_read(), None);
 
     busy.sync();
+    serving.sync();
     busy.complete("a", "slept");
     assert_eq!(busy.try_read(), None);
     assert_eq!(turn.wait_for_event("tool_result")["outcome"], "ok");
