@@ -339,7 +339,11 @@ function deviceName() {
 	]);
 	return system ? `${browser} on ${system}` : browser;
 }
+var LETTER_GAP_MS = 400;
+var REST_MS = 1200;
 var hasShortcuts = stored("shortcuts", true);
+var strayAt = 0;
+var heldBack;
 function useKeys(keys, isActive = true) {
 	const latest = _(keys);
 	latest.current = keys;
@@ -355,10 +359,28 @@ function useKeys(keys, isActive = true) {
 		return () => document.removeEventListener("keydown", press);
 	}, [isActive]);
 }
+function unlessInWord(action) {
+	return () => {
+		heldBack = window.setTimeout(() => {
+			heldBack = void 0;
+			action();
+		}, LETTER_GAP_MS);
+	};
+}
+addEventListener("keydown", () => {
+	if (heldBack !== void 0) strayAt = Date.now();
+	clearTimeout(heldBack);
+	heldBack = void 0;
+}, { capture: true });
+addEventListener("keydown", (event) => {
+	if (event.key?.length === 1 && isLoose(event)) strayAt = Date.now();
+});
+function isLoose(event) {
+	return !(event.target instanceof Element && event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])") || event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.defaultPrevented);
+}
 function isShortcut(event) {
-	const isTyping = event.target instanceof Element && event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
-	const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.defaultPrevented);
-	return hasShortcuts.peek() && isPlain && !isTyping && !document.querySelector("dialog[open]");
+	const isRested = Date.now() - strayAt > REST_MS;
+	return hasShortcuts.peek() && isLoose(event) && isRested && !document.querySelector("dialog[open]");
 }
 function isSubmitKey(event) {
 	return event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.isComposing;
@@ -1791,7 +1813,7 @@ function Choices$1({ request, answering: { revise, send, isOff, hasKeys } }) {
 	const edit = request.editable && mayWork.value && (() => revise({ panel: "edit" }));
 	const remember = request.suggested_rules.length > 0 && (() => revise({ panel: "remember" }));
 	useKeys({
-		a: approve,
+		a: unlessInWord(approve),
 		r: reject,
 		e: edit,
 		d: remember
@@ -1864,8 +1886,8 @@ function RememberPanel({ request, answering }) {
 	const always = mayWork.value && approve("always");
 	const back = () => revise({ panel: void 0 });
 	useKeys({
-		s: approve("session"),
-		w: always,
+		s: unlessInWord(approve("session")),
+		w: always && unlessInWord(always),
 		Escape: back
 	}, hasKeys);
 	const buttons = a($, { children: [always && a(Button, {
@@ -1964,7 +1986,7 @@ function Choices({ revise, send, isOff, hasKeys }) {
 	}));
 	const reject = () => revise({ panel: "reject" });
 	useKeys({
-		a: approve,
+		a: unlessInWord(approve),
 		r: reject
 	}, hasKeys);
 	const policies = POLICY_OPTIONS.filter(([name]) => name !== "yolo" || mayWork.value);
@@ -1997,12 +2019,13 @@ function Choices({ revise, send, isOff, hasKeys }) {
 function QuestionForm({ questions, answering }) {
 	const { draft, revise, send, isOff, hasKeys } = answering;
 	const answers = questions.map(({ multi_select }, n) => [...draft.picked?.[n] ?? [], draft.written?.[n]?.trim() ?? ""].filter(Boolean).slice(0, multi_select ? void 0 : 1));
-	const submit = () => send(() => ({ answers }));
+	const isBlank = answers.every(({ length }) => length === 0);
+	const submit = () => isBlank || send(() => ({ answers }));
 	const decline = () => revise({ panel: "reject" });
 	const open = answers.findIndex((given, n) => given.length === 0 && questions[n]?.options?.length);
 	const keyed = open === -1 ? questions.length - 1 : open;
 	useKeys({
-		a: submit,
+		a: unlessInWord(submit),
 		r: decline
 	}, hasKeys && !draft.panel);
 	return a($, { children: [
@@ -2027,7 +2050,7 @@ function QuestionForm({ questions, answering }) {
 			}), a(Button, {
 				look: "primary",
 				shortcut: "a",
-				isOff: isOff || answers.every(({ length }) => !length),
+				isOff: isOff || isBlank,
 				onClick: submit,
 				children: "Send answer"
 			})]
@@ -4886,9 +4909,7 @@ var SessionLog = class {
 			x(() => isLive.value ? f(() => this.stream()) : void 0),
 			x(() => {
 				epoch.value;
-				if (this.events.peek() === null) this.catchUp();
-				else if (isVisible.value && !isLive.value && lastSeq.value > this.cursor()) this.catchUp();
-				isVisible.value, isLive.value, lastSeq.value;
+				if (isVisible.value && !isLive.value && lastSeq.value > this.cursor() || this.events.peek() === null) this.catchUp();
 			})
 		];
 		return () => {
@@ -4907,7 +4928,7 @@ var SessionLog = class {
 		});
 	});
 	catchUp = oneAtATime(() => this.fetch(void 0, (newest, hasOlder) => {
-		if (!newest.some(({ seq }) => seq === this.cursor())) {
+		if (!((newest[0]?.seq ?? 0) <= this.cursor())) {
 			this.events.value = [];
 			this.hasOlder.value = hasOlder;
 		}
@@ -4926,8 +4947,7 @@ var SessionLog = class {
 		const stop = keepStreaming({
 			path: () => `/sessions/${this.id}/events?after=${this.cursor()}`,
 			onOpen: () => this.dropUnfinished(),
-			onItems: (events) => n(() => this.take(events)),
-			onBreak: (error) => error?.code === "cursor_past_end" && this.catchUp()
+			onItems: (events) => n(() => this.take(events))
 		});
 		return () => {
 			stop();

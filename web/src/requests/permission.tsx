@@ -3,7 +3,7 @@
 import { CheckCheck, Pencil, ShieldQuestionMark } from "lucide";
 import type { Permission } from "../api/types";
 import { mayAnswer, mayWork } from "../state/auth";
-import { useKeys } from "../state/keys";
+import { unlessInWord, useKeys } from "../state/keys";
 import { sentence } from "../text/format";
 import { code, message } from "../text/visible";
 import { Button } from "../ui/button";
@@ -41,7 +41,7 @@ function Choices({ request, answering: { revise, send, isOff, hasKeys } }: Props
   const reject = () => revise({ panel: "reject" });
   const edit = request.editable && mayWork.value && (() => revise({ panel: "edit" }));
   const remember = request.suggested_rules.length > 0 && (() => revise({ panel: "remember" }));
-  useKeys({ a: approve, r: reject, e: edit, d: remember }, hasKeys);
+  useKeys({ a: unlessInWord(approve), r: reject, e: edit, d: remember }, hasKeys);
   return (
     <div class="answers">
       <div class="lesser">
@@ -96,7 +96,7 @@ function RememberPanel({ request, answering }: Props) {
   const approve = (scope: "session" | "always") => () => send(() => ({ approved: true, scope, rules }));
   const always = mayWork.value && approve("always");
   const back = () => revise({ panel: undefined });
-  useKeys({ s: approve("session"), w: always, Escape: back }, hasKeys);
+  useKeys({ s: unlessInWord(approve("session")), w: always && unlessInWord(always), Escape: back }, hasKeys);
   const buttons = (
     <>
       {always && (

@@ -3,7 +3,7 @@
 import { useSignal } from "@preact/signals";
 import type { ApprovalPolicy } from "../api/types";
 import { mayAnswer, mayWork } from "../state/auth";
-import { useKeys } from "../state/keys";
+import { unlessInWord, useKeys } from "../state/keys";
 import { Markdown } from "../text/markdown";
 import { POLICY_OPTIONS } from "../text/policies";
 import { Button } from "../ui/button";
@@ -28,7 +28,7 @@ function Choices({ revise, send, isOff, hasKeys }: Answering) {
   const policy = useSignal<ApprovalPolicy | "">("");
   const approve = () => send(() => ({ approved: true, approval_policy: policy.value || undefined }));
   const reject = () => revise({ panel: "reject" });
-  useKeys({ a: approve, r: reject }, hasKeys);
+  useKeys({ a: unlessInWord(approve), r: reject }, hasKeys);
   const policies = POLICY_OPTIONS.filter(([name]) => name !== "yolo" || mayWork.value);
   return (
     <div class="answers">

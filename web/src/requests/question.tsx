@@ -3,7 +3,7 @@
 import { useId } from "preact/hooks";
 import type { Question } from "../api/types";
 import { mayAnswer } from "../state/auth";
-import { isSubmitKey, useKeys } from "../state/keys";
+import { isSubmitKey, unlessInWord, useKeys } from "../state/keys";
 import { message } from "../text/visible";
 import { Button, Key } from "../ui/button";
 import { TextArea } from "../ui/fields";
@@ -17,12 +17,13 @@ export function QuestionForm({ questions, answering }: { questions: Question[]; 
       .filter(Boolean)
       .slice(0, multi_select ? undefined : 1),
   );
-  const submit = () => send(() => ({ answers }));
+  const isBlank = answers.every(({ length }) => length === 0);
+  const submit = () => isBlank || send(() => ({ answers }));
   const decline = () => revise({ panel: "reject" });
   // The number keys go to the first question that is still open, and then stay with the last.
   const open = answers.findIndex((given, n) => given.length === 0 && questions[n]?.options?.length);
   const keyed = open === -1 ? questions.length - 1 : open;
-  useKeys({ a: submit, r: decline }, hasKeys && !draft.panel);
+  useKeys({ a: unlessInWord(submit), r: decline }, hasKeys && !draft.panel);
   return (
     <>
       {questions.map((question, index) => (
@@ -34,7 +35,7 @@ export function QuestionForm({ questions, answering }: { questions: Question[]; 
           <Button shortcut="r" onClick={decline}>
             Decline…
           </Button>
-          <Button look="primary" shortcut="a" isOff={isOff || answers.every(({ length }) => !length)} onClick={submit}>
+          <Button look="primary" shortcut="a" isOff={isOff || isBlank} onClick={submit}>
             Send answer
           </Button>
         </div>

@@ -42,12 +42,11 @@ export class SessionLog {
     const stops = [
       effect(() => (isVisible.value ? claim() : transcriptLease.release())),
       effect(() => (isLive.value ? untracked(() => this.stream()) : undefined)),
-      // With no stream of its own, it fetches what the feed says is new.
+      // With no stream of its own, it fetches what the feed says is new. A new snapshot retries a failure.
       effect(() => {
         void epoch.value;
-        if (this.events.peek() === null) this.catchUp();
-        else if (isVisible.value && !isLive.value && lastSeq.value > this.cursor()) this.catchUp();
-        void [isVisible.value, isLive.value, lastSeq.value];
+        const isBehind = isVisible.value && !isLive.value && lastSeq.value > this.cursor();
+        if (isBehind || this.events.peek() === null) this.catchUp();
       }),
     ];
     return () => {
@@ -69,7 +68,7 @@ export class SessionLog {
 
   private readonly catchUp = oneAtATime(() =>
     this.fetch(undefined, (newest, hasOlder) => {
-      const isJoined = newest.some(({ seq }) => seq === this.cursor());
+      const isJoined = (newest[0]?.seq ?? 0) <= this.cursor();
       if (!isJoined) {
         this.events.value = [];
         this.hasOlder.value = hasOlder;
@@ -94,8 +93,6 @@ export class SessionLog {
       // The daemon starts again with the text so far.
       onOpen: () => this.dropUnfinished(),
       onItems: (events) => batch(() => this.take(events)),
-      // A restored backup knows fewer events than we do.
-      onBreak: (error) => error?.code === "cursor_past_end" && this.catchUp(),
     });
     return () => {
       stop();

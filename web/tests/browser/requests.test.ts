@@ -149,6 +149,8 @@ test("the keys answer the selected request, and none once someone else has answe
   const ask = async (name: string) => world.request(await world.run(`Make ${name}`, [runs(`touch ${name}`)]));
   const [one, two, three] = [await ask("one"), await ask("two"), await ask("three")];
   const page = await open(world, "desk");
+  await page.clock.install();
+  await page.reload();
   const ready = (text: string) => card(page, text).getByRole("button", { name: "Approve" }).click({ trial: true });
 
   await ready("touch two");
@@ -156,6 +158,7 @@ test("the keys answer the selected request, and none once someone else has answe
   await sees(page, "Approved by");
   await ready("touch two");
   await page.keyboard.press("a");
+  await page.clock.fastForward(2000);
   await page.keyboard.press("j");
   await page.keyboard.press("r");
   await page.getByLabel("What should it do instead?").pressSequentially("a bad idea");
@@ -168,6 +171,23 @@ test("the keys answer the selected request, and none once someone else has answe
   await sees(page, "Nothing needs you");
   expect((await world.interaction(two)).response).toMatchObject({ approved: false, feedback: "a bad idea" });
   expect((await world.interaction(three)).status).toBe("approved");
+});
+
+test("a sentence typed beside the prompt answers nothing", async () => {
+  const world = await newWorld();
+  const session = await world.run("Make it", [runs("touch it")]);
+  const page = await open(world, "desk", { route: `/sessions/${session.session_id}` });
+  await page.clock.install();
+  await page.reload();
+  await page.getByRole("button", { name: "Approve" }).click({ trial: true });
+
+  await page.clock.pauseAt(await page.evaluate(() => Date.now() + 10_000));
+  await page.keyboard.type("add a test as well, and a");
+  await page.clock.runFor(2000);
+  await page.clock.resume();
+  await page.keyboard.press("r");
+  await press(page, "Reject");
+  await sees(page, "Rejected by you");
 });
 
 test("a notification's link shows its request first, and each role only what it may do", async () => {
