@@ -267,6 +267,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/metrics": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Gives this node's metrics, and those of the database that all nodes share. */
+        get: operations["metrics"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/models": {
         parameters: {
             query?: never;
@@ -2047,7 +2064,7 @@ export interface components {
             force?: boolean | null;
         };
         /** @enum {string} */
-        Role: "admin" | "member" | "approver" | "viewer" | "executor";
+        Role: "admin" | "member" | "approver" | "viewer" | "executor" | "monitor";
         /** @description A rule such as `shell(cargo test *)`, written and read as that text. */
         Rule: string;
         /**
@@ -2299,7 +2316,7 @@ export interface components {
         /** @description Why a turn stands still, when it is not for a person's answer. */
         Waiting: {
             waiting_for: components["schemas"]["WaitingFor"];
-            /** @description `executor_away`, `retrying`, or `not_configured` when a key or a provider's settings are missing. */
+            /** @description `executor_away`, `turn_limit`, `retrying`, or `not_configured` when a key or a provider's settings are missing. */
             code: string;
             message: string;
         };
@@ -3047,6 +3064,44 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description The request was refused. */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+            /** @description The daemon cannot do it now. */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorReply"];
+                };
+            };
+        };
+    };
+    metrics: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Prometheus's text format. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": string;
+                };
             };
             /** @description The request was refused. */
             "4XX": {

@@ -26,9 +26,8 @@ export async function pairFromLink(): Promise<void> {
   redirect(`#${fragment.get("next")?.replace(/^#/, "") ?? "/inbox"}`);
   pairing.value = "busy";
   try {
-    // Otherwise each `sayso open` would add one more device.
     const isSignedIn = token.value !== null && (await api.GET("/whoami").then(Boolean, () => false));
-    if (!isSignedIn) await pair(code);
+    await (isSignedIn ? spoil(code).catch(() => {}) : pair(code));
     pairing.value = "none";
   } catch (error) {
     pairing.value = error as Error;
@@ -51,11 +50,17 @@ async function pair(code: string): Promise<void> {
   isPaired.value = true;
 }
 
+/** A browser that is signed in stays the device that it is, but leaves no live code behind. */
+async function spoil(code: string): Promise<void> {
+  const made = await body(api.POST("/pair", { body: { code } }));
+  await api.DELETE("/tokens/{id}", { ...at(made.token_id), headers: { authorization: `Bearer ${made.token}` } });
+}
+
 async function adopt(secret: string): Promise<void> {
   const who = await body(api.GET("/whoami", { headers: { authorization: `Bearer ${secret}` } }));
-  if (who.role === "executor") {
+  if (who.role === "executor" || who.role === "monitor") {
     const hint = "pair this device with `sayso pair`";
-    throw new ApiError(403, { code: "forbidden", message: "an executor's token cannot sign in", hint });
+    throw new ApiError(403, { code: "forbidden", message: `a token with the role ${who.role} cannot sign in`, hint });
   }
   caller.value = who;
   isPaired.value = false;

@@ -8,6 +8,7 @@ export const ROLE_HINTS: Record<Role, string> = {
   approver: "Sees and answers every session’s requests, but starts nothing.",
   viewer: "Reads its owner’s sessions.",
   executor: "Attaches one machine, and sees nothing.",
+  monitor: "Reads the metrics, and nothing else.",
 };
 
 export function roleOptions(roles: Role[]): [Role, string][] {

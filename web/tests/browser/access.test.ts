@@ -58,6 +58,18 @@ test("a code signs in one device, once, and revoking that signs it out at once",
   expect(tokens.map(({ name }) => name)).toEqual(["pasted"]);
 });
 
+test("a second link for a browser that is signed in is spent, and adds no device", async () => {
+  const world = await newWorld();
+  const page = await open(world, "desk");
+  const devices = () => world.api<Schemas["TokenList"]>("GET", "/tokens");
+  const before = await devices();
+  const { code, url } = await world.api<Schemas["Pairing"]>("POST", "/pairings", { next: "/settings" });
+  await page.goto(url ?? "");
+  await sees(page, "Signed in as local");
+  expect(await devices()).toEqual(before);
+  await expect(world.api("POST", "/pair", { code })).rejects.toThrow("bad_code");
+});
+
 test("with no model, the first page says what to do", async () => {
   const page = await open(await newWorld({ model: null }), "phone");
   await sees(page, "Connect a model");

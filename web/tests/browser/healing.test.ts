@@ -128,6 +128,26 @@ test("it asks for nothing while nothing happens, and dials again after a sleep",
   await eventually(() => expect(asked).toContain("/sayso/events"));
 });
 
+test("a hidden tab lets go of its transcript, and catches up when it is shown", async () => {
+  const world = await newWorld();
+  const session = await world.run("Make it", [runs("touch it"), says("Made it.")]);
+  const page = await open(world, "phone");
+  const streaming = page.waitForResponse(/events\?after=/);
+  await visit(page, `/sessions/${session.session_id}`);
+  const stream = (await streaming).request();
+  const hide = (value: boolean) =>
+    page.evaluate((value) => {
+      Object.defineProperty(document, "hidden", { value, configurable: true });
+      document.dispatchEvent(new Event("visibilitychange"));
+    }, value);
+
+  await Promise.all([page.waitForEvent("requestfailed", (request) => request === stream), hide(true)]);
+  await world.answer(await world.request(session), { approved: true });
+  await world.idle(session);
+  await hide(false);
+  await sees(page, "Made it.");
+});
+
 test("where it may have a service worker, it opens while the daemon is down", async () => {
   const world = await newWorld();
   await world.run("Make it", [runs("touch it")]);
