@@ -284,7 +284,7 @@ async function pairFromLink() {
 	redirect(`#${fragment.get("next")?.replace(/^#/, "") ?? "/inbox"}`);
 	pairing.value = "busy";
 	try {
-		if (!(token.value !== null && await api.GET("/whoami").then(Boolean, () => false))) await pair(code);
+		await (token.value !== null && await api.GET("/whoami").then(Boolean, () => false) ? spoil(code).catch(() => {}) : pair(code));
 		pairing.value = "none";
 	} catch (error) {
 		pairing.value = error;
@@ -304,11 +304,18 @@ async function pair(code) {
 	} }))).token ?? "");
 	isPaired.value = true;
 }
+async function spoil(code) {
+	const made = await body(api.POST("/pair", { body: { code } }));
+	await api.DELETE("/tokens/{id}", {
+		...at(made.token_id),
+		headers: { authorization: `Bearer ${made.token}` }
+	});
+}
 async function adopt(secret) {
 	const who = await body(api.GET("/whoami", { headers: { authorization: `Bearer ${secret}` } }));
-	if (who.role === "executor") throw new ApiError(403, {
+	if (who.role === "executor" || who.role === "monitor") throw new ApiError(403, {
 		code: "forbidden",
-		message: "an executor's token cannot sign in",
+		message: `a token with the role ${who.role} cannot sign in`,
 		hint: "pair this device with `sayso pair`"
 	});
 	caller.value = who;
@@ -2822,7 +2829,8 @@ var ROLE_HINTS = {
 	member: "Works in its owner’s sessions, and answers their requests.",
 	approver: "Sees and answers every session’s requests, but starts nothing.",
 	viewer: "Reads its owner’s sessions.",
-	executor: "Attaches one machine, and sees nothing."
+	executor: "Attaches one machine, and sees nothing.",
+	monitor: "Reads the metrics, and nothing else."
 };
 function roleOptions(roles) {
 	return roles.map((role) => [role, role.charAt(0).toUpperCase() + role.slice(1)]);
