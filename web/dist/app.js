@@ -1010,7 +1010,8 @@ function piecesOf(line, language) {
 }
 var MOST_COLOURED = 5e4;
 var OUTPUT_LINES = 14;
-var OUTPUT_CHARACTERS = 3e3;
+var MORE_LINES$1 = 5e3;
+var CHARACTERS_PER_LINE = 220;
 function coloured(pieces) {
 	return pieces.map(({ text, kind }) => kind ? a("span", {
 		class: `syntax-${kind}`,
@@ -1028,21 +1029,26 @@ function CodeBlock({ text, language = "", isCommand }) {
 	});
 }
 function Output({ text, end }) {
-	const [isWhole, setWhole] = s(false);
-	const all = A(() => settledOutput(text).trimEnd(), [text]);
-	const lines = all.split("\n");
-	const part = end === "tail" ? lines.slice(-14).join("\n").slice(-3e3) : lines.slice(0, OUTPUT_LINES).join("\n").slice(0, OUTPUT_CHARACTERS);
-	const more = !isWhole && part !== all && a("button", {
+	const [room, setRoom] = s(OUTPUT_LINES);
+	const lines = A(() => settledOutput(text).trimEnd().split("\n"), [text]);
+	const whole = (end === "tail" ? lines.slice(-room) : lines.slice(0, room)).join("\n");
+	const most = room * CHARACTERS_PER_LINE;
+	const part = end === "tail" ? whole.slice(-most) : whole.slice(0, most);
+	const more = (lines.length > room || part !== whole) && a("button", {
 		type: "button",
 		class: "more",
-		onClick: () => setWhole(true),
-		children: ["Show all ", counted(lines.length, "line")]
+		onClick: () => setRoom(room + MORE_LINES$1),
+		children: [
+			lines.length > room + MORE_LINES$1 ? "Show more of" : "Show all",
+			" ",
+			counted(lines.length, "line")
+		]
 	});
 	return a("div", {
 		class: "output",
 		children: [
 			end === "tail" && more,
-			a("pre", { children: prose(isWhole ? all : part) }),
+			a("pre", { children: prose(part) }),
 			end === "head" && more
 		]
 	});
@@ -1194,6 +1200,9 @@ function objectFrom(text) {
 }
 var HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 var SAID_ELSEWHERE = /^(index |similarity index |rename from |(new|deleted) file mode 100644$)/;
+function isWholeDiff(text) {
+	return !/(^|\n)(\[\.\.\. \d+ bytes left out|Binary files? )/.test(text);
+}
 function parseDiff(text) {
 	const reader = new Reader();
 	for (const line of text.replace(/\n$/, "").split("\n")) reader.read(line);
@@ -1578,11 +1587,25 @@ function CallInput({ tool, input, diff, real_path }) {
 			}), reason && a("span", { children: prose(reason) })]
 		}),
 		diff && a(Diff, { text: diff }),
+		diff && !isWholeDiff(diff) && a(WholeInput, { input }),
 		a(Fields, {
 			fields,
 			language: path
 		})
 	] });
+}
+function WholeInput({ input }) {
+	const [isShown, setShown] = s(false);
+	return a($, { children: [a(Notice, {
+		tone: "warn",
+		children: "The diff does not show all of this change."
+	}), isShown ? a(Fields, {
+		fields: fieldsOf(input),
+		language: ""
+	}) : a(Button, {
+		onClick: () => setShown(true),
+		children: "Show the whole call"
+	})] });
 }
 function Fields({ fields, language }) {
 	const entries = Object.entries(fields).filter(([, value]) => value !== null);
@@ -1964,7 +1987,9 @@ function deciderOf({ kind, rule }) {
 	switch (kind) {
 		case "rule":
 		case "grant": return `the ${kind} \`${rule}\``;
-		case "policy": return rule === "plan_mode" ? "plan mode" : `the \`${rule}\` policy`;
+		case "policy":
+			if (!rule) return "the policy";
+			return rule === "plan_mode" ? "plan mode" : `the \`${rule}\` policy`;
 		case "timeout": return "the timeout";
 		case "agent": return "the agent";
 		default: return "Sayso";

@@ -21,6 +21,7 @@ export function deciderOf({ kind, rule }: DecidedBy): string {
     case "grant":
       return `the ${kind} \`${rule}\``;
     case "policy":
+      if (!rule) return "the policy";
       return rule === "plan_mode" ? "plan mode" : `the \`${rule}\` policy`;
     case "timeout":
       return "the timeout";

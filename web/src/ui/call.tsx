@@ -17,10 +17,14 @@ import {
   Wallet,
   Wrench,
 } from "lucide";
+import { useState } from "preact/hooks";
 import { fieldsOf } from "../requests/editing";
+import { isWholeDiff } from "../text/diff";
 import { code, prose } from "../text/visible";
+import { Button } from "./button";
 import { CodeBlock } from "./code";
 import { Diff } from "./diff";
+import { Notice } from "./notice";
 
 interface Tool {
   icon: IconNode;
@@ -105,7 +109,22 @@ export function CallInput({ tool, input, diff, real_path }: Props) {
         </p>
       )}
       {diff && <Diff text={diff} />}
+      {diff && !isWholeDiff(diff) && <WholeInput input={input} />}
       <Fields fields={fields} language={path} />
+    </>
+  );
+}
+
+function WholeInput({ input }: { input: unknown }) {
+  const [isShown, setShown] = useState(false);
+  return (
+    <>
+      <Notice tone="warn">The diff does not show all of this change.</Notice>
+      {isShown ? (
+        <Fields fields={fieldsOf(input)} language="" />
+      ) : (
+        <Button onClick={() => setShown(true)}>Show the whole call</Button>
+      )}
     </>
   );
 }

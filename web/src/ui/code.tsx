@@ -10,7 +10,8 @@ import { CopyButton } from "./button";
 
 const MOST_COLOURED = 50_000;
 const OUTPUT_LINES = 14;
-const OUTPUT_CHARACTERS = 3000;
+const MORE_LINES = 5000;
+const CHARACTERS_PER_LINE = 220;
 
 export function coloured(pieces: Piece[]): ComponentChildren {
   return pieces.map(({ text, kind }) => (kind ? <span class={`syntax-${kind}`}>{code(text)}</span> : code(text)));
@@ -39,22 +40,20 @@ export function CodeBlock({
 
 /** Shows the end of a command's output, and the start of any other. */
 export function Output({ text, end }: { text: string; end: "head" | "tail" }) {
-  const [isWhole, setWhole] = useState(false);
-  const all = useMemo(() => settledOutput(text).trimEnd(), [text]);
-  const lines = all.split("\n");
-  const part =
-    end === "tail"
-      ? lines.slice(-OUTPUT_LINES).join("\n").slice(-OUTPUT_CHARACTERS)
-      : lines.slice(0, OUTPUT_LINES).join("\n").slice(0, OUTPUT_CHARACTERS);
-  const more = !isWhole && part !== all && (
-    <button type="button" class="more" onClick={() => setWhole(true)}>
-      Show all {counted(lines.length, "line")}
+  const [room, setRoom] = useState(OUTPUT_LINES);
+  const lines = useMemo(() => settledOutput(text).trimEnd().split("\n"), [text]);
+  const whole = (end === "tail" ? lines.slice(-room) : lines.slice(0, room)).join("\n");
+  const most = room * CHARACTERS_PER_LINE;
+  const part = end === "tail" ? whole.slice(-most) : whole.slice(0, most);
+  const more = (lines.length > room || part !== whole) && (
+    <button type="button" class="more" onClick={() => setRoom(room + MORE_LINES)}>
+      {lines.length > room + MORE_LINES ? "Show more of" : "Show all"} {counted(lines.length, "line")}
     </button>
   );
   return (
     <div class="output">
       {end === "tail" && more}
-      <pre>{prose(isWhole ? all : part)}</pre>
+      <pre>{prose(part)}</pre>
       {end === "head" && more}
     </div>
   );

@@ -59,3 +59,15 @@ test("nothing in a command can hide: not behind bidi, a carriage return, blank l
     await shown.evaluate((box) => box.scrollWidth <= box.clientWidth && box.scrollHeight <= box.clientHeight),
   ).toBe(true);
 });
+
+test("a diff that the daemon had to cut says so, and the whole call can be read", async () => {
+  const world = await newWorld();
+  const filler = `${"x".repeat(999)}\n`.repeat(400);
+  await world.run("Bury it", [
+    calls("write_file", { path: "big.txt", content: `${filler}buried in the middle\n${filler}` }),
+  ]);
+  const page = await open(world, "desk");
+  await sees(page, "The diff does not show all of this change.");
+  await press(page, "Show the whole call");
+  await sees(page, "buried in the middle");
+});
