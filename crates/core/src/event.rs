@@ -17,7 +17,7 @@ use crate::time::Timestamp;
 use crate::tool::{Todo, ToolResult};
 use crate::workspace::{Isolation, SandboxLevel, Workspace};
 
-/// An event in its place in a session's log. The first has `seq` 1, and there are no gaps.
+/// An event in its place in a session's log. The first has `seq` 1, and there is no gap but before a `Reset`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Record {
     pub seq: u64,
@@ -189,6 +189,10 @@ pub enum Event {
     },
     RestoreFailed {
         problem: Problem,
+    },
+    /// The database was restored from a backup in which this log ended at `to_seq`.
+    Reset {
+        to_seq: u64,
     },
     Warning {
         code: String,

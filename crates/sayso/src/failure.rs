@@ -103,6 +103,12 @@ impl From<Problem> for Failure {
     }
 }
 
+impl From<sayso_server::ServeError> for Failure {
+    fn from(fault: sayso_server::ServeError) -> Self {
+        if fault.is_settings { Self::settings(fault.message) } else { Self::failed(fault.message) }.hint(fault.hint)
+    }
+}
+
 impl From<SettingsError> for Failure {
     fn from(fault: SettingsError) -> Self {
         Self::settings(fault.to_string()).hint(fault.hint())

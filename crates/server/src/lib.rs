@@ -2,7 +2,7 @@
 
 mod chance;
 mod clock;
-mod database;
+pub mod database;
 mod feed;
 pub mod home;
 mod http;

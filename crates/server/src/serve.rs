@@ -103,7 +103,7 @@ async fn run(options: &ServeOptions, settings: Arc<Live>) -> Result<(), ServeErr
         runtime.executors.enrol(crate::runtime::LOCAL, None, None);
         tokio::spawn(LocalExecutor::new(home)?.keep_attached(runtime.clone()));
     }
-    let app = App::new(runtime.clone(), Tokens::load(home)?, address, has_executor);
+    let app = App::new(runtime.clone(), home, Tokens::load(home)?, address, has_executor);
     let mut server = std::pin::pin!(http::serve(listener, app.clone()));
 
     let serving = async {
@@ -133,7 +133,7 @@ async fn run(options: &ServeOptions, settings: Arc<Live>) -> Result<(), ServeErr
     Ok(())
 }
 
-fn lock(home: &Home) -> Result<File, ServeError> {
+pub(crate) fn lock(home: &Home) -> Result<File, ServeError> {
     let path = home.daemon_lock();
     let file = OpenOptions::new().append(true).create(true).mode(0o600).open(&path);
     let file = file.map_err(|cause| io::Error::other(format!("cannot open {}: {cause}", path.display())))?;

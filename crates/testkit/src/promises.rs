@@ -8,7 +8,11 @@ use serde_json::Value;
 /// and a turn ends once, after each of its calls has had one result and each of its requests one resolution.
 pub fn broken_promise(events: &[Value]) -> Option<String> {
     let mut turns: HashMap<&Value, TurnSoFar> = HashMap::new();
-    events.iter().zip(1_u64..).find_map(|(event, seq)| {
+    let mut seq = 0;
+    events.iter().find_map(|event| {
+        // Only a reset jumps ahead.
+        let is_reset = event["type"] == "reset" && event["to_seq"] == seq;
+        seq = event["seq"].as_u64().filter(|_| is_reset).unwrap_or_default().max(seq + 1);
         let fault = if event["seq"] != seq {
             Some("leaves a gap in seq")
         } else if event["turn_id"].is_null() {

@@ -107,6 +107,11 @@ pub enum EventBody {
         code: String,
         message: String,
     },
+    /// The database was restored from a backup. The events after `to_seq` that a client holds are gone, and a turn that
+    /// began among them will never end. Its own `seq` is far ahead, so any old cursor gets it next.
+    Reset {
+        to_seq: u64,
+    },
     /// Something is amiss, and the session goes on without it.
     Warning {
         code: String,
@@ -294,6 +299,7 @@ impl From<Event> for EventBody {
                 Self::Restored { checkpoint_id, to_seq, files, history, paths }
             }
             Event::RestoreFailed { problem } => Self::RestoreFailed { code: problem.code, message: problem.message },
+            Event::Reset { to_seq } => Self::Reset { to_seq },
             Event::Warning { code, message } => Self::Warning { code, message },
             Event::Note { text, .. } => Self::Note { text },
             Event::AssistantMessage { message_id, blocks, usage, .. } => match (text_of(&blocks), thinking_of(&blocks))

@@ -37,6 +37,7 @@ impl State {
             budget_step: options.budget_usd,
             first_words: None,
             turn: None,
+            doubted: Vec::new(),
             queue: Vec::new(),
             background: Background::None,
             warned: Arc::default(),
@@ -81,6 +82,7 @@ impl State {
             Event::BackgroundStopped => self.background = Background::None,
             Event::Restoring { restore } => self.restoring = Some(Arc::new(restore.clone())),
             Event::Restored { .. } | Event::RestoreFailed { .. } => self.restoring = None,
+            Event::Reset { .. } => self.doubted = self.calls_that_may_have_run(),
             Event::Warning { message, .. } => _ = Arc::make_mut(&mut self.warned).insert(message.clone()),
             _ => {}
         }

@@ -37,6 +37,8 @@ pub struct State {
     pub(super) budget_step: Option<f64>,
     pub(super) first_words: Option<String>,
     pub(super) turn: Option<Turn>,
+    /// The calls that may have run between a backup and its restore.
+    pub(super) doubted: Vec<ToolCallId>,
     pub(super) queue: Vec<(TurnId, Arc<Said>)>,
     pub(super) background: Background,
     pub(super) warned: Arc<BTreeSet<String>>,

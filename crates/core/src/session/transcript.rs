@@ -13,6 +13,8 @@ use crate::message::{Block, Context, Extra, Message};
 use crate::text::head_and_tail;
 use crate::tool::{MODEL_OUTPUT_BYTES, Outcome, Todo, ToolResult};
 
+const RESET: &str = "Sayso's database was restored from a backup at this point. Work may have been done since that \
+                     this conversation does not show, so look at the files before you rely on it.";
 const REWOUND: &str = "The conversation was taken back to this point, so this call has no result.";
 
 #[derive(Debug, Default)]
@@ -73,6 +75,7 @@ impl Transcript {
                 self.say(Message::User { text: text.clone(), images: images.clone() });
             }
             Event::Note { text, .. } => self.say(from_sayso(text)),
+            Event::Reset { .. } => self.say(from_sayso(RESET)),
             Event::TodosChanged { todos } => self.todos = Arc::new(todos.clone()),
             Event::AssistantMessage { blocks, usage, .. } => {
                 self.gauge.measure(usage.input_tokens);

@@ -7,11 +7,13 @@ mod apply;
 mod approve;
 mod attach;
 mod background;
+mod backup;
 mod cancel;
 mod checkpoint;
 mod close;
 mod compact;
 mod completions;
+mod database;
 mod decisions;
 mod demo;
 mod deny;
@@ -193,6 +195,11 @@ enum Command {
     Executor(executor::Args),
     /// Be the agent of an editor that speaks ACP, such as Zed
     Acp(acp::Args),
+    /// Save a copy of the database, while the daemon runs
+    Backup(backup::Args),
+    /// Restore a backup, or move to PostgreSQL
+    #[command(subcommand)]
+    Database(database::Command),
     /// Replace the daemon; running commands go on
     Restart,
     /// End the daemon and its executor
@@ -279,6 +286,8 @@ fn dispatch(command: Option<Command>, ui: ui::Args, context: &Context) -> Result
         Command::Serve(args) => serve::run(args, context),
         Command::Executor(args) => executor::run(args, context),
         Command::Acp(args) => block_on(acp::run(args, context)),
+        Command::Backup(args) => block_on(backup::run(args, context)),
+        Command::Database(command) => database::run(command, context),
         Command::Restart => block_on(restart::run(context)),
         Command::Stop(args) => block_on(stop::run(args, context)),
         Command::Demo(args) => block_on(demo::run(args, context)),

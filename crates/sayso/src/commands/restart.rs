@@ -21,6 +21,9 @@ pub async fn run(context: &Context) -> Result {
     let daemon = context.daemon("restart")?;
     // Settings that the next daemon would refuse must not cost the person this one.
     let settings = Settings::load(daemon.home())?;
+    if Service::installed(daemon.home()).is_none() {
+        sayso_server::database::check_url(daemon.home())?;
+    }
     // A daemon that hangs is the likeliest to be restarted, so it is not waited for.
     let _ = tokio::time::timeout(PATIENCE, warn_of_lost_keys(&daemon, &settings)).await;
     let former = daemon.last_known();

@@ -24,8 +24,7 @@ pub fn run(Args { listen, no_executor, any_port }: Args, context: &Context) -> R
     let home = context.home()?;
     let format = log::start(&home)?;
     sayso_server::serve(ServeOptions { home, listen, no_executor, any_port }).map_err(|fault| {
-        let failure = if fault.is_settings { Failure::settings(fault.message) } else { Failure::failed(fault.message) };
-        let failure = failure.hint(fault.hint);
+        let failure = Failure::from(fault);
         failure.report(context.json || format == LogFormat::Json);
         Failure::silent(failure.exit)
     })

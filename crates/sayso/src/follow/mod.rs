@@ -266,6 +266,12 @@ impl Follower {
                 }
             }
             EventBody::TurnEnded { .. } => self.standstill = None,
+            EventBody::Reset { .. } if self.seq > self.course.present => {
+                let (program, id) = (self.client.server().program(), self.session_id.short());
+                let cause = "the database was restored from a backup, and what this session did since is lost";
+                let hint = format!("`{program} attach {id}` shows where it stands; its files are as they were left");
+                return Err(Failure::new(Exit::Failed, "reset", cause).hint(hint));
+            }
             EventBody::SessionClosed => return Ok(Some(Ending::Finished(self.last_status))),
             _ => {}
         }

@@ -13,6 +13,9 @@ pub fn of(body: &EventBody, is_full: bool, width: usize) -> Option<Vec<Line>> {
     let aside = |text: &str| marked(Tone::Dim, "· ", text, width);
     Some(match body {
         EventBody::TurnWaiting(waiting) => marked(Tone::Warn, "! ", &waiting.message, width),
+        EventBody::Reset { .. } => {
+            marked(Tone::Warn, "! ", "The database was restored from a backup made here.", width)
+        }
         EventBody::Warning { message, .. } => marked(Tone::Warn, "! ", message, width),
         EventBody::Error { message, .. } => marked(Tone::Bad, "✗ ", message, width),
         EventBody::SessionClosed => marked(Tone::Dim, "■ ", "The session is closed.", width),

@@ -8,6 +8,7 @@ mod mcp_servers;
 mod nginx;
 mod notifications;
 mod openapi;
+mod postgres;
 mod prometheus;
 mod publishing;
 mod real_agents;

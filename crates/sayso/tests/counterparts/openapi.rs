@@ -164,6 +164,14 @@ fn move_files(world: &World, api: &mut Recorder) {
     api.call("PUT", &format!("{workspace}/saved"), json!({"snapshot_id": snapshot_id}), 200);
 }
 
+fn back_up(world: &World, api: &mut Recorder) {
+    let reply = world.get("/backup");
+    api.exchanges.push(json!({
+        "method": "GET", "path": "/backup", "sent": null,
+        "status": reply.status, "media_type": reply.headers.get("content-type"), "bodies": [reply.text],
+    }));
+}
+
 fn extend_a_project(world: &World, api: &mut Recorder) {
     world.write(".mcp.json", json!({"mcpServers": {"brief": {"command": "true"}}}).to_string());
     world.write(".agents/skills/tidy/SKILL.md", "---\ndescription: Tidies up.\n---\n");
@@ -196,6 +204,7 @@ fn every_operation_does_what_the_document_says() {
     reach_a_phone(&world, &mut api);
     publish_a_worktree(&world, &mut api);
     move_files(&world, &mut api);
+    back_up(&world, &mut api);
     extend_a_project(&world, &mut api);
     lend_a_machine(&world, &mut api);
     let lists = ["/sessions?limit=1", "/interactions?status=approved", "/decisions", "/executors", "/agents", "/usage"];

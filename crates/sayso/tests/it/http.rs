@@ -207,9 +207,9 @@ fn a_key_is_forgotten_after_a_day() {
     let create =
         || world.call("POST", "/sessions").header("idempotency-key", "k").send().expect(201)["session_id"].clone();
     let first = create();
-    let database = rusqlite::Connection::open(world.home().join("sayso.db")).unwrap();
-    let age =
-        |hours: i64| database.execute("UPDATE receipts SET created_at = created_at - ?1", [hours * 3_600_000]).unwrap();
+    let age = |hours| {
+        crate::data::tamper(&world, &format!("UPDATE receipts SET created_at = created_at - {hours} * 3600000"))
+    };
     age(23);
     assert_eq!(create(), first);
     age(2);
@@ -253,7 +253,7 @@ fn without_an_executor_requests_stay_answerable_and_the_turn_says_why_it_waits()
 
 #[test]
 fn a_database_of_a_newer_format_is_refused_untouched() {
-    let mut world = quiet_world();
+    let mut world = World::builder([]).on_postgres(false).start();
     world.terminate_daemon();
     let path = world.home().join("sayso.db");
     rusqlite::Connection::open(&path).unwrap().pragma_update(None, "user_version", 999).unwrap();

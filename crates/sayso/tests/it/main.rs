@@ -8,6 +8,7 @@ mod containers;
 mod contexts;
 mod costs;
 mod crashes;
+mod data;
 mod demo;
 mod editor;
 mod evals;

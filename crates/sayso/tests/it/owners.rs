@@ -27,7 +27,7 @@ fn request_of(client: &Client, world: &World) -> Value {
 fn roles_for(method: &str, path: &str) -> &'static [&'static str] {
     match (method, path) {
         (_, "/whoami") => &ROLES,
-        (_, "/status" | "/executors/{name}") => &["admin"],
+        (_, "/status" | "/backup" | "/executors/{name}") => &["admin"],
         (_, "/notify/targets" | "/notify/test") => &["admin"],
         (_, "/pairings" | "/push/subscription" | "/push/test") => &["admin", "member", "approver", "viewer"],
         (_, "/metrics") => &["admin", "monitor"],

@@ -43,7 +43,7 @@ fn an_approval_runs_the_command_and_says_who_gave_it() {
 fn an_answer_sent_the_instant_the_event_arrives_is_taken_while_commits_are_slow() {
     let mut script: Vec<Step> = (0..10).map(|_| calls_shell("echo x >> runs")).collect();
     script.push(says("done"));
-    let world = World::with_model(script);
+    let world = World::builder(script).on_postgres(false).start();
     let mut feed = world.stream("/events");
     let turn = world.prompt("go");
     let database = rusqlite::Connection::open(world.home().join("sayso.db")).unwrap();

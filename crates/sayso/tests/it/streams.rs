@@ -205,7 +205,7 @@ fn clients_that_never_read_hold_no_queue_and_slow_nobody() {
 #[test]
 fn a_megabyte_of_deltas_is_stored_once_and_purging_frees_it() {
     let reply = "0123456789abcdefghi ".repeat(50_000);
-    let world = World::with_model([says(&reply).in_deltas(50_000)]);
+    let world = World::builder([says(&reply).in_deltas(50_000)]).on_postgres(false).start();
     let session = world.session();
     let mut stream = session.stream();
     let empty = database_bytes(&world);
@@ -294,10 +294,8 @@ fn a_bad_row_is_skipped_and_its_session_set_aside() {
     world.skip_final_check();
     let broken = world.prompt("go").wait_for_request();
     let whole = world.new_session(json!({})).prompt("go").wait_for_request();
-    let database = rusqlite::Connection::open(world.home().join("sayso.db")).unwrap();
-    database
-        .execute("UPDATE events SET payload = '{' WHERE instr(payload, ?1)", [text(&broken["interaction_id"])])
-        .unwrap();
+    let request = text(&broken["interaction_id"]);
+    crate::data::tamper(&world, &format!("UPDATE events SET payload = '{{' WHERE instr(payload, '{request}') > 0"));
     world.kill_and_restart_daemon();
 
     assert_eq!(world.stream("/events").next_event()["interactions"], json!([whole]));
@@ -312,7 +310,7 @@ fn a_bad_row_is_skipped_and_its_session_set_aside() {
 fn a_failed_snapshot_is_an_error_and_not_an_empty_list() {
     let mut world = World::with_model([says("ok")]);
     world.skip_final_check();
-    rusqlite::Connection::open(world.home().join("sayso.db")).unwrap().execute("DROP TABLE interactions", []).unwrap();
+    crate::data::tamper(&world, "DROP TABLE interactions");
     assert!(world.get("/events").status >= 500);
 }
 

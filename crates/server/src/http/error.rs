@@ -127,7 +127,7 @@ impl From<StoreError> for ApiError {
                 .hint("look whether it took effect, or repeat it with the same Idempotency-Key")
                 .retry_after(1),
             StoreError::Repeated => Self::new(StatusCode::CONFLICT, REPEATED, message),
-            StoreError::Unreadable(_) | StoreError::Unfit(_) | StoreError::TooNew { .. } => {
+            StoreError::Unreadable(_) | StoreError::Unfit(_) | StoreError::InUse(_) | StoreError::TooNew { .. } => {
                 tracing::error!("{message}");
                 Self::new(StatusCode::INTERNAL_SERVER_ERROR, "unreadable", message)
                     .hint("other sessions are not affected; restore the database from a backup to get this back")

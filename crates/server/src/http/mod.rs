@@ -31,11 +31,13 @@ use tokio::sync::watch;
 use self::error::ApiError;
 pub use self::tokens::Tokens;
 use crate::clock;
+use crate::home::Home;
 use crate::notify::Notifier;
 use crate::runtime::Runtime;
 
 pub struct App {
     runtime: Arc<Runtime>,
+    home: Home,
     tokens: Tokens,
     notifier: Arc<Notifier>,
     rates: rate::Rates,
@@ -48,10 +50,17 @@ pub struct App {
 type Shared = axum::extract::State<Arc<App>>;
 
 impl App {
-    pub fn new(runtime: Arc<Runtime>, tokens: Tokens, address: SocketAddr, has_executor: bool) -> Arc<Self> {
+    pub fn new(
+        runtime: Arc<Runtime>,
+        home: &Home,
+        tokens: Tokens,
+        address: SocketAddr,
+        has_executor: bool,
+    ) -> Arc<Self> {
         Arc::new(Self {
             notifier: Notifier::start(runtime.clone(), address),
             runtime,
+            home: home.clone(),
             tokens,
             rates: Default::default(),
             address,

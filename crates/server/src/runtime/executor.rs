@@ -124,8 +124,12 @@ impl Runtime {
         self: &Arc<Self>,
         name: &str,
         dial: Option<&Dial>,
-        hello: Hello,
+        mut hello: Hello,
     ) -> Result<Option<(Arc<Link>, mpsc::UnboundedReceiver<ToExecutor>)>, StoreError> {
+        // What a restored log says of an executor's memory no longer holds.
+        if let Some(at) = self.store.restored_at {
+            hello.incarnation = format!("{}-{}", hello.incarnation, at.millis()).into();
+        }
         let claimed = match &self.cluster {
             Some(cluster) => match cluster.claim(name, dial, &hello).await? {
                 None => return Ok(None),

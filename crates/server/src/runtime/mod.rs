@@ -23,6 +23,7 @@ mod pace;
 mod provisions;
 mod redact;
 mod remote_executor;
+mod retention;
 mod roster;
 mod sweep;
 

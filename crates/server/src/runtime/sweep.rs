@@ -20,7 +20,9 @@ impl Runtime {
     /// Ends with the link.
     pub(super) async fn sweep_workspaces(self: Arc<Self>, link: Arc<Link>) {
         loop {
-            match async { self.clear_leftovers(&link).await.and(self.close_unused(&link).await) }.await {
+            let cleared = self.clear_leftovers(&link).await;
+            let erased = self.erase_old_sessions(&link).await;
+            match cleared.and(erased).and(self.close_unused(&link).await) {
                 Ok(()) | Err(Fault::ExecutorAway | Fault::Elsewhere(_)) => {}
                 Err(fault) => tracing::warn!(executor = link.name, "cannot clean up workspaces: {fault}"),
             }

@@ -70,6 +70,7 @@ fn check_limits(settings: &Settings) -> Result<(), Fault> {
         (["workspaces", "max_per_owner"], workspaces.max_per_owner.into(), 1, 1_000_000),
         (["workspaces", "max_gigabytes"], workspaces.max_gigabytes.unwrap_or(1), 1, 1_000_000),
         (["workspaces", "keep_days"], workspaces.keep_days.into(), 0, 36_500),
+        (["retention", "days"], settings.retention.days.into(), 0, 36_500),
         (["containers", "memory_megabytes"], containers.memory_megabytes, 16, 16_777_216),
         (["containers", "max_processes"], containers.max_processes.into(), 16, 4_194_304),
         (["containers", "idle_seconds"], containers.idle_seconds, 0, 86_400),

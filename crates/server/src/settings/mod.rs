@@ -56,6 +56,8 @@ pub struct Settings {
     #[serde(deserialize_with = "table")]
     pub workspaces: WorkspaceSettings,
     #[serde(deserialize_with = "table")]
+    pub retention: RetentionSettings,
+    #[serde(deserialize_with = "table")]
     pub members: MemberSettings,
     /// By the project's absolute path.
     #[serde(deserialize_with = "tables")]
@@ -181,6 +183,13 @@ impl Default for WorkspaceSettings {
     fn default() -> Self {
         Self { roots: Vec::new(), max_per_owner: 10_000, max_gigabytes: None, keep_days: 30 }
     }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RetentionSettings {
+    /// 0 erases nothing.
+    pub days: u32,
 }
 
 /// How a new workspace of a project is made ready.

@@ -32,14 +32,16 @@ impl Span {
 }
 
 impl Store {
-    /// Shows `visit` a whole log, a part at a time, and gives its length.
+    /// Shows `visit` a whole log, a part at a time, and gives its last `seq`.
     pub async fn read_log(&self, session_id: &SessionId, mut visit: impl FnMut(&Record)) -> Result<u64> {
         let mut seq = 0;
         loop {
             let (records, more) = self.records(session_id, Span::after(seq)).await?;
             for record in &records {
                 seq += 1;
-                if record.seq != seq {
+                if matches!(record.event, Event::Reset { to_seq } if to_seq + 1 == seq) {
+                    seq = record.seq;
+                } else if record.seq != seq {
                     return Err(StoreError::Unreadable(format!("event {seq} is missing")));
                 }
                 visit(record);

@@ -2,9 +2,11 @@
 //! nothing, unless it says `Uncertain`.
 
 mod append;
+mod backup;
 mod census;
 pub mod cluster;
 mod consents;
+mod copy;
 mod decisions;
 mod events;
 mod executors;
@@ -17,6 +19,8 @@ mod postgres;
 mod purge;
 mod query;
 mod receipts;
+mod reset;
+mod retention;
 mod sessions;
 mod snapshot;
 mod sql;
@@ -33,10 +37,13 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use sayso_core::api::{Database, DatabaseKind};
+use sayso_core::time::Timestamp;
 use tokio::sync::Semaphore;
 
+pub use self::backup::DatabaseFile;
 pub use self::census::Census;
 pub use self::cluster::Fence;
+pub use self::copy::Contents;
 pub use self::events::Span;
 pub use self::executors::{MAX_NAMES_PER_OWNER, Naming};
 pub use self::outbox::{Addressee, DEVICE, Leased, Posting};
@@ -61,6 +68,8 @@ pub enum StoreError {
     Uncertain(String),
     #[error("Sayso cannot use this database: {0}")]
     Unfit(String),
+    #[error("it is in use: {0}")]
+    InUse(String),
     #[error("stored data cannot be read: {0}")]
     Unreadable(String),
     #[error("the log has moved on")]
@@ -80,6 +89,12 @@ impl StoreError {
     }
 }
 
+impl From<std::io::Error> for StoreError {
+    fn from(cause: std::io::Error) -> Self {
+        Self::Unavailable(cause.to_string())
+    }
+}
+
 impl From<serde_json::Error> for StoreError {
     fn from(error: serde_json::Error) -> Self {
         Self::Unreadable(error.to_string())
@@ -96,6 +111,8 @@ pub struct Store {
     routing: OnceLock<outbox::Routing>,
     /// As a person is told of it.
     pub database: Database,
+    /// When a backup was last restored into it.
+    pub restored_at: Option<Timestamp>,
 }
 
 #[derive(Clone)]
@@ -116,6 +133,7 @@ impl Store {
             backend: Backend::Sqlite(Arc::new(sqlite)),
             reader_slots: Arc::new(Semaphore::new(sqlite::READERS)),
             routing: OnceLock::new(),
+            restored_at: None,
             database: Database { kind: DatabaseKind::Sqlite, location, version },
         })
     }
@@ -130,6 +148,7 @@ impl Store {
             backend: Backend::Postgres(postgres),
             reader_slots: Arc::new(Semaphore::new(postgres::READERS)),
             routing: OnceLock::new(),
+            restored_at: None,
             database: Database { kind: DatabaseKind::Postgres, location, version },
         })
     }

@@ -9,7 +9,8 @@ use super::{Result, Store};
 use crate::feed::Change;
 
 impl Store {
-    pub async fn purge(&self, session_id: SessionId, with_decisions: bool) -> Result<()> {
+    /// Says whether there was such a session.
+    pub async fn purge(&self, session_id: SessionId, with_decisions: bool) -> Result<bool> {
         self.write(move |transaction| {
             let erase = "DELETE FROM sessions WHERE (id = ?1 OR root_id = ?1)
                  AND (SELECT status = 'closed' AND parent_id IS NULL FROM sessions WHERE id = ?1)
@@ -29,7 +30,7 @@ impl Store {
             if with_decisions && transaction.shrink {
                 transaction.execute("DELETE FROM decisions WHERE root_id = ?1", values![session_id.as_str()])?;
             }
-            Ok(())
+            Ok(transaction.shrink)
         })
         .await
     }

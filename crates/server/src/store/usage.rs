@@ -13,6 +13,8 @@ use super::{Listed, Page, Result, Sight, Store};
 use crate::feed::Change;
 
 const DAY_MILLIS: i64 = 24 * 60 * 60 * 1000;
+/// An outside agent names its model as it likes, and an entry of an index has a limit.
+const MAX_MODEL_BYTES: usize = 1024;
 const FIRST_DAY: Date = jiff::civil::date(1970, 1, 1);
 
 #[derive(Default)]
@@ -46,7 +48,7 @@ pub fn add(transaction: &mut Transaction<'_>, owner: &str, at: Timestamp, model:
     }
     let [input, output, read, written] =
         [usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens].map(|n| n as f64);
-    let day = at.millis() / DAY_MILLIS;
+    let (day, model) = (at.millis() / DAY_MILLIS, &model[..model.floor_char_boundary(MAX_MODEL_BYTES)]);
     transaction.execute_last(
         format!("usage {owner} {day} {model}"),
         "INSERT INTO usage AS u (owner, day, model, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,

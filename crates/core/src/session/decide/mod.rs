@@ -13,6 +13,7 @@ mod input;
 mod judge;
 mod outside;
 mod reply;
+mod reset;
 mod restore;
 mod start_turn;
 
@@ -57,6 +58,7 @@ impl Decided {
 pub(super) fn decide_alone(state: &State, input: Input, around: &mut Surroundings) -> Result<Decided, Refusal> {
     let mut commit = Commit { state: state.clone(), records: Vec::new(), decisions: Vec::new(), around };
     commit.give_up_lost_run();
+    commit.give_up_doubted_calls();
     commit.expire_requests();
     commit.take(input)?;
     commit.advance();

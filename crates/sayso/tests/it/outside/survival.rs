@@ -254,3 +254,22 @@ fn an_agent_that_gets_far_ahead_of_an_absent_daemon_is_held_back_and_loses_nothi
     assert_eq!(turn.wait_for_answer(), "done");
     assert_eq!(stage.decisions().len(), 24);
 }
+
+#[test]
+fn after_a_restore_the_request_warns_and_its_answer_starts_a_new_run() {
+    let mut stage = Stage::new();
+    let (turn, mut agent, request) = asking(&stage);
+    crate::data::backups::back_up(&stage);
+    stage.approve(&request);
+    assert_eq!(agent.verdict(), "allow_once");
+    agent.complete("a", "built");
+    agent.end("done");
+    turn.wait_for_answer();
+    drop(agent);
+
+    crate::data::backups::restore(&mut stage);
+    let request = stage.reload(&request);
+    assert!(text(&request["request"]["summary"]).contains("may have run"));
+    approve_and_retry(&stage, &request).end("done again");
+    assert_eq!(turn.wait_for_answer(), "done again");
+}

@@ -60,8 +60,8 @@ fn clean_up_takes_only_what_is_old_saved_unpinned_and_idle() {
     world.patch(&format!("/workspaces/{}", pinned.id), json!({"pinned": true})).ok();
 
     world.terminate_daemon();
-    let age = "UPDATE sessions SET body = json_set(body, '$.updated_at', '2001-01-01T00:00:00Z') WHERE id != ?1";
-    rusqlite::Connection::open(world.home().join("sayso.db")).unwrap().execute(age, [&recent.id]).unwrap();
+    let age = r#"UPDATE sessions SET body = replace(body, '"updated_at":"2', '"updated_at":"1')"#;
+    crate::data::tamper(&world, &format!("{age} WHERE id != '{}'", recent.id));
     world.start_daemon();
 
     unused.wait_for("status", "closed");

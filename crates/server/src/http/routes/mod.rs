@@ -1,6 +1,7 @@
 //! Every route, by whether it needs a token.
 
 mod agents;
+mod backup;
 mod budget;
 mod checkpoints;
 mod commands;
@@ -81,5 +82,6 @@ pub fn guarded() -> OpenApiRouter<Arc<App>> {
         .merge(metrics::routes())
         .merge(models::routes())
         .merge(usage::routes())
+        .merge(backup::routes())
         .merge(commands::routes())
 }

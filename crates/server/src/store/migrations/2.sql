@@ -55,3 +55,9 @@ CREATE TABLE request_counts (
     ends_at INTEGER NOT NULL,
     taken   INTEGER NOT NULL
 ) STRICT;
+
+-- `restored_at`, and while a restore is being finished, `reset_after`: the last session that has its reset.
+CREATE TABLE facts (
+    name  TEXT    PRIMARY KEY,
+    value INTEGER NOT NULL
+) STRICT;

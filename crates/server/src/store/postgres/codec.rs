@@ -36,8 +36,6 @@ impl ToSql for Value<'_> {
         match self {
             Self::Null(_) => Ok(IsNull::Yes),
             Self::Bool(truth) => truth.to_sql_checked(column, out),
-            // SQLite's flags are numbers.
-            Self::Integer(flag) if *column == Type::BOOL => (*flag != 0).to_sql_checked(column, out),
             Self::Integer(number) => number.to_sql_checked(column, out),
             Self::Real(number) => number.to_sql_checked(column, out),
             Self::Text(text) => escape(text).to_sql_checked(column, out),

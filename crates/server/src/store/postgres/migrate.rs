@@ -10,7 +10,15 @@ const MIGRATIONS: &[&str] =
 const OLDEST_SERVER: i32 = 15;
 
 /// Gives the server's version.
-pub async fn check_server(client: &Client) -> Result<String> {
+pub async fn prepare(client: &mut Client) -> Result<String> {
+    let version = check_server(client).await?;
+    let transaction = client.transaction().await?;
+    migrate(&transaction).await?;
+    transaction.commit().await?;
+    Ok(version)
+}
+
+async fn check_server(client: &Client) -> Result<String> {
     let settings = "SELECT current_setting('server_version_num')::INTEGER, current_setting('server_encoding')";
     let row = client.query_one(settings, &[]).await?;
     judge_server(row.try_get(0)?, row.try_get(1)?)
@@ -28,8 +36,7 @@ fn judge_server(version: i32, encoding: &str) -> Result<String> {
     Err(StoreError::Unfit(unfit))
 }
 
-/// The caller commits.
-pub async fn migrate(transaction: &Transaction<'_>) -> Result<()> {
+async fn migrate(transaction: &Transaction<'_>) -> Result<()> {
     let lock = "SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0;
                 SELECT pg_advisory_xact_lock(hashtext(current_schema()), hashtext('format'))";
     transaction.batch_execute(lock).await?;

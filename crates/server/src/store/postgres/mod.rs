@@ -7,6 +7,7 @@ mod fault;
 mod link;
 mod migrate;
 mod tls;
+mod transfer;
 mod writer;
 
 use std::sync::{Arc, Mutex, PoisonError};
@@ -31,6 +32,7 @@ const REST_AFTER_SILENCE: Duration = Duration::from_millis(250);
 
 /// A node that freezes inside a transaction loses its locks before others tire of waiting for them. Plans are kept, so
 /// one made while a table was small must still use its index. A commit is on disk whatever the server's default.
+/// The shared lock shows that the database is in use.
 const SETTINGS: &str = "
     SET idle_in_transaction_session_timeout = '4s';
     SET lock_timeout = '8s';
@@ -38,6 +40,7 @@ const SETTINGS: &str = "
     SET default_transaction_isolation = 'read committed';
     SET enable_seqscan = off;
     SET jit = off;
+    SELECT pg_advisory_lock_shared(hashtext(current_schema()), hashtext('in use'));
     SELECT set_config('synchronous_commit', 'on', FALSE) WHERE current_setting('synchronous_commit') = 'off'";
 
 #[derive(Clone)]
@@ -81,11 +84,7 @@ impl Postgres {
 
     /// Makes or migrates the tables as needed. Also gives the server's version.
     pub async fn open(&self) -> Result<(Writer, String)> {
-        let mut connected = self.connect().await?;
-        let version = migrate::check_server(&connected.client).await?;
-        let transaction = connected.client.transaction().await?;
-        migrate::migrate(&transaction).await?;
-        transaction.commit().await?;
+        let version = migrate::prepare(&mut self.connect().await?.client).await?;
         let mut committer = Committer { postgres: self.clone(), link: None };
         Ok((Writer::start(move |jobs| committer.commit(jobs.collect()))?, version))
     }

@@ -10,6 +10,7 @@ use std::sync::{Mutex, PoisonError};
 use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{ToSql, params_from_iter};
 
+pub use self::open::{check, close, for_writing};
 use super::sql::{Connection, Sql, Visit};
 use super::value::{Columns, Kind, Row, Value};
 use super::writer::{Gate, Writer};

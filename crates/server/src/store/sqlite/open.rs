@@ -17,8 +17,7 @@ const CACHED_STATEMENTS: usize = 128;
 pub fn for_writing(path: &Path) -> Result<Connection> {
     // SQLite would let everyone read it, and gives its side files the same mode.
     if !path.exists() {
-        let made = OpenOptions::new().append(true).create(true).mode(0o600).open(path);
-        made.map_err(|cause| StoreError::Unavailable(cause.to_string()))?;
+        OpenOptions::new().append(true).create(true).mode(0o600).open(path)?;
     }
     let mut connection = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     let found: usize = connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize;
@@ -43,6 +42,23 @@ pub fn for_writing(path: &Path) -> Result<Connection> {
         transaction.commit()?;
     }
     Ok(connection)
+}
+
+/// Reads the whole file, to see that it is Sayso's and is not damaged.
+pub fn check(path: &Path) -> Result<()> {
+    let connection = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    let tables = "SELECT count(*) FROM sqlite_schema WHERE name IN ('events', 'interactions', 'receipts')";
+    if connection.query_row(tables, [], |row| row.get::<_, i64>(0))? < 3 {
+        return Err(StoreError::Unfit("it is not one of Sayso's".to_owned()));
+    }
+    let verdict: String = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+    if verdict == "ok" { Ok(()) } else { Err(StoreError::Unreadable(format!("it is malformed: {verdict}"))) }
+}
+
+/// Leaves all in the one file, which then needs no side files to be read.
+pub fn close(connection: Connection) -> Result<()> {
+    connection.execute_batch("PRAGMA journal_mode = DELETE")?;
+    connection.close().map_err(|(_, fault)| fault.into())
 }
 
 pub fn for_reading(path: &Path) -> Result<Connection> {

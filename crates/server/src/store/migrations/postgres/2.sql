@@ -48,6 +48,11 @@ CREATE TABLE request_counts (
     taken   BIGINT  NOT NULL
 );
 
+CREATE TABLE facts (
+    name  TEXT COLLATE "C" PRIMARY KEY,
+    value BIGINT  NOT NULL
+);
+
 -- What nodes share beside the data, which `store/cluster` explains. None of it is in a backup.
 CREATE UNLOGGED TABLE changes (
     xid    XID8        NOT NULL DEFAULT pg_current_xact_id(),
