@@ -36,7 +36,11 @@ pub struct Opened {
 impl Setup {
     /// For each request, so that a fault in the settings is shown in the editor, and mending it needs no restart.
     async fn client(&self) -> Result<Client> {
-        Ok(Client::connect(Server::choose(&self.home, self.remote.as_deref())?).await?)
+        let mut server = Server::choose(&self.home, self.remote.as_deref())?;
+        if let Server::Local { daemon, .. } = &mut server {
+            daemon.disown();
+        }
+        Ok(Client::connect(server).await?)
     }
 
     pub(super) async fn create(&self, request: NewSessionRequest) -> Result<Opened> {

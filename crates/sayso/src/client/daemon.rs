@@ -28,15 +28,21 @@ pub struct Daemon {
     home: Home,
     /// Whether it gets only `PATH` and `HOME` of this process's environment, and so none of the person's keys.
     is_sealed: bool,
+    is_disowned: bool,
 }
 
 impl Daemon {
     pub fn at(home: &Home) -> Self {
-        Self { home: home.clone(), is_sealed: false }
+        Self { home: home.clone(), is_sealed: false, is_disowned: false }
     }
 
     pub fn sealed(home: &Home) -> Self {
-        Self { home: home.clone(), is_sealed: true }
+        Self { is_sealed: true, ..Self::at(home) }
+    }
+
+    /// A daemon that this starts is no child of this process. Editors end an agent together with its descendants.
+    pub fn disown(&mut self) {
+        self.is_disowned = true;
     }
 
     pub fn home(&self) -> &Home {
@@ -95,7 +101,7 @@ impl Daemon {
         Err(Failure::failed("the daemon did not start listening within a minute").hint(self.see_log()))
     }
 
-    /// The process, unless a service starts it, and where its part of the log starts.
+    /// The process, if it is our child, and where its part of the log starts.
     async fn launch(&self, former: Option<&DaemonInfo>) -> Result<(Option<Child>, u64)> {
         let log = private_file(&self.home.daemon_log())?;
         let log_start = log.metadata()?.len();
@@ -105,7 +111,12 @@ impl Daemon {
                 Err(fault) => output::warn(&format!("the daemon is started without its service: {fault}")),
             }
         }
-        Ok((Some(self.spawn(former, log)?), log_start))
+        let mut child = self.spawn(former, log)?;
+        if self.is_disowned {
+            child.wait().await?;
+            return Ok((None, log_start));
+        }
+        Ok((Some(child), log_start))
     }
 
     fn spawn(&self, former: Option<&DaemonInfo>, log: File) -> Result<Child> {
@@ -120,6 +131,16 @@ impl Daemon {
         command.env_remove("SAYSO_URL").env_remove("SAYSO_TOKEN").current_dir("/");
         command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
         keep_inherited_files_to_ourselves();
+        if self.is_disowned {
+            // SAFETY: `fork` and `_exit` are safe to call between fork and exec, and the closure touches nothing else.
+            unsafe {
+                command.pre_exec(|| match libc::fork() {
+                    -1 => Err(io::Error::last_os_error()),
+                    0 => Ok(()),
+                    _ => libc::_exit(0),
+                })
+            };
+        }
         // SAFETY: `setsid` is safe to call between fork and exec, and the closure touches nothing else.
         unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
         command.spawn().map_err(|cause| Failure::failed(format!("cannot start the daemon: {cause}")))

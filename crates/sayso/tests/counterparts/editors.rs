@@ -40,19 +40,24 @@ fn check_runs(world: &World) -> BTreeSet<String> {
     called
 }
 
+/// `acpx` keeps an agent for a while, with a file for it in this folder.
 fn wait_for_agents_to_end(world: &World) {
-    let runs = world.bash("basename -s .in ../out/*.in");
-    wait_until("acpx to end its agents", || runs.lines().all(|pid| !is_alive(pid.parse().unwrap())));
+    let (runs, queues) = (world.bash("basename -s .in ../out/*.in"), world.user_home().join(".acpx/queues"));
+    wait_until("acpx to end its agents", || {
+        runs.lines().all(|pid| !is_alive(pid.parse().unwrap())) && queues.read_dir().unwrap().next().is_none()
+    });
 }
 
 #[test]
-fn acpx_approves_and_rejects() {
-    let world = World::with_model([calls_shell("echo x >> runs"), says("all done")]);
+fn acpx_approves_and_rejects_and_leaves_the_daemon_that_it_started_running() {
+    let world = World::builder([calls_shell("echo x >> runs"), says("all done")]).without_daemon();
     assert!(acpx(&world, &["--approve-all", "exec", "go"]).run().ok().contains("all done"));
     assert_eq!(world.read("runs"), "x\n");
+    let started = [world.daemon_pid().unwrap(), world.executor_pid().unwrap()];
     assert!(acpx(&world, &["--deny-all", "exec", "go"]).run().plain().contains("all done"));
     assert_eq!(world.read("runs"), "x\n");
     assert!(world.model.last_request().last_tool_result().contains("rejected"));
+    assert_eq!([world.daemon_pid(), world.executor_pid()], started.map(Some));
     check_runs(&world);
 }
 

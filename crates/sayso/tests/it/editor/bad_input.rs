@@ -87,3 +87,13 @@ fn a_session_that_is_closed_elsewhere_ends_its_prompt_and_takes_no_more() {
     let prompt = editor.prompt("more");
     assert_eq!(editor.response(prompt)["error"]["data"]["code"], "session_closed");
 }
+
+#[test]
+fn a_fault_in_the_settings_is_shown_and_mending_it_needs_no_restart() {
+    let world = World::builder([says("done")]).settings("modle = 'x'").without_daemon();
+    let mut editor = world.editor();
+    let error = editor.refusal("session/new", json!({"cwd": world.ws(), "mcpServers": []}));
+    assert!(text(&error["message"]).contains("did you mean `model`"), "{error}");
+    world.write_settings("");
+    editor.converse("go");
+}
