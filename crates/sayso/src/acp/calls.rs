@@ -28,6 +28,8 @@ pub struct Calls {
 
 struct Call {
     tool: String,
+    /// Sent again with the result, for a client that skips the history of a session that it loads.
+    title: Value,
     is_subagents: bool,
     /// What it is about, which stays above its output: a diff, a long command, a plan.
     subject: Vec<Value>,
@@ -75,8 +77,9 @@ impl Calls {
         }
         let (mut fields, subject) = self.describe(id, tool, input, is_subagents);
         fields["status"] = "pending".into();
+        let title = fields["title"].clone();
         self.view.update("tool_call", fields);
-        let call = Call { tool: tool.to_owned(), is_subagents, subject, output: String::new(), has_news: false };
+        let call = Call { tool: tool.to_owned(), title, is_subagents, subject, output: String::new(), has_news: false };
         self.open.insert(id.clone(), call);
     }
 
@@ -121,11 +124,13 @@ impl Calls {
         let Some(call) = self.open.get(id) else { return };
         let (mut fields, subject) = match edited {
             Some(input) => self.describe(id, &call.tool, input, call.is_subagents),
-            None => (json!({"toolCallId": id, "content": call.subject}), call.subject.clone()),
+            None => (json!({"toolCallId": id, "title": call.title, "content": call.subject}), call.subject.clone()),
         };
         fields["status"] = "in_progress".into();
+        if let Some(call) = self.open.get_mut(id) {
+            (call.title, call.subject) = (fields["title"].clone(), subject);
+        }
         self.view.update("tool_call_update", fields);
-        self.set_subject(id, subject);
     }
 
     pub fn has_news(&self) -> bool {
@@ -141,7 +146,7 @@ impl Calls {
     }
 
     pub fn end(&mut self, id: &ToolCallId, outcome: Outcome, output: &str, verdict: Option<&str>) {
-        let Some(Call { subject: mut content, .. }) = self.open.remove(id) else { return };
+        let Some(Call { title, subject: mut content, .. }) = self.open.remove(id) else { return };
         self.ended.insert(id.clone());
         let (is_ok, output) = (outcome == Outcome::Ok, head_and_tail(output, RESULT_BYTES));
         let says_more = !(output.is_empty() || is_ok && content.iter().any(|part| part["type"] == "diff"));
@@ -149,9 +154,10 @@ impl Calls {
         content.extend(says_more.then(|| markdown::content(&markdown::fenced("", &output))));
         let fields = json!({
             "toolCallId": id,
+            "title": title,
             "status": if is_ok { "completed" } else { "failed" },
             "content": content,
-            "rawOutput": {"outcome": outcome, "output": output},
+            "rawOutput": {"outcome": outcome},
         });
         self.view.update("tool_call_update", fields);
     }

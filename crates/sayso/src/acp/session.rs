@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use sayso_core::api::{EventBody, Prompt, Session, SessionEvent, SessionPatch, Waiting};
 use sayso_core::id::TurnId;
+use sayso_core::message::Image;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{Instant, sleep_until};
@@ -233,6 +234,7 @@ impl OpenSession {
         self.subagents.notice(&event.body, None);
         if !self.prompts.is_echo(&event) {
             self.transcript.take(&event.body);
+            self.show_pictures(&event.body).await;
         }
         if is_live
             && self.is_outside
@@ -269,6 +271,20 @@ impl OpenSession {
             }
             EventBody::SessionClosed => self.events = None,
             _ => {}
+        }
+    }
+
+    /// An event only describes them.
+    async fn show_pictures(&self, event: &EventBody) {
+        if let EventBody::UserMessage { message_id, images, .. } = event
+            && !images.is_empty()
+        {
+            let path = self.path("/images");
+            let pictures = self.client.list::<Image>(&path, &[("seq", self.seq)], images.len()).await;
+            for Image { media_type, data } in pictures.unwrap_or_default() {
+                let content = json!({"type": "image", "mimeType": media_type, "data": data});
+                self.view.update("user_message_chunk", json!({"messageId": message_id, "content": content}));
+            }
         }
     }
 

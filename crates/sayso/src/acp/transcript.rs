@@ -36,9 +36,8 @@ impl Transcript {
 
     pub fn take(&mut self, event: &EventBody) {
         match event {
-            EventBody::UserMessage { message_id, text, images, .. } => {
-                let pictures: String = images.iter().map(|_| "\n\n(picture)").collect();
-                self.view.chunk("user_message_chunk", message_id.as_str(), &format!("{text}{pictures}"));
+            EventBody::UserMessage { message_id, text, .. } => {
+                self.view.chunk("user_message_chunk", message_id.as_str(), text);
             }
             EventBody::TextDelta { message_id, text, .. } => {
                 self.draft(message_id).text += text.len();

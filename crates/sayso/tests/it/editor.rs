@@ -72,6 +72,8 @@ fn pictures_attachments_and_links_reach_the_model() {
     let wanted = "Compare /src/a b.rs with /src/c.rs#L1:2.\n\n<attachment from=\"/src/c.rs#L1:2\">\nfn unsaved() {}\n</attachment>";
     assert!(request.first_prompt().contains(wanted), "{}", request.first_prompt());
     assert_eq!(request.images(), [format!("data:image/png;base64,{PIXEL}")]);
+    editor.load(&editor.session_id.clone());
+    assert_eq!(editor.update("user_message_chunk", "image/png")["content"], prompt[5]);
 }
 
 #[test]

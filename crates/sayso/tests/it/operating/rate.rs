@@ -29,9 +29,11 @@ fn the_next_minute_starts_afresh() {
     let ana = world.as_caller("ana", "viewer");
     assert_eq!([(); 2].map(|()| ana.get("/sessions").status), [200, 429]);
     world.kill_daemon();
-    let database = rusqlite::Connection::open(world.home().join("sayso.db")).unwrap();
-    database.execute("UPDATE request_counts SET ends_at = ends_at - 61000", []).unwrap();
-    drop(database);
+    let age = "UPDATE request_counts SET ends_at = ends_at - 61000";
+    match world.postgres() {
+        Some(postgres) => drop(postgres.sql(age)),
+        None => rusqlite::Connection::open(world.home().join("sayso.db")).unwrap().execute_batch(age).unwrap(),
+    }
     world.start_daemon();
     assert_eq!([(); 2].map(|()| ana.get("/sessions").status), [200, 429]);
 }
