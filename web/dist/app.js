@@ -1201,7 +1201,7 @@ function objectFrom(text) {
 var HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 var SAID_ELSEWHERE = /^(index |similarity index |rename from |(new|deleted) file mode 100644$)/;
 function isWholeDiff(text) {
-	return !/(^|\n)(\[\.\.\. \d+ bytes left out|Binary files? )/.test(text);
+	return !/(^|\n)\[\.\.\. \d+ bytes left out/.test(text);
 }
 function parseDiff(text) {
 	const reader = new Reader();
@@ -4706,6 +4706,10 @@ function eventView(event) {
 			class: "milestone",
 			children: STOPS[event.cause]
 		});
+		case "reset": return a("p", {
+			class: "milestone",
+			children: "Restored from a backup. Whatever came after this point is gone"
+		});
 		case "session_closed": return a("p", {
 			class: "milestone",
 			children: "Closed"
@@ -5000,7 +5004,7 @@ var SessionLog = class {
 		for (const event of news) this.track(event);
 		const added = news.filter(({ seq }) => seq);
 		if (added.length === 0) return;
-		const all = [...this.events.peek() ?? [], ...added];
+		const all = lessLost([...this.events.peek() ?? [], ...added]);
 		const isTooMany = this.isFollowed && all.length > MOST_FOLLOWED;
 		this.events.value = isTooMany ? all.slice(-750) : all;
 		if (isTooMany) this.hasOlder.value = true;
@@ -5046,6 +5050,10 @@ var SessionLog = class {
 		}
 	}
 };
+function lessLost(events) {
+	const resets = events.filter((event) => event.type === "reset");
+	return events.filter((event) => !resets.some(({ to_seq, seq }) => (event.seq ?? 0) > to_seq && (event.seq ?? 0) < (seq ?? 0)));
+}
 var NEAR_END = 40;
 var NEAR_START = 400;
 function useScrolling(log, firstSeq) {

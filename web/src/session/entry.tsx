@@ -67,6 +67,8 @@ function eventView(event: SessionEvent): ComponentChildren {
       return <p class="milestone">{prose(event.label ? `Checkpoint: ${event.label}` : "Checkpoint")}</p>;
     case "agent_stopped":
       return event.cause in STOPS && <p class="milestone">{STOPS[event.cause]}</p>;
+    case "reset":
+      return <p class="milestone">Restored from a backup. Whatever came after this point is gone</p>;
     case "session_closed":
       return <p class="milestone">Closed</p>;
     default:

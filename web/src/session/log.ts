@@ -115,7 +115,7 @@ export class SessionLog {
     for (const event of news) this.track(event);
     const added = news.filter(({ seq }) => seq);
     if (added.length === 0) return;
-    const all = [...(this.events.peek() ?? []), ...added];
+    const all = lessLost([...(this.events.peek() ?? []), ...added]);
     const isTooMany = this.isFollowed && all.length > MOST_FOLLOWED;
     this.events.value = isTooMany ? all.slice(-MOST_FOLLOWED / 2) : all;
     if (isTooMany) this.hasOlder.value = true;
@@ -153,4 +153,12 @@ export class SessionLog {
         break;
     }
   }
+}
+
+/** Drops what a restored backup no longer has. */
+function lessLost(events: SessionEvent[]): SessionEvent[] {
+  const resets = events.filter((event) => event.type === "reset");
+  return events.filter(
+    (event) => !resets.some(({ to_seq, seq }) => (event.seq ?? 0) > to_seq && (event.seq ?? 0) < (seq ?? 0)),
+  );
 }

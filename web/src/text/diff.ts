@@ -17,9 +17,9 @@ export interface DiffFile {
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 const SAID_ELSEWHERE = /^(index |similarity index |rename from |(new|deleted) file mode 100644$)/;
 
-/** The daemon cuts a long diff, and gives no lines for a binary file. A file's own lines have a sign, so cannot pass for either. */
+/** The daemon cuts a long diff. A file's own lines have a sign, so none can pass for the mark. */
 export function isWholeDiff(text: string): boolean {
-  return !/(^|\n)(\[\.\.\. \d+ bytes left out|Binary files? )/.test(text);
+  return !/(^|\n)\[\.\.\. \d+ bytes left out/.test(text);
 }
 
 export function parseDiff(text: string): DiffFile[] {

@@ -148,6 +148,23 @@ test("a hidden tab lets go of its transcript, and catches up when it is shown", 
   await sees(page, "Made it.");
 });
 
+test("after a backup is restored, what it lacks goes and its request waits again", async () => {
+  const world = await newWorld();
+  const session = await world.run("Make it", [runs("touch it"), says("Made it.")]);
+  const page = await open(world, "desk", { route: `/sessions/${session.session_id}` });
+  await sees(page, "touch it");
+  world.sayso("backup", "before.db");
+  await press(page, "Approve");
+  await sees(page, "Made it.");
+
+  world.sayso("stop", "--force");
+  world.sayso("database", "restore", "before.db");
+  await world.startDaemon();
+  await sees(page, "Restored from a backup");
+  await seesNo(page, "Made it.");
+  await sees(page.getByRole("article"), "may have run");
+});
+
 test("where it may have a service worker, it opens while the daemon is down", async () => {
   const world = await newWorld();
   await world.run("Make it", [runs("touch it")]);
