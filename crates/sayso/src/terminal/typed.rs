@@ -31,9 +31,8 @@ async fn line(question: &str, shown: fn(&str) -> String) -> Result<Option<String
     keyboard.discard_typed();
     let (mut screen, mut field) = (Screen::new(), Field::default());
     loop {
-        let rows = Line::of(Tone::Strong, question)
-            .and(Tone::Plain, format!(" {}", shown(&field.text())))
-            .rows(screen.width());
+        let rows =
+            Line::of(Tone::Strong, question).and(Tone::Plain, format!(" {}", shown(field.text()))).rows(screen.width());
         screen.draw(Vec::new(), Footer { rows, cursor: None });
         let key = tokio::select! {
             key = keyboard.next() => key,

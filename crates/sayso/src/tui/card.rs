@@ -95,6 +95,7 @@ impl Card {
 
     pub fn press(&mut self, key: Key, now: Instant) -> Move {
         match (self.armed.take().map(|(letter, _)| letter), &key) {
+            (_, Key::Char(_) | Key::Paste(_)) if self.sent.is_some() => Move::Leave(vec![key]),
             _ if self.sent.is_some() => Move::Stay,
             (Some(letter), Key::Enter) => self.pass(Key::Char(letter)),
             (Some(letter), Key::Char(_) | Key::Paste(_)) => Move::Leave(vec![Key::Char(letter), key]),
@@ -116,7 +117,11 @@ impl Card {
     fn choose(&mut self, key: Key, now: Instant) -> Move {
         let is_offered = |letter: &char| self.dialog.choices().iter().any(|(offered, _)| offered == letter);
         match key {
-            Key::Char(letter @ ('s' | 'a' | 'u' | 'i')) if is_offered(&letter) => self.armed = Some((letter, None)),
+            Key::Char(letter @ ('s' | 'a' | 'u' | 'i')) if is_offered(&letter) => {
+                self.armed = Some((letter, None));
+                // Rules that are too many to stay in view come last.
+                self.scroll.go_to(usize::MAX);
+            }
             Key::Char(letter @ 'v') if is_offered(&letter) => {
                 self.is_uncut = !self.is_uncut;
                 self.redraw();

@@ -25,7 +25,7 @@ pub struct Log {
     pub is_compacting: bool,
     /// Each undo of the conversation, oldest first: its own `seq`, and the one that it went back to.
     rewinds: Vec<(u64, u64)>,
-    last_seq: u64,
+    pub last_seq: u64,
     /// Whether a turn's end has been read. From then on, a turn runs only once its start has been.
     has_seen_an_end: bool,
     /// Events about calls that were made before `first_seq`.

@@ -45,6 +45,7 @@ use crate::terminal::words;
 
 /// The least time between two frames. Whatever comes within it is drawn together.
 const FRAME_GAP: Duration = Duration::from_millis(16);
+const LAST_LOOK: Duration = Duration::from_secs(1);
 const SAVE_DELAY: Duration = Duration::from_secs(1);
 
 struct Ui<'a> {
@@ -104,7 +105,11 @@ pub async fn run(
             ui.tell(news);
         }
     }
-    Ok(ui.app.chat.session.clone())
+    let Some(known) = ui.app.chat.session.clone() else { return Ok(None) };
+    // The feed may not yet have told of the last prompt or answer.
+    let path = format!("/sessions/{}", known.session_id);
+    let fresh = tokio::time::timeout(LAST_LOOK, worker.client.get(&path)).await;
+    Ok(Some(fresh.ok().and_then(Result::ok).unwrap_or(known)))
 }
 
 impl Ui<'_> {
@@ -116,14 +121,14 @@ impl Ui<'_> {
         let is_due = self.is_stale && self.drawn_at.elapsed() >= FRAME_GAP;
         tokio::select! {
             biased;
-            leave = self.signals.next() => return Err(Failure::silent(if leave == Leave::Interrupt { Exit::Interrupted } else { Exit::Failed })),
+            leave = self.signals.next() => return Err(ended_by(leave)),
             _ = self.continued.recv() => {
                 self.display.take_over();
                 return Ok(Some(News::Resumed));
             }
             _ = self.resized.recv() => self.repaint(),
             () = async {}, if is_due => self.draw()?,
-            key = self.display.keyboard.next() => return key.map(|key| Some(News::Key(key))).ok_or(Failure::silent(Exit::Failed)),
+            key = self.display.keyboard.next() => return key.map(News::Key).map(Some).ok_or(ended_by(Leave::HangUp)),
             Some(lines) = self.remarks.next() => return Ok(Some(News::Remark(lines))),
             Some(news) = self.jobs.next() => return Ok(Some(news)),
             update = self.feed.next() => return Ok(Some(match update? {
@@ -192,7 +197,7 @@ impl Ui<'_> {
                 Order::Quit => return false,
             }
         }
-        true
+        !(self.app.is_leaving && self.jobs.is_empty())
     }
 
     fn start(&mut self, job: Job) {
@@ -229,6 +234,10 @@ impl Drop for Ui<'_> {
     fn drop(&mut self) {
         self.save();
     }
+}
+
+fn ended_by(leave: Leave) -> Failure {
+    Failure::silent(if leave == Leave::Interrupt { Exit::Interrupted } else { Exit::Failed })
 }
 
 fn warn_of_loss(what: &str, cause: &io::Error) {

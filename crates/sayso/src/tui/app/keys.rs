@@ -24,9 +24,9 @@ impl App {
         // It stays through the keys that were on their way when it appeared.
         self.flash.take_if(|_| quits || matches!(key, Key::Enter | Key::Escape | Key::Function(_)));
         match key {
-            Key::Ctrl('c') if quits => self.orders.push(Order::Quit),
+            Key::Ctrl('c') if quits => self.quit(),
             Key::Ctrl('c') => self.interrupt(),
-            Key::Ctrl('d') if !self.has_words() => self.orders.push(Order::Quit),
+            Key::Ctrl('d') if !self.has_words() => self.quit(),
             Key::Ctrl('z') => self.orders.push(Order::Suspend),
             Key::Ctrl('l') => self.orders.push(Order::Repaint),
             Key::Ctrl('o') => self.is_full = !self.is_full,

@@ -23,6 +23,7 @@ use super::scroll::Scroll;
 use crate::failure::Failure;
 use crate::follow::desk::FRAME;
 use crate::terminal::field::Field;
+use crate::terminal::keys::Key;
 use crate::terminal::line::{Line, Tone};
 
 const FLASH: Duration = Duration::from_secs(4);
@@ -46,6 +47,8 @@ pub struct App {
     /// Prompts that the server has yet to take, oldest first. One is on its way at a time, so that they keep their order.
     pub outbox: VecDeque<Unsent>,
     pub is_offline: bool,
+    /// The program ends once no job is under way, so that a last prompt, answer or cancel arrives.
+    pub is_leaving: bool,
     /// Whether calls and thinking are unfolded.
     pub is_full: bool,
     /// Shown in place of the hints, until that time.
@@ -152,6 +155,7 @@ impl App {
             next,
             outbox: VecDeque::new(),
             is_offline: false,
+            is_leaving: false,
             is_full: false,
             flash: None,
             now,
@@ -247,6 +251,16 @@ impl App {
         }
     }
 
+    fn quit(&mut self) {
+        if self.card.as_ref().and_then(Card::choice_due).is_some() {
+            self.offer_to_card(Key::Enter);
+        }
+        if std::mem::replace(&mut self.is_leaving, true) {
+            self.orders.push(Order::Quit);
+        }
+        self.flash(Tone::Warn, "Leaving once the server has replied. Ctrl-D leaves now.");
+    }
+
     fn start(&mut self, job: Job) {
         self.orders.push(Order::Start(job));
     }
@@ -257,6 +271,7 @@ impl App {
 
     /// The transcript keeps it with its hint. Elsewhere its cause is flashed too.
     fn fail(&mut self, failure: &Failure) {
+        self.is_leaving = false;
         self.chat.log.say(failure.lines());
         self.chat.scroll.go_to(usize::MAX);
         if self.screen != Screen::Chat {

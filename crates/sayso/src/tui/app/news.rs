@@ -171,6 +171,10 @@ impl App {
         if self.session_id().as_ref() != Some(&event.session_id) {
             return;
         }
+        // The log jumps where a backup has been restored, and what was read before may be gone.
+        if self.chat.log.last_seq > 0 && event.seq > Some(self.chat.log.last_seq + 1) {
+            self.start(Job::Open(event.session_id.to_string()));
+        }
         let mut is_ours = false;
         match &event.body {
             EventBody::InteractionResolved { interaction } => {

@@ -64,7 +64,7 @@ impl App {
                 );
             }
             Name::Passed(word) => self.pass_on(word, argument),
-            Name::Quit => self.orders.push(Order::Quit),
+            Name::Quit => self.quit(),
         }
     }
 

@@ -150,3 +150,11 @@ fn another_sessions_request_is_mentioned_and_takes_no_key() {
     rig.keys("\ty");
     assert!(answers(&mut rig).is_empty());
 }
+
+#[test]
+fn a_heading_that_is_wider_than_the_screen_is_shown_whole() {
+    let (mut rig, mut request) = (Rig::on_session("needs_input"), permission("p", ""));
+    request["request"]["tool"] = format!("mcp__{}__delete_all", "server".repeat(15)).into();
+    rig.ask(&request);
+    assert_has(&rig.screen(), &["delete_all"]);
+}

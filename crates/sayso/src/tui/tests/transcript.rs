@@ -88,3 +88,13 @@ fn what_is_undone_is_folded_away_until_it_is_redone() {
     rig.event(restored(3));
     assert_has(&rig.screen(), &["words 2.", "words 3."]);
 }
+
+#[test]
+fn a_log_that_jumps_is_read_anew() {
+    let mut rig = Rig { seq: 0, ..Rig::on_session("idle") };
+    [said(1), said(2)].into_iter().for_each(|event| rig.event(event));
+    assert_eq!(rig.jobs(), []);
+    rig.seq = 1 << 40;
+    rig.event(json!({"type": "reset", "to_seq": 1}));
+    assert_eq!(rig.jobs(), [Job::Open("s".to_owned())]);
+}

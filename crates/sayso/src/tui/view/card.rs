@@ -4,11 +4,14 @@ use sayso_core::interaction::Request;
 
 use super::{Hints, around, rule};
 use crate::terminal::line::{Line, Tone};
+use crate::terminal::request;
 use crate::terminal::screen::Footer;
-use crate::terminal::{request, words};
 use crate::tui::app::{App, Screen};
 use crate::tui::card::{Card, Guard};
 use crate::tui::scroll::Rows;
+
+/// The columns of a rule that hold no words.
+const HEADING_MARGIN: usize = 9;
 
 /// At most `height` rows. `behind` is how many more requests wait.
 pub fn draw(app: &mut App, behind: usize, width: usize, height: usize) -> (Footer, Hints) {
@@ -27,23 +30,31 @@ pub fn draw(app: &mut App, behind: usize, width: usize, height: usize) -> (Foote
     let (all_options, (options, _)) = (options.len(), around(options, pointed.unwrap_or(0), room - room / 3));
     room -= options.len();
     // Details that would crowd out what is asked scroll after it.
+    let most_pinned = (room / 2 + 1).min(room.saturating_sub(3));
     let scrolling: Rows =
-        if details.len() > room / 2 + 1 { std::mem::take(&mut details).into() } else { Rows::default() };
-    let blocks = [card.body(width), scrolling];
-    room = room.saturating_sub(details.len());
-    let is_cut = blocks[0].len() + blocks[1].len() > room;
-    card.is_cut = is_cut;
-    let window = card.scroll.window(2, room.saturating_sub(is_cut.into()), |index| blocks[index].clone());
-
+        if details.len() > most_pinned { std::mem::take(&mut details).into() } else { Rows::default() };
     let more = if behind > 0 { format!("{behind} more waiting") } else { String::new() };
+    // So does a heading that its rule has no room for.
+    let whole = Line::of(Tone::Strong, &heading);
+    let whole = if whole.width() + more.len() + HEADING_MARGIN > width {
+        whole.hanging(&Line::blank(2), width)
+    } else {
+        Vec::new()
+    };
+    let blocks = [whole.into(), card.body(width), scrolling];
+    let length: usize = blocks.iter().map(|block| block.len()).sum();
+    room = room.saturating_sub(details.len());
+    let is_cut = length > room;
+    card.is_cut = is_cut;
+    let window = card.scroll.window(blocks.len(), room.saturating_sub(is_cut.into()), |index| blocks[index].clone());
+
     let heading = Line::of(Tone::Warn, "? ").and(Tone::Strong, heading);
-    let mut rows = vec![rule(heading, Line::of(Tone::Warn, more), width)];
+    let mut rows = vec![rule(heading, Line::of(Tone::Warn, &more), width)];
     rows.extend(window.rows);
     if is_cut {
         let sides = [(window.has_above, "↑ more above"), (window.has_below, "↓ more below")];
         let sides: Vec<&str> = sides.into_iter().filter_map(|(has, side)| has.then_some(side)).collect();
-        let length = words::count(blocks[0].len() + blocks[1].len(), "row");
-        rows.push(Line::of(Tone::Warn, format!("  {} · {length} in all", sides.join(" · "))));
+        rows.push(Line::of(Tone::Warn, format!("  {} · {length} rows in all", sides.join(" · "))));
         let is_question = matches!(card.interaction().request, Request::Question { .. });
         hints.insert(0, (if is_question { "PgUp PgDn" } else { "↑↓ PgUp PgDn" }, "read"));
     }

@@ -74,6 +74,15 @@ fn ctrl_z_and_every_signal_give_the_terminal_back_and_the_turn_runs_on() {
 }
 
 #[test]
+fn a_prompt_that_is_followed_at_once_by_ctrl_d_is_sent() {
+    let world = World::with_model([stalls()]);
+    let tmux = Tmux::start(&world, "sayso");
+    tmux.press("g o Enter C-d");
+    tmux.expect("The turn goes on without you.");
+    assert_eq!(only_session(&world).events_of("user_message")[0]["text"], "go");
+}
+
+#[test]
 fn it_ends_when_its_terminal_is_closed() {
     let world = World::with_model([]);
     let tmux = Tmux::start(&world, "trap '' HUP; sayso");
