@@ -187,7 +187,7 @@ impl Agent {
     fn lacks(&self, what: &str, wanted: &str, listing: &str) -> Problem {
         let spec = &self.terms.spec;
         let hint = match what {
-            "model" => "choose one of those, or `default`".to_owned(),
+            "model" => "name a model that it offers, or `default`".to_owned(),
             _ => format!("set `mode` or `plan_mode` under [agents.{}]", spec.name),
         };
         let told = format!("{} has no {what} `{}`: {listing}", spec.title, first_line(wanted, 200));
