@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use sayso_server::database::{self, Contents};
+use sayso_server::database::{self, Replaced};
 use serde_json::json;
 
 use super::Context;
 use crate::failure::Result;
+use crate::terminal::line::Line;
 use crate::terminal::words;
 
 #[derive(clap::Subcommand)]
@@ -26,17 +27,11 @@ pub fn run(command: Command, context: &Context) -> Result {
     match command {
         Command::Restore { file } => {
             let done = database::restore(context.daemon("database restore")?.home(), &file)?;
-            let kept =
-                done.kept.iter().map(|file| format!("\nThe database before it is kept as {}.", words::path(file)));
-            let what = format!("Restored {} into {}.", described(done.contents), done.location);
-            context.say(&done, what + &kept.collect::<String>())
+            tell(context, "Restored", &done, None)
         }
         Command::Move => {
             let done = database::move_to_postgres(context.daemon("database move")?.home())?;
-            let kept = done.kept.as_deref().map(words::path).unwrap_or_default();
-            let what = format!("Moved {} into {}.", described(done.contents), done.location);
-            let next = "From now on, start the daemon with SAYSO_DATABASE_URL set.";
-            context.say(&done, format!("{what}\nThe SQLite file is kept as {kept}.\n{next}"))
+            tell(context, "Moved", &done, Some("From now on, start the daemon with SAYSO_DATABASE_URL set."))
         }
         Command::MarkRestored => {
             let location = database::mark_restored(context.daemon("database mark-restored")?.home())?;
@@ -45,7 +40,11 @@ pub fn run(command: Command, context: &Context) -> Result {
     }
 }
 
-fn described(contents: Contents) -> String {
-    let (sessions, requests) = (contents.sessions, contents.pending_interactions);
-    format!("{} and {}", words::count(sessions, "session"), words::count(requests, "waiting request"))
+fn tell(context: &Context, verb: &str, done: &Replaced, next: Option<&str>) -> Result {
+    let sessions = words::count(done.contents.sessions, "session");
+    let requests = words::count(done.contents.pending_interactions, "waiting request");
+    let mut sentences = vec![format!("{verb} {sessions} and {requests} into {}.", done.location)];
+    sentences.extend(done.kept.as_deref().map(|file| format!("The former database is kept as {}.", words::path(file))));
+    sentences.extend(next.map(str::to_owned));
+    context.print(done, |width| sentences.into_iter().flat_map(move |sentence| Line::plain(sentence).rows(width)))
 }

@@ -154,7 +154,8 @@ fn a_restore_keeps_the_database_that_it_replaces() {
     let late = world.session();
     let kept = restore(&mut world)["kept"].clone();
     world.terminate_daemon();
-    world.cli(&["database", "restore", text(&kept)]).run().ok();
+    let said = world.cli(&["database", "restore", text(&kept)]).run().ok();
+    assert!(said.starts_with("Restored 1 session and 0 waiting requests") && said.contains("\nThe former"), "{said}");
     world.start_daemon();
     assert_eq!(late.get()["status"], "idle");
 }
