@@ -13,12 +13,16 @@ receiver_packages=(http-ece==1.2.1 standardwebhooks==1.1.0 zxing-cpp==3.1.1)
 once() {
   local folder=$tools/$1 recipe
   recipe=$2$(declare -f "install_$1")
-  if [[ ! -f $folder/.recipe || $(<"$folder/.recipe") != "$recipe" ]]; then
-    echo "installing $folder" >&2
-    rm -rf "$folder"
-    "install_$1" "$folder"
-    printf %s "$recipe" >"$folder/.recipe"
-  fi
+  # Checkouts share the folder, and two installs at once would wreck it.
+  {
+    flock 9
+    if [[ ! -f $folder/.recipe || $(<"$folder/.recipe") != "$recipe" ]]; then
+      echo "installing $folder" >&2
+      rm -rf "$folder"
+      "install_$1" "$folder"
+      printf %s "$recipe" >"$folder/.recipe"
+    fi
+  } 9>"$folder.lock"
 }
 
 install_python() {
