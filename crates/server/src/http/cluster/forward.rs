@@ -89,7 +89,7 @@ struct Errand<'a> {
 impl Errand<'_> {
     /// Gives nothing if this node has become the holder.
     async fn take_to_holder(&mut self, executor: &str) -> Result<Option<Response>> {
-        if self.parts.method == Method::POST
+        if self.needs_key()
             && let Ok(key) = HeaderValue::try_from(chance::ids().fresh::<String>())
         {
             self.parts.headers.entry("idempotency-key").or_insert(key);
@@ -123,6 +123,12 @@ impl Errand<'_> {
         let message = format!("the node that holds the executor `{executor}` is out of reach");
         let error = ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "node_unreachable", message).retry_after(1);
         Err(error.hint("try again; if it lasts, this node's log has the cause, and SAYSO_NODE_URL may be the cure"))
+    }
+
+    /// An answer can be repeated as it is, and someone is waiting for it.
+    fn needs_key(&self) -> bool {
+        let is_answer = ["/resolve", "/approve"].iter().any(|end| self.parts.uri.path().ends_with(end));
+        self.parts.method == Method::POST && !is_answer
     }
 
     fn wants_stream(&self) -> bool {
