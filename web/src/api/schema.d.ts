@@ -1891,6 +1891,16 @@ export interface components {
             name?: string | null;
             expires_at?: components["schemas"]["Timestamp"] | null;
         };
+        Node: {
+            /** @description A node has a new one each time that it starts. */
+            node_id: string;
+            /** @description Where other nodes reach it. */
+            url: string;
+            /** @description Whether the rest of this status is that node's. */
+            is_answering: boolean;
+            /** @description Those whose sessions it drives. */
+            executors: string[];
+        };
         Nothing: Record<string, unknown>;
         NotifyTarget: {
             /** @description Its name in the settings, or `device:` and a token's id. */
@@ -2232,6 +2242,8 @@ export interface components {
             pid: number;
             started_at: components["schemas"]["Timestamp"];
             database: components["schemas"]["Database"];
+            /** @description The daemons on the same PostgreSQL, this one included. None on SQLite. */
+            nodes?: components["schemas"]["Node"][];
             /** @description What a session gets if it names no model. */
             default_model?: string | null;
             providers: components["schemas"]["Provider"][];
