@@ -23,7 +23,7 @@ use super::view::{Abilities, View};
 use super::{typed, wire};
 use crate::client::Client;
 use crate::client::stream::{Stream, Update};
-use crate::failure::{self, Failure};
+use crate::failure::{self, Exit, Failure};
 
 const OUTPUT_PAUSE: Duration = Duration::from_millis(100);
 
@@ -135,6 +135,7 @@ impl OpenSession {
                 },
                 () = sleep_until(deadline.unwrap_or_else(Instant::now)), if deadline.is_some() => {}
                 update = next_event(&mut self.events) => match update? {
+                    Update::Item { item, .. } if matches!(item.body, EventBody::Reset { .. }) => return Err(reset()),
                     Update::Item { item, .. } => self.take(item).await,
                     Update::Lost => self.set_offline(true),
                     Update::Back => self.set_offline(false),
@@ -301,6 +302,12 @@ impl OpenSession {
             self.title = title;
         }
     }
+}
+
+/// What the editor shows may never have happened, and a turn that it waits for may never end.
+fn reset() -> Failure {
+    Failure::new(Exit::Failed, "reset", "the database was restored from a backup, and what came after that is lost")
+        .advise("open the session again to see where it stands")
 }
 
 async fn next_event(events: &mut Option<Stream<SessionEvent>>) -> failure::Result<Update<SessionEvent>> {

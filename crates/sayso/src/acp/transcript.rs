@@ -115,6 +115,7 @@ fn remark(event: &EventBody) -> Option<String> {
             let model = if *history { "has forgotten" } else { "still remembers" };
             format!("Went back to a checkpoint, which changed {files}. The model {model} what came after it.")
         }
+        EventBody::Reset { .. } => "The database was restored from a backup that ends here.".to_owned(),
         EventBody::SessionClosed => "This session is closed.".to_owned(),
         _ => return None,
     })

@@ -3,6 +3,7 @@
 use sayso_testkit::*;
 
 use super::SAID;
+use crate::data::backups::{back_up, restore};
 
 fn counts() -> [Step; 2] {
     [calls_shell("echo x >> runs"), says("done")]
@@ -81,6 +82,24 @@ fn an_answer_given_while_the_daemon_is_dead_or_stopped_is_taken_once() {
         assert_eq!(editor.stop_reason(prompt), "end_turn");
         assert_eq!((world.read("runs"), editor.updates("tool_call").len()), ("x\n".into(), 1));
     }
+}
+
+#[test]
+fn a_restored_backup_ends_a_prompt_that_it_never_knew() {
+    let mut world = World::with_model(counts());
+    let mut editor = world.editor();
+    editor.new_session();
+    back_up(&world);
+    let prompt = editor.prompt("go");
+    let dialog = editor.dialog();
+    restore(&mut world);
+    assert_eq!(editor.response(prompt)["error"]["data"]["code"], "reset");
+    assert_eq!(editor.next("$/cancel_request")["params"]["requestId"], dialog["id"]);
+
+    editor.load(&editor.session_id.clone());
+    editor.update(SAID, "a backup that ends here");
+    editor.prompt("go");
+    editor.dialog();
 }
 
 #[test]

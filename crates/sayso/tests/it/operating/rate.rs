@@ -1,5 +1,7 @@
 use sayso_testkit::*;
 
+use crate::data::tamper;
+
 #[test]
 fn an_owner_over_its_rate_is_refused_and_can_still_answer_and_cancel() {
     let mut world = World::with_model([calls_shell("touch made"), says("done")]);
@@ -29,11 +31,7 @@ fn the_next_minute_starts_afresh() {
     let ana = world.as_caller("ana", "viewer");
     assert_eq!([(); 2].map(|()| ana.get("/sessions").status), [200, 429]);
     world.kill_daemon();
-    let age = "UPDATE request_counts SET ends_at = ends_at - 61000";
-    match world.postgres() {
-        Some(postgres) => drop(postgres.sql(age)),
-        None => rusqlite::Connection::open(world.home().join("sayso.db")).unwrap().execute_batch(age).unwrap(),
-    }
+    tamper(&world, "UPDATE request_counts SET ends_at = ends_at - 61000");
     world.start_daemon();
     assert_eq!([(); 2].map(|()| ana.get("/sessions").status), [200, 429]);
 }
