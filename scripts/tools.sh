@@ -125,7 +125,7 @@ once gh ""
 once model "$(<scripts/make_gguf.py)"
 
 export PATH=$tools/python/bin:$tools/conda/bin:$tools/npm/node_modules/.bin:$PATH
-export SAYSO_TEST_ACPX=$tools/acpx SAYSO_TEST_PROMTOOL=$tools/prometheus/bin/promtool
+export SAYSO_TEST_ACPX=$tools/acpx SAYSO_TEST_PROMETHEUS=$tools/prometheus/bin/prometheus
 export SAYSO_TEST_RECEIVERS=$tools/receivers
 export PATH=$tools/schemathesis:$tools/gh:$PATH
 export SAYSO_TEST_GGUF=$tools/model/smollm.gguf
