@@ -99,11 +99,12 @@ async fn run(options: &ServeOptions, settings: Arc<Live>) -> Result<(), ServeErr
     if let Some((tail, cluster)) = tail.zip(runtime.cluster.clone()) {
         tokio::spawn(tail.run(runtime.clone(), cluster, feed));
     }
+    // First, since it wires the notifications to which an executor's first words may lead.
+    let app = App::new(runtime.clone(), home, Tokens::load(home)?, address, has_executor);
     if has_executor {
         runtime.executors.enrol(crate::runtime::LOCAL, None, None);
         tokio::spawn(LocalExecutor::new(home)?.keep_attached(runtime.clone()));
     }
-    let app = App::new(runtime.clone(), home, Tokens::load(home)?, address, has_executor);
     let mut server = std::pin::pin!(http::serve(listener, app.clone()));
 
     let serving = async {

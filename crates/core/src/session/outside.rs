@@ -178,6 +178,11 @@ impl State {
 }
 
 impl Outside {
+    /// Whether the agent is known to have its prompt, and so cannot be held back any more.
+    pub fn is_under_way(&self) -> bool {
+        self.run.as_ref().is_some_and(|run| run.heard > 0)
+    }
+
     /// The first reply stands: the result that follows an answer is no refusal.
     fn set_reply(&mut self, id: &ToolCallId, reply: Reply, settled: Option<&Interaction>) {
         let mut all = self.run.iter_mut().flat_map(|run| &mut run.asking);

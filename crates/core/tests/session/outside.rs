@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use sayso_core::api::{Problem, TurnStatus};
+use sayso_core::api::{Problem, TurnStatus, Waiting, WaitingFor};
 use sayso_core::event::Event;
 use sayso_core::id::{RunId, ToolCallId};
+use sayso_core::message::Usage;
 use sayso_core::outside::{Call, Ending, Frame, Reply};
 use sayso_core::session::{Effect, Input, Life, Said, deadline, wanted};
 use sayso_core::tool::{Outcome, ToolResult};
@@ -49,6 +50,26 @@ impl Machine {
     fn count(&self, is_meant: fn(&Event) -> bool) -> usize {
         self.log.iter().filter(|record| is_meant(&record.event)).count()
     }
+}
+
+#[test]
+fn a_cost_that_no_message_can_have_is_not_stored() {
+    let mut machine = Machine::asked_by_agent();
+    let usage = Usage { cost_usd: Some(1e308), ..Usage::default() };
+    machine.hear(vec![Frame::Said { message_id: "m".into(), text: "hi".to_owned(), thinking: String::new(), usage }]);
+    assert_eq!(machine.state.spent_usd(), 0.0);
+}
+
+#[test]
+fn an_agent_that_is_at_work_does_not_wait_for_capacity() {
+    let mut machine = Machine::of_agent(Some("other"), None);
+    let waiting = Some(Waiting { waiting_for: WaitingFor::Capacity, code: String::new(), message: String::new() });
+    let held_back = Input::Capacity { turn_id: machine.state.turn_id().unwrap().clone(), waiting };
+    machine.feed(held_back.clone()).unwrap();
+    assert!(machine.state.waiting().is_some());
+    machine.hear(vec![Frame::Opened { agent_session: "theirs".to_owned() }]);
+    machine.feed(held_back).unwrap();
+    assert_eq!(machine.state.waiting(), None);
 }
 
 #[test]

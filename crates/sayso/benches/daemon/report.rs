@@ -12,9 +12,8 @@ pub fn milliseconds(time: Duration) -> String {
 }
 
 /// Prints the median and the spread, and gives the median.
-pub fn timings(label: impl Display, mut samples: Vec<Duration>) -> Duration {
-    samples.sort();
-    let [least, median, most] = [0, samples.len() / 2, samples.len() - 1].map(|index| samples[index]);
+pub fn timings(label: impl Display, samples: Vec<Duration>) -> Duration {
+    let [least, median, most] = [0, 50, 100].map(|percent| percentile(percent, samples.clone()));
     let spread = format!("{} to {}", milliseconds(least), milliseconds(most));
     line(label, format!("{} (median of {}; {spread})", milliseconds(median), samples.len()));
     median
@@ -23,7 +22,7 @@ pub fn timings(label: impl Display, mut samples: Vec<Duration>) -> Duration {
 /// By nearest rank, so the 99th of 50 samples is the largest.
 pub fn percentile(percent: usize, mut samples: Vec<Duration>) -> Duration {
     samples.sort();
-    samples[(samples.len() * percent).div_ceil(100) - 1]
+    samples[(samples.len() * percent).div_ceil(100).saturating_sub(1)]
 }
 
 /// Prints what a figure cannot go below on this machine, and how far above that it is.

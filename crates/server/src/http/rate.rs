@@ -20,7 +20,9 @@ use crate::clock;
 const WINDOW: Duration = Duration::from_secs(60);
 const SHARES: u64 = 20;
 /// Whatever an owner's scripts are doing, people can see and answer requests and stop turns, and machines stay attached.
-const NEVER_LIMITED: [&str; 8] = [
+const NEVER_LIMITED: [&str; 10] = [
+    "/whoami",
+    "/tokens/{id}",
     "/interactions",
     "/interactions/{id}",
     "/interactions/{id}/resolve",

@@ -73,7 +73,9 @@ impl Runtime {
                 }
             };
             let input = Input::Capacity { turn_id: turn_id.clone(), waiting };
-            persist(|| self.submit(session_id, input.clone(), None)).await;
+            if persist(|| self.submit(session_id, input.clone(), None)).await.state.outside.is_under_way() {
+                return;
+            }
         }
     }
 

@@ -79,6 +79,8 @@ pub(super) fn converse(
         let order = match unsent {
             Some((state, run, past)) => {
                 runtime.await_capacity(&state).await;
+                // Its options may have changed during the wait.
+                let state = super::effects::persist(|| runtime.state(&state.session_id)).await;
                 runtime.prompt_for(&state, &run, past).await.map(Order::Prompt)
             }
             None => Ok(Order::Join),

@@ -11,6 +11,7 @@ use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt};
 use sayso_core::dial::{Dial, HEARTBEAT, Lines, PIECE_BYTES, SILENCE};
 use sayso_core::interaction::DecidedBy;
+use sayso_core::outside::News;
 use sayso_core::protocol::{FromExecutor, Hello, MAX_MESSAGE_BYTES, ToExecutor};
 use sayso_core::session::Input;
 use tokio::sync::Semaphore;
@@ -119,11 +120,15 @@ impl Runtime {
             if matches!(message, FromExecutor::SkillsChanged { .. }) && line.len() > MAX_DESCRIPTION_BYTES {
                 continue;
             }
-            let (FromExecutor::Finished { call, .. } | FromExecutor::Question { call, .. }) = &message else {
-                self.receive(link, message);
-                continue;
+            let session_id = match &message {
+                FromExecutor::Finished { call, .. } | FromExecutor::Question { call, .. } => call.session_id.clone(),
+                FromExecutor::Agent { run, news: News::Frames { .. } | News::Forgotten } => run.session_id.clone(),
+                _ => {
+                    self.receive(link, message);
+                    continue;
+                }
             };
-            let (runtime, session_id) = (self.clone(), call.session_id.clone());
+            let runtime = self.clone();
             let weight = room.clone().acquire_many_owned(line.len().max(LEAST_WEIGHT) as u32).await?;
             self.receive(link, message);
             tokio::spawn(async move {

@@ -13,6 +13,7 @@ use super::{Result, Store, StoreError};
 const RUNNING: &str = "
     SELECT sessions.id, sessions.waiting_for FROM sessions JOIN turns ON turns.session = sessions.number
     WHERE sessions.owner = ?1 AND sessions.status = 'running' AND sessions.parent_id IS NULL AND turns.status = 'running'
+    AND NOT EXISTS (SELECT 1 FROM sessions child WHERE child.root_id = sessions.id AND child.waiting_for = 'executor')
     ORDER BY turns.created_at, sessions.number";
 const COUNT: &str = "
     INSERT INTO request_counts (owner, ends_at, taken) VALUES (?1, ?3, ?4) ON CONFLICT (owner) DO UPDATE SET

@@ -93,7 +93,9 @@ impl Commit<'_> {
             Input::ModelReplied { step, message_id, reply } if self.awaits(&step) => self.reply(message_id, reply),
             Input::ModelFailed { step, code, message } if self.awaits(&step) => self.fail(code, message),
             Input::ModelWaiting { step, waiting } if self.awaits(&step) => self.wait(waiting),
-            Input::Capacity { turn_id, waiting } if self.state.turn_id() == Some(&turn_id) => self.wait(waiting),
+            Input::Capacity { turn_id, waiting } if self.state.turn_id() == Some(&turn_id) => {
+                self.wait(waiting.filter(|_| !self.state.outside.is_under_way()))
+            }
             Input::ContextChanged { step, change } if self.awaits(&step) => self.change_context(change),
             Input::ModelReplied { .. }
             | Input::ModelFailed { .. }

@@ -44,7 +44,9 @@ pub fn measure<S: Server>(size: &Size, waiting: [usize; 2]) -> Figures {
     let idle = server.processes().memory().unwrap();
 
     script(&server, S::shell_call(COMMAND));
-    (0..WARM_UP_CYCLES).for_each(|_| drop(cycle(&mut server)));
+    for _ in 0..WARM_UP_CYCLES {
+        cycle(&mut server);
+    }
     let cpu_before = server.processes().cpu().unwrap();
     let (asking, resuming): (Vec<_>, Vec<_>) = (0..size.cycles).map(|_| cycle(&mut server)).unzip();
     let cpu = (server.processes().cpu().unwrap() - cpu_before).as_secs_f64() * 1e3 / size.cycles as f64;

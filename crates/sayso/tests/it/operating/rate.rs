@@ -23,6 +23,7 @@ fn an_owner_over_its_rate_is_refused_and_can_still_answer_and_cancel() {
     world.cli(&["approve", text(&request["interaction_id"])]).env("SAYSO_TOKEN", ana.token()).run().ok();
     world.wait_for_file("made");
     ana.post(&session.path("/cancel"), json!({})).expect(202);
+    ana.delete(&format!("/tokens/{}", text(&anas_phone.get("/whoami").ok()["token_id"]))).ok();
 }
 
 #[test]

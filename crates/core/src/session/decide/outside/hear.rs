@@ -1,7 +1,7 @@
 //! Turns a run's frames into events. Their number is committed with those, so a frame that comes twice counts once.
 
 use super::{Commit, WITHDRAWN};
-use crate::api::{ContextUse, Problem};
+use crate::api::{ContextUse, Problem, WaitingFor};
 use crate::event::Event;
 use crate::id::{MessageId, RunId, ToolCallId};
 use crate::interaction::{DeciderKind, InteractionStatus};
@@ -13,6 +13,8 @@ use crate::tool::{Outcome, ToolResult};
 
 /// More than an executor lets an agent have, so only a broken executor meets it.
 const MAX_OPEN_CALLS: usize = 2000;
+/// A larger figure for one message is taken for unknown, so that no sum of them can overflow.
+const MAX_COST_USD: f64 = 1e6;
 const ANOTHER_CALL: &str = "It did not run: the agent asked for something else in its place.";
 
 /// What a batch leaves for its `AgentHeard`.
@@ -41,6 +43,9 @@ impl Commit<'_> {
         let Gist { agent_session, asking, fill, changes, ending } = gist;
         if frame > before {
             self.emit(Event::AgentHeard { frame, agent_session, asking, fill, changes });
+            if self.state.waiting().is_some_and(|waiting| waiting.waiting_for == WaitingFor::Capacity) {
+                self.wait(None);
+            }
         }
         if let Some((by, _)) = self.state.turn.as_ref().and_then(|turn| turn.cancelling.clone()) {
             self.cancel_unstarted(super::super::cancel::NEVER_STARTED, &by);
@@ -89,6 +94,7 @@ impl Commit<'_> {
     }
 
     fn agent_says(&mut self, message_id: MessageId, text: String, thinking: String, usage: Usage) {
+        let usage = Usage { cost_usd: usage.cost_usd.filter(|usd| (0.0..=MAX_COST_USD).contains(usd)), ..usage };
         let thinking = (!thinking.is_empty()).then(|| Block::Thinking { text: thinking, extra: Extra::new() });
         let blocks = thinking.into_iter().chain((!text.is_empty()).then(|| Block::text(text))).collect();
         let model = format!("{}/{}", self.state.origin.agent_name(), self.state.options.model);
