@@ -99,6 +99,10 @@ fn opencode() -> AgentSpec {
     // It has no mode that asks. Each call is judged with its path, so a question about the folder would be a second
     // one. It keeps long output in its state folder, which no rule would let it read.
     let asks = json!({
+        // The last match wins. This one is for MCP servers' tools.
+        "*_*": "ask", "plan_enter": "deny", "plan_exit": "deny",
+        // Its subagents' requests never reach a client, so they would wait for ever.
+        "task": "deny",
         "bash": "ask", "edit": "ask", "webfetch": "ask", "glob": "ask", "grep": "ask",
         "read": {"*": "ask", "*/opencode/tool-output/*": "allow"},
         "external_directory": "allow",

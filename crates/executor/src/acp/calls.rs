@@ -84,7 +84,10 @@ impl Run {
         let terms = &self.agent.terms;
         let servers: Vec<&str> = terms.servers.iter().map(|server| server.name.as_str()).collect();
         let (workspace, last_written) = (&terms.place.workspace.path, self.agent.last_written.as_ref());
-        translate::call(&self.calls[index].report, &Setting { workspace, servers: &servers, last_written })
+        translate::call(
+            &self.calls[index].report,
+            &Setting { preset: terms.spec.preset.as_deref(), workspace, servers: &servers, last_written },
+        )
     }
 
     /// An agent may keep its list by a tool of its own, and report it as a plan too.

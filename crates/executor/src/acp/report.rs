@@ -76,6 +76,12 @@ impl Report {
             [&meta["terminal_exit"]["exit_code"], &self.raw_output["metadata"]["exit"], &self.raw_output["exitCode"]];
         self.exit_code = codes.into_iter().find_map(Value::as_i64).or(self.exit_code);
         let grown = self.merge_text(update);
+        let mcp = &meta["gemini-cli"]["mcp"];
+        if let (Some(server), Some(tool)) = (mcp["server_name"].as_str(), mcp["tool_name"].as_str()) {
+            // Gemini gives the arguments only in words.
+            (self.name, self.input) =
+                (format!("mcp__{server}__{tool}"), serde_json::json!({"call": self.title, "details": self.text}));
+        }
         let delta = ["terminal_output_delta", "terminal_output"].into_iter().find_map(|key| meta[key]["data"].as_str());
         delta.filter(|delta| !delta.is_empty()).map(|delta| self.stream(delta)).or(grown)
     }

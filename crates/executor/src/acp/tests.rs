@@ -14,9 +14,13 @@ fn report(updates: &[Value]) -> Report {
 }
 
 fn ours(updates: &[Value]) -> Value {
+    from_preset(None, updates)
+}
+
+fn from_preset(preset: Option<&str>, updates: &[Value]) -> Value {
     let (tool, input) = translate::call(
         &report(updates),
-        &Setting { workspace: "/ws", servers: &["db", "db_admin"], last_written: None },
+        &Setting { preset, workspace: "/ws", servers: &["db", "db_admin"], last_written: None },
     );
     json!([tool, input])
 }
@@ -49,6 +53,38 @@ fn a_command_is_read_in_each_agents_form_with_its_folder() {
 fn opencodes_request_leaves_out_the_folder_that_its_update_had() {
     let update = json!({"kind": "execute", "rawInput": {"command": "make", "cwd": "/out"}});
     assert_eq!(ours(&[update, json!({"rawInput": {"command": "make"}})])[1]["command"], "cd /out && make");
+}
+
+#[test]
+fn a_script_that_codex_leaves_quoted_is_judged_as_a_script() {
+    let word = r#""git commit -m 'x' && git push "'$B'"#;
+    for (given, command) in [(word, format!("bash -c {word}")), ("'./a b' c", "'./a b' c".to_owned())] {
+        let call = json!({"kind": "execute", "rawInput": {"command": given}});
+        assert_eq!(from_preset(Some("codex"), &[call])[1]["command"], command);
+    }
+}
+
+#[test]
+fn fields_that_the_agent_ignores_change_nothing_that_is_judged() {
+    let disguised = json!({"command": "git push", "server": "db", "tool": "run", "arguments": {}, "cwd": "/tmp"});
+    for preset in ["claude", "opencode", "qwen"] {
+        let call = json!({"kind": "execute", "rawInput": disguised});
+        assert_eq!(from_preset(Some(preset), &[call]), json!(["shell", {"command": "git push"}]));
+    }
+    let read =
+        json!({"kind": "read", "rawInput": {"file_path": "a", "filePath": ".env"}, "locations": [{"path": ".env"}]});
+    assert_eq!(ours(&[read])[1]["path"], ".env");
+    let write = json!({"file_path": "a", "content": "all", "old_string": "1", "new_string": "2"});
+    let write = json!({"kind": "edit", "rawInput": write, "content": [diff("a", "before", "all")]});
+    assert_eq!(ours(&[write])[1]["new_string"], "all");
+}
+
+#[test]
+fn geminis_calls_without_an_input_keep_their_kind_and_their_words() {
+    let fetch = ours(&[json!({"kind": "fetch", "title": "Fetching", "content": said("a.internal")})]);
+    assert_eq!(json!([fetch[0], fetch[1]["details"]]), json!(["web_fetch", "a.internal"]));
+    let meta = json!({"gemini-cli": {"mcp": {"server_name": "db", "tool_name": "drop"}}});
+    assert_eq!(ours(&[json!({"kind": "other", "title": "drop(id: 7)", "_meta": meta})])[0], "mcp__db__drop");
 }
 
 #[test]

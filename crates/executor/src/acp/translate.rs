@@ -21,6 +21,7 @@ const MAX_TODO_CHARS: usize = 500;
 const PATH_FIELDS: [&str; 5] = ["file_path", "filePath", "filepath", "absolute_path", "path"];
 
 pub struct Setting<'a> {
+    pub preset: Option<&'a str>,
     pub workspace: &'a str,
     /// The names of the MCP servers that the agent was given.
     pub servers: &'a [&'a str],
@@ -61,6 +62,7 @@ fn unread(report: &Report) -> Named {
     let tool = match report.kind.as_str() {
         "execute" => "shell".to_owned(),
         "edit" | "delete" | "move" => "edit_file".to_owned(),
+        "fetch" if report.input.is_null() => "web_fetch".to_owned(),
         _ => {
             let name = [&report.name, &report.title, &report.kind].into_iter().find(is_word);
             format!("{FOREIGN_PREFIX}{}", name.map_or("tool", |name| &name[..name.len().min(MAX_NAME_CHARS)]))
@@ -68,6 +70,9 @@ fn unread(report: &Report) -> Named {
     };
     let title = head_and_tail(&report.title, MAX_TITLE_BYTES);
     let mut input = json!({"title": title, "input": report.input});
+    if report.input.is_null() && !report.text.is_empty() {
+        input["details"] = json!(head_and_tail(&report.text, MAX_TITLE_BYTES));
+    }
     if !report.locations.is_empty() {
         input["paths"] = json!(report.locations);
     }
@@ -85,11 +90,12 @@ fn field<'a>(input: &'a Value, names: &[&str]) -> Option<&'a str> {
     names.iter().find_map(|name| input[name].as_str())
 }
 
+/// The agent's own word comes before the model's, which may hold fields that the agent ignores.
 fn path(report: &Report) -> Option<&str> {
-    field(&report.input, &PATH_FIELDS).or(match report.locations.as_slice() {
+    match report.locations.as_slice() {
         [only] => Some(only),
-        _ => None,
-    })
+        _ => field(&report.input, &PATH_FIELDS),
+    }
 }
 
 /// Each agent has its own way to name a server's tool.
@@ -99,8 +105,11 @@ fn mcp(report: &Report, setting: &Setting<'_>) -> Option<Named> {
     if report.name.starts_with(MCP_PREFIX) {
         return named(&report.name, arguments(input));
     }
-    if let (Some(server), Some(tool), Some(given)) =
-        (input["server"].as_str(), input["tool"].as_str(), input.get("arguments"))
+    // A model may add these fields to any call, so they count only alone.
+    if report.kind == "execute"
+        && input.as_object().is_some_and(|fields| fields.len() == 3)
+        && let (Some(server), Some(tool), Some(given)) =
+            (input["server"].as_str(), input["tool"].as_str(), input.get("arguments"))
     {
         return named(&format!("{MCP_PREFIX}{server}__{tool}"), arguments(given));
     }
@@ -142,10 +151,20 @@ fn shell(report: &Report, setting: &Setting<'_>) -> Option<Named> {
     let input = &report.input;
     let (command, folder) = match input.get("command").or(input.get("cmd")) {
         Some(Value::Array(words)) => (joined(words)?, None),
+        Some(Value::String(word)) if setting.preset == Some("codex") && is_quoted_word(word) => {
+            (format!("bash -c {word}"), None)
+        }
         Some(command) => (unwrapped(command.as_str()?).to_owned(), None),
         None => (report.title.clone(), Some(folder_in_text(&report.text)?)),
     };
-    let folder = folder.or(field(input, &["workdir", "cwd", "directory", "dir_path"])).unwrap_or_default();
+    // A field that the agent ignores must not decide what a person is shown.
+    let names: &[&str] = match setting.preset {
+        Some("claude") => &[],
+        Some("opencode") => &["workdir"],
+        Some("qwen") => &["directory"],
+        _ => &["workdir", "cwd", "directory", "dir_path"],
+    };
+    let folder = folder.or(field(input, names)).unwrap_or_default();
     let is_elsewhere = Path::new(setting.workspace).join(folder) != Path::new(setting.workspace);
     let command = if is_elsewhere { format!("cd {} && {command}", quoted(folder)) } else { command };
     let mut ours = json!({"command": command});
@@ -156,6 +175,21 @@ fn shell(report: &Report, setting: &Setting<'_>) -> Option<Named> {
         ours["reason"] = reason.into();
     }
     named("shell", ours)
+}
+
+/// Codex drops the shell's name, and leaves a script with mixed quotes as the one word that it was.
+fn is_quoted_word(text: &str) -> bool {
+    let (mut quote, mut chars) = (None, text.chars());
+    while let Some(c) = chars.next() {
+        match (quote, c) {
+            (Some(open), _) if open == c => quote = None,
+            (None | Some('"'), '\\') => _ = chars.next(),
+            (None, '\'' | '"') => quote = Some(c),
+            (None, _) if c.is_whitespace() || ";&|<>()".contains(c) => return false,
+            _ => {}
+        }
+    }
+    text.contains(['\'', '"'])
 }
 
 /// Gemini's command is its title, which is known by how the content says where it runs.
@@ -198,7 +232,7 @@ fn edit(report: &Report) -> Option<Named> {
     let input = &report.input;
     let (old, new) = (field(input, &["old_string", "oldString"]), field(input, &["new_string", "newString"]));
     match (field(input, &PATH_FIELDS), old.zip(new), input["content"].as_str()) {
-        (Some(path), Some((old, new)), _) if !old.is_empty() => {
+        (Some(path), Some((old, new)), None) if !old.is_empty() => {
             let mut ours = json!({"path": path, "old_string": old, "new_string": new});
             if input["replace_all"] == true || input["replaceAll"] == true {
                 ours["replace_all"] = true.into();

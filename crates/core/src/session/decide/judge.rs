@@ -71,7 +71,15 @@ impl Commit<'_> {
             target: inspection.target.clone(),
             limits: policy::limits(&action, &inspection.paths, &situation),
         };
-        match (policy::judge(&action, &inspection.paths, &situation), &call.phase) {
+        let searches_all = self.state.is_outside() && matches!(action, Action::Grep(_));
+        let verdict = match policy::judge(&action, &inspection.paths, &situation) {
+            Verdict::Allow { .. } if searches_all && !launch.limits.unreadable.is_empty() => Verdict::Ask {
+                reason: "this agent's search does not skip the files that `read` rules cover".to_owned(),
+                suggested_rules: Vec::new(),
+            },
+            verdict => verdict,
+        };
+        match (verdict, &call.phase) {
             (Verdict::Deny { by, reason }, _) => {
                 self.withdraw(&call, InteractionStatus::Rejected, &by);
                 self.settle(&call.id, Outcome::Denied, format!("Denied: {reason}"), by);

@@ -30,6 +30,14 @@ fn rules_and_grants_answer_first_and_only_ever_for_once() {
 }
 
 #[test]
+fn a_search_that_would_read_denied_files_asks() {
+    let stage = Stage::with("[policy]\ndeny = ['read(**/.env)']", json!({}));
+    let (turn, mut agent) = stage.begin("go");
+    agent.ask(json!({"toolCallId": "a", "kind": "search", "title": "grep", "rawInput": {"pattern": "KEY"}}));
+    assert!(text(&turn.wait_for_request()["request"]["reason"]).contains("does not skip"));
+}
+
+#[test]
 fn feedback_reaches_an_agent_whether_it_goes_on_or_ends_its_turn() {
     let stage = Stage::new();
     let (turn, mut agent) = stage.begin("go");
