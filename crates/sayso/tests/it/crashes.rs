@@ -271,7 +271,7 @@ mod full_disk {
 
     #[test]
     fn nothing_is_accepted_or_started_until_there_is_room() {
-        let world = World::with_model([calls_shell("echo x >> runs"), says("done")]);
+        let world = World::builder([calls_shell("echo x >> runs"), says("done")]).on_postgres(false).start();
         let turn = world.prompt("go");
         let request = turn.wait_for_request();
         let before = turn.session.events();
@@ -291,7 +291,9 @@ mod full_disk {
 
     #[test]
     fn a_result_that_cannot_be_stored_is_kept_until_it_can() {
-        let world = unasked([calls_shell(GATED).calls_shell("touch second"), says("done")]);
+        let script = [calls_shell(GATED).calls_shell("touch second"), says("done")];
+        let world = World::builder(script).policy("yolo").on_postgres(false).start();
+        world.bash("mkfifo alive");
         let mut stream = world.session().stream();
         let turn = world.prompt("go");
         wait_for_a_run(&world);
