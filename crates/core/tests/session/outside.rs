@@ -6,7 +6,7 @@ use std::time::Duration;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use sayso_core::api::{Problem, TurnStatus, Waiting, WaitingFor};
-use sayso_core::event::Event;
+use sayso_core::event::{Event, Record};
 use sayso_core::id::{RunId, ToolCallId};
 use sayso_core::message::Usage;
 use sayso_core::outside::{Call, Ending, Frame, Reply};
@@ -50,6 +50,18 @@ impl Machine {
     fn count(&self, is_meant: fn(&Event) -> bool) -> usize {
         self.log.iter().filter(|record| is_meant(&record.event)).count()
     }
+}
+
+#[test]
+fn an_approval_that_was_unspent_at_a_backup_is_not_spent_after_its_restore() {
+    let mut machine = Machine::asked_by_agent();
+    machine.hear(vec![Frame::Ended(Ending::Unloaded)]);
+    machine.answer(true).unwrap();
+    assert_eq!(machine.state.owed_calls().count(), 1);
+    let (to_seq, at) = (machine.state.seq, machine.now);
+    machine.state.apply(&Record { seq: to_seq + 1, at, turn_id: None, event: Event::Reset { to_seq } });
+    machine.set_executor(Some("restored"));
+    assert_eq!((machine.state.owed_calls().count(), machine.outcomes()), (0, vec![Outcome::Unknown]));
 }
 
 #[test]

@@ -13,12 +13,14 @@ const UNKNOWN: &str = "The outcome is unknown: Sayso's database was restored fro
 
 impl State {
     /// One that waits for a person is that person's to judge, and a subagent's calls are in its own log.
-    /// An outside agent's calls end with its run, which a new incarnation loses.
+    /// The calls that an outside agent has begun end with its run, which a new incarnation loses.
     pub(in crate::session) fn calls_that_may_have_run(&self) -> Vec<ToolCallId> {
         let may_have_run = |call: &&Call| {
             call.action().is_some_and(|action| !action.is_read()) && !matches!(call.phase, Phase::Asking { .. })
         };
-        self.calls().iter().filter(|_| !self.is_outside()).filter(may_have_run).map(|call| call.id.clone()).collect()
+        let is_ours_to_end =
+            |call: &&Call| !self.is_outside() || matches!(call.phase, Phase::Proposed | Phase::Approved { .. });
+        self.calls().iter().filter(is_ours_to_end).filter(may_have_run).map(|call| call.id.clone()).collect()
     }
 }
 
