@@ -2,6 +2,11 @@
 # Installs other people's programs for the counterpart tests and the linters, and puts them on PATH.
 # Source it from the repository's root. It needs python3 and micromamba, and does nothing twice.
 
+if [[ ! -f scripts/tools.sh ]]; then
+  echo "error: source scripts/tools.sh from the repository's root" >&2
+  return 1
+fi
+
 tools=${SAYSO_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/sayso-test-tools}
 conda_packages=(llama.cpp=9222='cpu_*' nginx=1.31.1 ripgrep=15.2.0 shellcheck=0.11.0)
 npm_packages=(@modelcontextprotocol/server-everything@2026.8.31 @modelcontextprotocol/sdk@1.32.3)
