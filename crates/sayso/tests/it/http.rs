@@ -54,7 +54,7 @@ fn a_bad_session_is_refused_with_its_cause_and_leaves_nothing() {
         (json!({"repo": "/"}), "unknown field `repo`"),
         (json!({"approval_policy": "never"}), "approval_policy: unknown variant `never`"),
         (json!({"model": "nobody/model"}), "nobody"),
-        (json!({"agent": "other"}), "`agent`"),
+        (json!({"agent": "other"}), "no agent `other`"),
         (json!({"executor": "other"}), "`executor`"),
         (json!({"max_steps": 0}), "`max_steps`"),
         (json!({"max_steps": -1}), "max_steps"),
