@@ -85,7 +85,7 @@ fn a_request_is_joined_with_the_diff_that_came_before_it() {
 fn a_command_that_cannot_be_read_asks_even_under_yolo() {
     let stage = Stage::with("", json!({"approval_policy": "yolo"}));
     let (turn, mut agent) = stage.begin("go");
-    agent.ask(json!({"toolCallId": "a", "title": "Search the web", "name": "WebSearch", "kind": "fetch"}));
+    agent.ask(json!({"toolCallId": "a", "title": "Search the web", "name": "WebSearch", "kind": "fetch", "rawInput": {"query": "q"}}));
     assert_eq!(agent.verdict(), "allow_once");
     agent.ask(json!({"toolCallId": "b", "title": "Tidy up", "kind": "execute"}));
     assert_eq!(turn.wait_for_request()["request"]["summary"], "Tidy up");
