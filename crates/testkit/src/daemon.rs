@@ -114,8 +114,8 @@ impl World {
     pub(crate) fn end_processes(&mut self) {
         // An executor that is still starting holds no lock yet, but it is the daemon's child.
         if let Some(daemon) = self.daemon_pid() {
-            send(daemon, Signal::STOP);
-            children(daemon).into_iter().for_each(|child| send(child, Signal::KILL));
+            send_signal(daemon, Signal::STOP);
+            children(daemon).into_iter().for_each(|child| send_signal(child, Signal::KILL));
         }
         end_holder(&self.daemon_lock(), Signal::KILL);
         self.reap();
@@ -154,13 +154,13 @@ pub(crate) fn children(parent: u32) -> Vec<u32> {
     listed.split_whitespace().filter_map(|pid| pid.parse().ok()).collect()
 }
 
-pub(crate) fn send(pid: u32, signal: Signal) {
+pub fn send_signal(pid: u32, signal: Signal) {
     let _ = Pid::from_raw(pid as i32).map(|pid| kill_process(pid, signal));
 }
 
 /// Whether the lock had a holder, and that holder has ended.
 fn end_holder(lock: &Path, signal: Signal) -> bool {
     let Some(holder) = lock_holder(lock) else { return false };
-    send(holder, signal);
+    send_signal(holder, signal);
     patiently(|| (lock_holder(lock) != Some(holder)).then_some(())).is_some()
 }

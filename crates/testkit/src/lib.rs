@@ -53,7 +53,7 @@ pub use serde_json::{Value, json};
 pub use self::cli::{Cli, Output, Running};
 pub use self::client::{Call, Client, Response};
 pub use self::cluster::Cluster;
-pub use self::daemon::{is_alive, sayso_binary};
+pub use self::daemon::{is_alive, sayso_binary, send_signal};
 pub use self::editor::Editor;
 pub use self::model::*;
 pub use self::offline::offline;

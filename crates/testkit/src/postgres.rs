@@ -12,7 +12,7 @@ use std::{env, thread};
 use rustix::process::{Signal, geteuid};
 use tempfile::TempDir;
 
-use crate::daemon::{children, send};
+use crate::daemon::{children, send_signal};
 use crate::world::NOBODY;
 use crate::{Cli, Port, sayso_binary, wait_until};
 
@@ -150,8 +150,8 @@ impl Postgres {
 
     fn signal_all(&self, signal: Signal) {
         if let Some(server) = &*self.server() {
-            send(server.id(), signal);
-            children(server.id()).into_iter().for_each(|child| send(child, signal));
+            send_signal(server.id(), signal);
+            children(server.id()).into_iter().for_each(|child| send_signal(child, signal));
         }
     }
 
@@ -160,7 +160,7 @@ impl Postgres {
         if let Some(mut server) = self.server().take()
             && matches!(server.try_wait(), Ok(None))
         {
-            send(server.id(), signal);
+            send_signal(server.id(), signal);
             server.wait().unwrap();
         }
     }

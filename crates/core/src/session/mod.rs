@@ -27,6 +27,6 @@ pub use self::room::{Room, Shrink};
 pub use self::state::{Life, State, Step};
 pub use self::system_prompt::Opening;
 pub use self::transcript::Transcript;
-pub use self::tree::{Tree, decide};
+pub use self::tree::{Tree, decide, decide_further};
 pub use self::turn::{Call, Phase};
 pub use self::wanted::{Effect, deadline, wanted};

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::decide::{Decided, Input, Kin, Refusal, Said, Surroundings, decide_alone, subagent};
+use super::decide::{Decided, Input, Inspected, Kin, Refusal, Said, Surroundings, decide_alone, subagent};
 use super::state::State;
 use crate::api::SessionPatch;
 use crate::event::{Event, Record};
@@ -29,14 +29,20 @@ pub fn decide(tree: &Tree, session_id: &SessionId, input: Input, around: Surroun
         })),
         _ => {}
     }
-    round.take(session_id, input)?;
-    while let Some((relative, input)) = round.due.pop_front() {
-        // A relative that has moved on meanwhile has nothing more to do with it.
-        let _ = round.take(&relative, input);
-    }
-    let own = round.decided.remove(session_id).ok_or(Refusal::Closed)?;
-    let relatives = round.decided.into_values().filter(|relative| !relative.records.is_empty()).collect();
-    Ok(Decided { relatives, ..own })
+    round.play(session_id, input)
+}
+
+/// Adds a verdict to what has been decided for the call's session and is not yet committed.
+pub fn decide_further(
+    tree: &Tree,
+    mut earlier: Decided,
+    inspected: Inspected,
+    around: Surroundings,
+) -> Result<Decided, Refusal> {
+    let session_id = earlier.state.session_id.clone();
+    let parts = std::mem::take(&mut earlier.relatives).into_iter().chain([earlier]);
+    let decided = parts.map(|part| (part.state.session_id.clone(), part)).collect();
+    Round { tree, around, decided, due: VecDeque::new() }.play(&session_id, Input::Inspected(Box::new(inspected)))
 }
 
 struct Round<'a> {
@@ -47,6 +53,17 @@ struct Round<'a> {
 }
 
 impl Round<'_> {
+    fn play(mut self, session_id: &SessionId, input: Input) -> Result<Decided, Refusal> {
+        self.take(session_id, input)?;
+        while let Some((relative, input)) = self.due.pop_front() {
+            // A relative that has moved on meanwhile has nothing more to do with it.
+            let _ = self.take(&relative, input);
+        }
+        let own = self.decided.remove(session_id).ok_or(Refusal::Closed)?;
+        let relatives = self.decided.into_values().filter(|relative| !relative.records.is_empty()).collect();
+        Ok(Decided { relatives, ..own })
+    }
+
     fn take(&mut self, session_id: &SessionId, input: Input) -> Result<(), Refusal> {
         let so_far = self.decided.get(session_id).map(|decided| &decided.state);
         let before = so_far.or(self.tree.get(session_id)).ok_or(Refusal::Closed)?.clone();

@@ -27,7 +27,7 @@ const USUAL_SEEDS: Range<u64> = 0..2_000;
 type Tally = BTreeMap<String, u64>;
 
 /// A run in which one of these never happens has proved nothing about it.
-const MUST_HAPPEN: [&str; 19] = [
+const MUST_HAPPEN: [&str; 20] = [
     "an agent made an approved call again",
     "a node crashed before acting on a commit",
     "a commit was reported as failed",
@@ -39,6 +39,7 @@ const MUST_HAPPEN: [&str; 19] = [
     "a start met a tombstone",
     "an answer came too late",
     "a subagent asked",
+    "a verdict shared a commit",
     "a grant started a call",
     "request Approved",
     "request TimedOut",

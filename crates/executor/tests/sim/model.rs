@@ -37,7 +37,7 @@ fn call(chance: &mut Chance) -> Block {
     Block::Call { id: "call_0".to_owned(), name: name.to_owned(), input, extra: Extra::new() }
 }
 
-pub fn inspection(state: &State, id: &ToolCallId, grants: &[Grant]) -> Input {
+pub fn inspection(state: &State, id: &ToolCallId, grants: &[Grant]) -> Inspected {
     let action = state.call(id).unwrap().action().unwrap().clone();
     let resolve = |given: String| {
         let real = if given.starts_with('/') { given.clone() } else { format!("/ws/{given}") };
@@ -47,5 +47,5 @@ pub fn inspection(state: &State, id: &ToolCallId, grants: &[Grant]) -> Input {
     let inspection = serde_json::from_value(json!({"paths": paths, "sandbox": "strict"})).unwrap();
     let (rules, grants) = (Rules::default(), grants.to_vec());
     let evidence = Evidence { inspection, project_rules: Ok(rules.clone()), rules, grants };
-    Input::Inspected(Box::new(Inspected { tool_call_id: id.clone(), action, evidence }))
+    Inspected { tool_call_id: id.clone(), action, evidence }
 }

@@ -6,7 +6,7 @@ use sayso_core::id::{Incarnation, SessionId, ToolCallId};
 use sayso_core::outside::News;
 use sayso_core::protocol::{CallRef, FromExecutor};
 use sayso_core::session::{
-    Decided, Effect, Input, State, SubagentLimits, Surroundings, Tree, deadline, decide, wanted,
+    Decided, Effect, Input, State, SubagentLimits, Surroundings, Tree, deadline, decide, decide_further, wanted,
 };
 
 use crate::agent::{self, AgentOrder};
@@ -100,21 +100,40 @@ impl World {
             Message::Request(_, input) | Message::Report(_, input) => input.clone(),
             Message::StillRunning(_) => Input::Tick,
         };
-        let around = Surroundings {
-            now: self.now,
-            ids: self.chance.ids(),
-            executor: node.executor.clone(),
-            drafts: BTreeMap::new(),
-            may_leave_sandbox: true,
-            subagents: SUBAGENTS,
-        };
-        let outcome = decide(&node.tree, &meant, input, around);
+        let around = self.surroundings(index);
+        let outcome = decide(&self.nodes[index].tree, &meant, input, around);
         self.trace(|| format!("node {index} takes {message:?}: {:?}", outcome.as_ref().map(|_| ())));
         match outcome {
-            Ok(decided) => self.nodes[index].stage = Stage::Decided(message, decided),
+            Ok(decided) => self.nodes[index].stage = Stage::Decided(message, self.look_ahead(index, decided)),
             Err(refusal) => checks::requests::may_refuse(self, &message, &refusal),
         }
         true
+    }
+
+    fn surroundings(&mut self, node: usize) -> Surroundings {
+        Surroundings {
+            now: self.now,
+            ids: self.chance.ids(),
+            executor: self.nodes[node].executor.clone(),
+            drafts: BTreeMap::new(),
+            may_leave_sandbox: true,
+            subagents: SUBAGENTS,
+        }
+    }
+
+    /// Half of the lone inspections are quick enough for their verdict to share the commit.
+    fn look_ahead(&mut self, index: usize, decided: Decided) -> Decided {
+        let (node, state) = (&self.nodes[index], &decided.state);
+        let is_under_way = |effect: &Effect| node.under_way.contains(&(state.session_id.clone(), effect.clone()));
+        let mut due = wanted(state);
+        due.retain(|effect| matches!(effect, Effect::Inspect(_)) && !is_under_way(effect));
+        let [Effect::Inspect(call)] = &due[..] else { return decided };
+        if decided.records.is_empty() || node.executor.is_none() || self.chance.percent(50) {
+            return decided;
+        }
+        self.count("a verdict shared a commit");
+        let (inspected, around) = (model::inspection(state, call, &self.store.grants), self.surroundings(index));
+        decide_further(&self.nodes[index].tree, decided, inspected, around).expect("a verdict is never refused")
     }
 
     fn commit(&mut self, node: usize, message: Message, decided: Decided) {
@@ -191,7 +210,9 @@ impl World {
         let job = match effect {
             Effect::AskModel(_) if state.must_check_context() && executor.is_none() => return None,
             Effect::AskModel(step) => model::reply(self, state, step),
-            Effect::Inspect(id) => executor.as_ref().map(|_| model::inspection(state, id, &self.store.grants))?,
+            Effect::Inspect(id) => {
+                executor.as_ref().map(|_| Input::Inspected(model::inspection(state, id, &self.store.grants).into()))?
+            }
             Effect::StopBackground => executor.as_ref().map(|_| Input::BackgroundStopped)?,
             Effect::Run(id) => {
                 let is_read = state.call(id)?.is_read();

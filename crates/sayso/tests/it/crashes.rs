@@ -311,3 +311,26 @@ mod full_disk {
         assert_eq!(world.read("runs"), "x\n");
     }
 }
+
+#[test]
+fn a_frozen_executor_holds_up_neither_a_reply_nor_an_answer() {
+    let gate = Gate::new();
+    let world = World::with_model([calls_shell("echo x >> runs").held_at(&gate), says("done")]);
+    let session = world.session();
+    let (mut events, turn) = (session.stream(), session.prompt("go"));
+    gate.wait_until_reached();
+    let executor = world.executor_pid().unwrap();
+
+    send_signal(executor, Signal::STOP);
+    gate.open();
+    events.wait_for("tool_call");
+    send_signal(executor, Signal::CONT);
+    let request = turn.wait_for_request();
+
+    send_signal(executor, Signal::STOP);
+    world.approve(&request);
+    assert!(!world.exists("runs"));
+    send_signal(executor, Signal::CONT);
+    turn.wait_for_turn_end();
+    assert_eq!(world.read("runs"), "x\n");
+}

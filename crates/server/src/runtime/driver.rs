@@ -6,17 +6,19 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use futures_util::future::OptionFuture;
 use sayso_core::event::{Event, Record};
 use sayso_core::id::SessionId;
 use sayso_core::outside::RunRef;
 use sayso_core::protocol::{CallRef, ToExecutor};
-use sayso_core::session::{Decided, Input, Surroundings, deadline, decide};
+use sayso_core::session::{Decided, Effect, Input, Inspected, Surroundings, deadline, decide, decide_further};
 use sayso_core::time::Timestamp;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{Instant, timeout_at};
 
 use super::effects::Effects;
 use super::loaded::Loaded;
+use super::look_ahead::LookAhead;
 use super::{Fault, Message, Receipting, Report, Runtime};
 use crate::store::StoreError;
 use crate::{chance, clock};
@@ -163,18 +165,22 @@ impl Driver {
                 self.runtime.executors.send(&executor, ack);
             }
             (Input::Inspected(inspected), _) => {
-                // A grant that came meanwhile could not yet see the request that was just made.
-                if let Some(state) = self.loaded.tree.get(&session_id) {
-                    self.runtime.mind_other_nodes_grants(state, &inspected.tool_call_id, &inspected.evidence.grants);
-                }
                 let effects = self.effects.get_mut(&session_id);
-                let grants_then = effects.and_then(|effects| effects.end_inspection(inspected.tool_call_id));
-                if grants_then.is_some_and(|then| then != self.runtime.grants_added.load(Ordering::SeqCst)) {
-                    let runtime = self.runtime.clone();
-                    tokio::spawn(async move { runtime.judge_again(&session_id).await });
-                }
+                let grants_then = effects.and_then(|effects| effects.end_inspection(inspected.tool_call_id.clone()));
+                self.mind_new_grants(session_id, &inspected, grants_then);
             }
             _ => {}
+        }
+    }
+
+    /// A grant that came during an inspection could not yet see the request that was then made.
+    fn mind_new_grants(&self, session_id: SessionId, inspected: &Inspected, grants_then: Option<u64>) {
+        if let Some(state) = self.loaded.tree.get(&session_id) {
+            self.runtime.mind_other_nodes_grants(state, &inspected.tool_call_id, &inspected.evidence.grants);
+        }
+        if grants_then.is_some_and(|then| then != self.runtime.grants_added.load(Ordering::SeqCst)) {
+            let runtime = self.runtime.clone();
+            tokio::spawn(async move { runtime.judge_again(&session_id).await });
         }
     }
 
@@ -232,17 +238,35 @@ impl Driver {
         input: Input,
         receipt: Option<&Receipting>,
     ) -> Result<Arc<Decided>, Fault> {
-        let around = self.surroundings(now, &input)?;
-        // A node that has just sent the executor on must not take it for away.
-        self.loaded.fence.iter().try_for_each(|fence| self.runtime.check_held(&fence.executor))?;
-        let decided = Arc::new(decide(&self.loaded.tree, id, input, around)?);
+        let may_cancel = matches!(input, Input::Cancel { .. } | Input::Close { .. } | Input::Answer { .. });
+        let mut decided = decide(&self.loaded.tree, id, input, self.surroundings(now, may_cancel)?)?;
         if decided.records.is_empty() && decided.relatives.is_empty() && receipt.is_none() {
-            return Ok(decided);
+            return Ok(Arc::new(decided));
         }
-        let receipt = receipt.map(|make| make(&decided));
+        let is_under_way = |effect: &Effect| self.effects.get(id).is_some_and(|effects| effects.has(effect));
+        let mut look = LookAhead::begin(&self.runtime, &decided.state, is_under_way);
+        let inspected = OptionFuture::from(look.as_mut().map(LookAhead::if_quick)).await.flatten();
+        if let Some(inspected) = inspected.clone() {
+            decided = decide_further(&self.loaded.tree, decided, inspected, self.surroundings(now, false)?)?;
+        }
+        let decided = Arc::new(decided);
+        self.store(&decided, receipt).await?;
+        match (look, inspected, self.loaded.tree.get(id)) {
+            (Some(look), Some(inspected), _) => self.mind_new_grants(id.clone(), &inspected, Some(look.grants_added)),
+            (Some(look), None, Some(state)) => {
+                let new = || Effects::new(self.runtime.clone(), state);
+                self.effects.entry(id.clone()).or_insert_with(new).adopt(look, state);
+            }
+            (Some(_), None, None) | (None, ..) => {}
+        }
+        Ok(decided)
+    }
+
+    async fn store(&mut self, decided: &Arc<Decided>, receipt: Option<&Receipting>) -> Result<(), Fault> {
+        let receipt = receipt.map(|make| make(decided));
         let append = self.runtime.append(decided.clone(), receipt, self.loaded.fence.as_ref());
-        match self.runtime.observed(&decided, append).await {
-            Ok(()) => self.committed(&decided),
+        match self.runtime.observed(decided, append).await {
+            Ok(()) => self.committed(decided),
             // The log is not as it was thought to be: a commit that was reported as failed has reached the disk.
             Err(Fault::Store(StoreError::Conflict)) => {
                 self.reload();
@@ -255,18 +279,20 @@ impl Driver {
             }
             Err(fault) => return Err(fault),
         }
-        Ok(decided)
+        Ok(())
     }
 
-    fn surroundings(&self, now: Timestamp, input: &Input) -> Result<Surroundings, Fault> {
+    fn surroundings(&self, now: Timestamp, may_cancel: bool) -> Result<Surroundings, Fault> {
         let origin = &self.loaded.tree.get(&self.root).ok_or(Fault::NoSession)?.origin;
-        let may_cancel = matches!(input, Input::Cancel { .. } | Input::Close { .. } | Input::Answer { .. });
         let drafts =
             self.effects.iter().filter(|_| may_cancel).filter_map(|(id, effects)| Some((id.clone(), effects.draft()?)));
+        let executor = self.runtime.executors.link(&origin.executor).map(|link| link.hello.incarnation.clone());
+        // A node that has just sent the executor on must not take it for away.
+        self.loaded.fence.iter().try_for_each(|fence| self.runtime.check_held(&fence.executor))?;
         Ok(Surroundings {
             now,
             ids: chance::ids(),
-            executor: self.runtime.executors.link(&origin.executor).map(|link| link.hello.incarnation.clone()),
+            executor,
             drafts: drafts.collect(),
             may_leave_sandbox: self.runtime.may_leave_sandbox(origin),
             subagents: self.runtime.subagent_limits(),

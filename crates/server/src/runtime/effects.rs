@@ -15,6 +15,7 @@ use tokio::task::AbortHandle;
 use super::asking::Asking;
 use super::executor::Link;
 use super::live::Channel;
+use super::look_ahead::LookAhead;
 use super::{Fault, Runtime, outside};
 
 const RETRY: Duration = Duration::from_secs(1);
@@ -47,6 +48,23 @@ impl Effects {
 
     pub fn is_empty(&self) -> bool {
         self.under_way.is_empty()
+    }
+
+    pub fn has(&self, effect: &Effect) -> bool {
+        self.under_way.contains_key(effect)
+    }
+
+    /// Takes over an inspection that was too slow to share the commit that asked for it.
+    pub fn adopt(&mut self, mut look: LookAhead, state: &State) {
+        let (effect, link, grants_added) = (Effect::Inspect(look.call.clone()), look.link.clone(), look.grants_added);
+        let (runtime, state) = (self.runtime.clone(), state.clone());
+        let task = spawn(async move {
+            match look.outcome().await {
+                Some(inspected) => runtime.report(&state.session_id, Input::Inspected(Box::new(inspected))),
+                None => inspect(runtime, state, look.call).await,
+            }
+        });
+        self.under_way.insert(effect, UnderWay { task, link: Some(link), grants_added });
     }
 
     pub fn draft(&self) -> Option<(MessageId, String)> {

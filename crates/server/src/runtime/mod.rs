@@ -17,6 +17,7 @@ mod kept;
 pub mod live;
 mod loaded;
 mod local_executor;
+mod look_ahead;
 pub mod mcp;
 mod outside;
 mod pace;
