@@ -273,14 +273,16 @@ impl Run {
             Finish::Cut(ending) => ending,
         };
         let is_free = self.usage == Usage { cost_usd: Some(0.0), ..Usage::default() };
-        self.outlet.end_message(if is_free { Usage::default() } else { self.usage });
+        let usage = if is_free { Usage::default() } else { self.usage };
         let results = self.close_calls(has_replied);
-        let Self { agent, outlet, mut stretch, .. } = self;
+        let Self { agent, mut outlet, mut stretch, .. } = self;
         let mut agent = Some(agent);
         if let Some(agent) = agent.take_if(|_| !has_replied) {
             agent.connection.kill(&outlet.shared.commands).await;
         }
         stretch.close().await;
+        // Only now, so that it shares a commit with the end.
+        outlet.end_message(usage);
         let unnoted = stretch.warning().map(|told| Frame::Warning(Problem::new("executor", told)));
         results.into_iter().chain(unnoted).for_each(|frame| outlet.push(frame));
         outlet.end(ending);
