@@ -1,5 +1,4 @@
-//! Keeps one unused process ready while commands keep coming. Loading the program and making a network take longer
-//! than all the rest of a sandbox, and can be done while the model thinks.
+//! Keeps one unused process ready while commands keep coming. Loading the program can be done while the model thinks.
 
 use std::io;
 use std::sync::{Arc, Mutex};
@@ -9,7 +8,7 @@ use tokio::time::{Instant, sleep};
 
 /// Leaves the processor to the result of the command that has just ended.
 const DELAY: Duration = Duration::from_millis(5);
-const KEPT: Duration = Duration::from_secs(60);
+pub const KEPT: Duration = Duration::from_secs(60);
 
 pub struct Spare<T>(Arc<Mutex<Option<(T, Instant)>>>);
 

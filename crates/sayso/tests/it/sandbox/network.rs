@@ -91,3 +91,21 @@ fn network_access_opens_package_caches_but_no_programs_or_settings() {
         );
     }
 }
+
+#[test]
+fn a_workspace_keeps_its_network_to_itself_between_commands_and_outlives_its_holder() {
+    let world = builder("strict").start();
+    let network = |folder| {
+        let call = json!({"command": "readlink /proc/self/ns/net"});
+        world.run_call(json!({"repo_path": folder, "approval_policy": "yolo"}), "shell", call).ok()
+    };
+    let own = network(world.ws());
+    assert!(own.starts_with("net:["), "{own}");
+    assert_ne!(network(world.out()), own);
+    assert_eq!(network(world.ws()), own);
+
+    let ready = world.executor_descendants();
+    ready.iter().for_each(|&pid| send_signal(pid, Signal::KILL));
+    wait_until("the holders to die", || !ready.iter().copied().any(is_alive));
+    assert!(network(world.ws()).starts_with("net:["));
+}
