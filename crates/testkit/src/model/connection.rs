@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use rustix::net::{RecvFlags, recv};
 
-use super::step::{Content, Fault, Point};
+use super::step::{Content, Fault, Point, Unplayed};
 use super::{
     Api, Gate, INPUT_TOKENS, MODEL_KEY, ModelRequest, Piece, Shared, Step, anthropic, fails, openai, responses,
 };
@@ -113,23 +113,28 @@ impl Playback<'_> {
     }
 
     fn stream(&mut self, pieces: Vec<Piece>) -> io::Result<()> {
-        let mut unsent = self.head(200, "text/event-stream; charset=utf-8", ("transfer-encoding", "chunked"));
-        let mut deltas = 0;
-        self.socket.write_all(&std::mem::take(&mut unsent))?;
+        self.socket.write_all(&self.head(200, "text/event-stream; charset=utf-8", ("transfer-encoding", "chunked")))?;
         self.reach(Point::AfterDeltas(0))?;
+        let (mut writes, mut unsent) = (Vec::new(), Vec::new());
         for piece in pieces {
-            match piece {
-                Piece::Framing(bytes) => unsent.extend(chunk(&bytes)),
-                Piece::Delta(bytes) => {
-                    self.step.before_delta.iter().for_each(|hook| hook());
-                    unsent.extend(chunk(&bytes));
-                    self.socket.write_all(&std::mem::take(&mut unsent))?;
-                    deltas += 1;
-                    self.reach(Point::AfterDeltas(deltas))?;
-                }
+            let (Piece::Framing(bytes) | Piece::Delta(bytes)) = &piece;
+            unsent.extend(chunk(bytes));
+            if matches!(piece, Piece::Delta(_)) {
+                writes.push(std::mem::take(&mut unsent));
             }
         }
-        self.finish(&[unsent, chunk(b"")].concat())
+        unsent.extend(chunk(b""));
+        if let Some(player) = &self.step.player {
+            writes.push(unsent);
+            let _ = player.send(Unplayed { socket: self.socket.try_clone()?, writes });
+            return Err(io::ErrorKind::ConnectionAborted.into());
+        }
+        for (sent, delta) in (1..).zip(writes) {
+            self.step.before_delta.iter().for_each(|hook| hook());
+            self.socket.write_all(&delta)?;
+            self.reach(Point::AfterDeltas(sent))?;
+        }
+        self.finish(&unsent)
     }
 
     fn head(&self, status: u16, content_type: &str, framing: (&str, &str)) -> Vec<u8> {

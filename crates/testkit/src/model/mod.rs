@@ -25,7 +25,7 @@ pub use self::gate::Gate;
 pub use self::request::ModelRequest;
 pub use self::script::Script;
 pub use self::step::{
-    Step, calls, calls_raw, calls_shell, fails, hangs_up, responds, says, stalls, streams_raw, thinks,
+    Step, Unplayed, calls, calls_raw, calls_shell, fails, hangs_up, responds, says, stalls, streams_raw, thinks,
 };
 use self::thinking::Thoughts;
 use crate::{Call, Client, wait_for};

@@ -2,7 +2,9 @@
 //!
 //! Start with a function and chain methods: `thinks("hm").says("Both.").calls_shell("a").calls_shell("b")`.
 
+use std::net::TcpStream;
 use std::sync::Arc;
+use std::sync::mpsc::Sender;
 
 use serde_json::{Value, json};
 
@@ -17,8 +19,16 @@ pub struct Step {
     pub(super) deltas: Option<usize>,
     pub(super) holds: Vec<(Point, Gate)>,
     pub(super) before_delta: Option<Arc<dyn Fn() + Send + Sync>>,
+    pub(super) player: Option<Sender<Unplayed>>,
     pub(super) fault: Option<(Point, Fault)>,
     failures: Vec<(usize, Step)>,
+}
+
+/// A reply whose head has been sent.
+pub struct Unplayed {
+    pub socket: TcpStream,
+    /// One for each delta, and one for the end.
+    pub writes: Vec<Vec<u8>>,
 }
 
 #[derive(Clone)]
@@ -151,6 +161,11 @@ impl Step {
     /// For benchmarks, which pace the deltas and note when each was sent.
     pub fn before_each_delta(self, hook: impl Fn() + Send + Sync + 'static) -> Self {
         Self { before_delta: Some(Arc::new(hook)), ..self }
+    }
+
+    /// For benchmarks, which play many replies from one thread.
+    pub fn handed_to(self, player: Sender<Unplayed>) -> Self {
+        Self { player: Some(player), ..self }
     }
 
     /// Ends as a reply does that has reached the output limit.

@@ -14,7 +14,7 @@ use tokio::sync::watch;
 use tokio::task::AbortHandle;
 
 pub use self::copy::Copied;
-use super::pace::Pace;
+use super::pace::{Crowd, Pace};
 
 #[derive(Debug, Default)]
 pub struct Picture {
@@ -59,7 +59,10 @@ pub struct Output {
 }
 
 #[derive(Clone, Default)]
-pub struct Hub(Arc<Mutex<HashMap<SessionId, Weak<Channel>>>>);
+pub struct Hub {
+    channels: Arc<Mutex<HashMap<SessionId, Weak<Channel>>>>,
+    crowd: Crowd,
+}
 
 /// It lives as long as a driver or a reader holds it.
 pub struct Channel {
@@ -74,7 +77,7 @@ impl Hub {
     pub fn channel(&self, session_id: &SessionId) -> Arc<Channel> {
         let mut channels = self.channels();
         channels.get(session_id).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let (picture, pace, mirror) = Default::default();
+            let ((picture, mirror), pace) = (Default::default(), Pace::within(self.crowd.clone()));
             let channel =
                 Arc::new(Channel { hub: self.clone(), session_id: session_id.clone(), picture, pace, mirror });
             channels.insert(session_id.clone(), Arc::downgrade(&channel));
@@ -91,7 +94,7 @@ impl Hub {
     }
 
     fn channels(&self) -> MutexGuard<'_, HashMap<SessionId, Weak<Channel>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.channels.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
