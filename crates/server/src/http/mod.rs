@@ -10,6 +10,7 @@ mod observe;
 mod once;
 mod openapi;
 mod rate;
+mod route;
 mod routes;
 mod sign_ins;
 mod stream;
@@ -20,10 +21,10 @@ use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
+use axum::Router;
 use axum::extract::Request;
 use axum::middleware::from_fn_with_state;
 use axum::serve::ListenerExt;
-use axum::{Extension, Router};
 use sayso_core::time::Timestamp;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
@@ -80,7 +81,8 @@ impl App {
     }
 }
 
-pub async fn serve(listener: TcpListener, app: Arc<App>) -> io::Result<()> {
+/// Gets ready at once, and takes connections from when it is first awaited.
+pub fn serve(listener: TcpListener, app: Arc<App>) -> impl Future<Output = io::Result<()>> {
     let service = router(app.clone()).into_make_service_with_connect_info::<SocketAddr>();
     tokio::spawn(app.clone().follow_other_nodes_revocations());
     let listener = listener::Closing::new(listener, app.stopping.subscribe());
@@ -90,21 +92,19 @@ pub async fn serve(listener: TcpListener, app: Arc<App>) -> io::Result<()> {
             tokio::time::sleep(listener::LAST_CALL).await;
         }
     };
-    axum::serve(listener.tap_io(listener::tune), service).with_graceful_shutdown(closed).await
+    axum::serve(listener.tap_io(listener::tune), service).with_graceful_shutdown(closed).into_future()
 }
 
 fn router(app: Arc<App>) -> Router {
-    let (open, open_spec) = routes::open().split_for_parts();
-    let (guarded, guarded_spec) = routes::guarded().split_for_parts();
-    let guarded = guarded
+    let guarded = route::serve(routes::guarded())
         .fallback(|request: Request| async move { ApiError::no_route(&request) })
         .method_not_allowed_fallback(|request: Request| async move { ApiError::wrong_method(&request) })
         .layer(from_fn_with_state(app.clone(), cluster::forward))
         .layer(from_fn_with_state(app.clone(), rate::check))
         .layer(from_fn_with_state(app.clone(), tokens::authenticate));
-    open.merge(ui::routes())
+    route::serve(routes::open())
+        .merge(ui::routes())
         .method_not_allowed_fallback(|request: Request| async move { ApiError::wrong_method(&request) })
-        .layer(Extension(openapi::document(open_spec, guarded_spec)))
         .merge(guarded)
         .merge(cluster::routes())
         .layer(from_fn_with_state(app.clone(), host::check))

@@ -1,12 +1,12 @@
 //! Puts the OpenAPI document together. What all routes share is said once, here.
 
-use std::sync::Arc;
-
 use sayso_core::api::{ErrorReply, FeedItem, SessionEvent, SessionStatus};
 use sayso_core::interaction::InteractionKind;
 use serde_json::{Value, json};
 use utoipa::OpenApi;
-use utoipa::openapi::OpenApi as Spec;
+
+use super::route::describe;
+use super::routes;
 
 #[derive(OpenApi)]
 #[openapi(
@@ -15,30 +15,20 @@ use utoipa::openapi::OpenApi as Spec;
 )]
 struct Base;
 
-/// The routes' own parts. They are put together only when someone asks.
-#[derive(Clone)]
-pub struct Document(Arc<(Spec, Spec)>);
-
-pub fn document(open: Spec, guarded: Spec) -> Document {
-    Document(Arc::new((open, guarded)))
-}
-
-impl Document {
-    pub fn render(&self) -> Value {
-        let (open, guarded) = &*self.0;
-        let mut spec = json!(Base::openapi().merge_from(open.clone()).merge_from(guarded.clone()));
-        spec["security"] = json!([{"bearer": []}, {"api_key": []}]);
-        spec["components"]["securitySchemes"] = json!({
-            "bearer": {"type": "http", "scheme": "bearer"},
-            "api_key": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
-        });
-        for (path, item) in spec["paths"].as_object_mut().into_iter().flatten() {
-            for (method, operation) in item.as_object_mut().into_iter().flatten() {
-                complete(operation, path, method, open.paths.paths.contains_key(path));
-            }
+pub fn document() -> Value {
+    let (open, guarded) = (describe(routes::open()), describe(routes::guarded()));
+    let mut spec = json!(Base::openapi().merge_from(open.clone()).merge_from(guarded));
+    spec["security"] = json!([{"bearer": []}, {"api_key": []}]);
+    spec["components"]["securitySchemes"] = json!({
+        "bearer": {"type": "http", "scheme": "bearer"},
+        "api_key": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
+    });
+    for (path, item) in spec["paths"].as_object_mut().into_iter().flatten() {
+        for (method, operation) in item.as_object_mut().into_iter().flatten() {
+            complete(operation, path, method, open.paths.paths.contains_key(path));
         }
-        spec
     }
+    spec
 }
 
 fn complete(operation: &mut Value, path: &str, method: &str, is_open: bool) {

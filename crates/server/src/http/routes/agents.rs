@@ -1,7 +1,5 @@
 //! Which agents a new session can have, and how to get the rest.
 
-use std::sync::Arc;
-
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
@@ -9,8 +7,6 @@ use sayso_core::agent::{AgentSpec, BUILTIN, confinement_gap};
 use sayso_core::api::{Agent, AgentList, AgentQuery, AgentSource, AgentStatus, Caller, NewSession, Problem};
 use sayso_core::operation::agent::Locate;
 use sayso_core::workspace::Isolation;
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
 
 use super::folder::Machine;
 use crate::http::access::{Allowed, ToRead};
@@ -18,13 +14,9 @@ use crate::http::error::{ApiError, Result};
 use crate::http::input::Query;
 use crate::http::{App, Shared};
 
-pub fn routes() -> OpenApiRouter<Arc<App>> {
-    OpenApiRouter::new().routes(routes!(list_agents))
-}
-
 /// Lists the agents, with what each one lacks on an executor. None is started.
 #[utoipa::path(get, path = "/agents", params(AgentQuery), responses((status = 200, description = "All of them.", body = AgentList)))]
-async fn list_agents(
+pub async fn list_agents(
     State(app): Shared,
     allowed: Allowed<ToRead>,
     Query(query): Query<AgentQuery>,

@@ -1,7 +1,5 @@
 //! A consistent copy of the database, taken while the daemon works.
 
-use std::sync::Arc;
-
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::header;
@@ -9,21 +7,15 @@ use axum::response::{IntoResponse, Response};
 use futures_util::stream;
 use tokio::fs::File;
 use tokio::io::AsyncReadExt;
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
 
 use super::review::RawBytes;
 use crate::database;
+use crate::http::Shared;
 use crate::http::access::{Allowed, ToAdminister};
 use crate::http::error::Result;
-use crate::http::{App, Shared};
 
 const MEDIA_TYPE: &str = "application/vnd.sqlite3";
 const PIECE_BYTES: usize = 256 * 1024;
-
-pub fn routes() -> OpenApiRouter<Arc<App>> {
-    OpenApiRouter::new().routes(routes!(backup))
-}
 
 /// A backup of the database, for `sayso database restore`.
 ///

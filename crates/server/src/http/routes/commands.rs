@@ -1,31 +1,23 @@
 //! Shows and stops a session's background commands. Only its executor knows of them.
 
-use std::sync::Arc;
-
 use axum::Json;
 use axum::extract::{Path, State};
 use sayso_core::api::{BackgroundCommand, CommandList, PageQuery, Session};
 use sayso_core::operation::background::{List, Stop};
 use serde::Deserialize;
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
 
+use crate::http::Shared;
 use crate::http::access::{Allowed, ToRead, ToWork};
 use crate::http::error::Result;
 use crate::http::input::Query;
-use crate::http::{App, Shared};
-
-pub fn routes() -> OpenApiRouter<Arc<App>> {
-    OpenApiRouter::new().routes(routes!(list_commands)).routes(routes!(stop_command))
-}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct NoQuery {}
+pub struct NoQuery {}
 
 /// The background commands that run or lately ended, oldest first, subagents' included.
 #[utoipa::path(get, path = "/sessions/{id}/commands", params(PageQuery), responses((status = 200, description = "All of them.", body = CommandList)))]
-async fn list_commands(
+pub async fn list_commands(
     State(app): Shared,
     allowed: Allowed<ToRead, Session>,
     _: Query<PageQuery>,
@@ -38,7 +30,7 @@ async fn list_commands(
 
 /// Stops a background command and all that it started. Harmless if it has ended.
 #[utoipa::path(delete, path = "/sessions/{id}/commands/{tool_call_id}", responses((status = 200, description = "It has ended.", body = BackgroundCommand)))]
-async fn stop_command(
+pub async fn stop_command(
     State(app): Shared,
     allowed: Allowed<ToWork, Session>,
     Path((_, tool_call_id)): Path<(String, String)>,

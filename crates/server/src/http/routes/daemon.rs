@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
+use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
-use axum::{Extension, Json};
 use sayso_core::api::{Health, SessionStatus, Status};
 use tokio::time::timeout;
 
 use crate::http::Shared;
 use crate::http::access::{Allowed, ToAdminister};
 use crate::http::error::{ApiError, Result};
-use crate::http::openapi::Document;
+use crate::http::openapi::document;
 use crate::runtime::{Fault, LOCAL};
 use crate::store::{Sight, StoreError};
 
@@ -44,8 +44,8 @@ pub async fn readyz(State(app): Shared) -> Result<Json<Health>> {
 
 /// This document.
 #[utoipa::path(get, path = "/openapi.json", responses((status = 200, description = "OpenAPI 3.1.", body = Object)))]
-pub async fn openapi(Extension(document): Extension<Document>) -> Json<serde_json::Value> {
-    Json(document.render())
+pub async fn openapi() -> Json<serde_json::Value> {
+    Json(document())
 }
 
 /// What runs, and with which providers.

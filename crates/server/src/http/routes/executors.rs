@@ -1,7 +1,5 @@
 //! Lists executors, lets those on other machines attach, and removes them.
 
-use std::sync::Arc;
-
 use axum::Json;
 use axum::extract::ws::WebSocketUpgrade;
 use axum::extract::ws::rejection::WebSocketUpgradeRejection;
@@ -12,8 +10,6 @@ use futures_util::future::select;
 use sayso_core::api::{Caller, Executor, ExecutorList, ExecutorStatus, PageQuery};
 use sayso_core::dial::{Dial, PIECE_BYTES, check_name};
 use sayso_core::protocol;
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
 
 use crate::clock;
 use crate::http::access::{Allowed, ToAdminister, ToAttach, ToRead};
@@ -22,13 +18,6 @@ use crate::http::input::Query;
 use crate::http::{App, Shared};
 use crate::runtime::{LOCAL, Turned};
 use crate::store::{MAX_NAMES_PER_OWNER, Naming};
-
-pub fn routes() -> OpenApiRouter<Arc<App>> {
-    OpenApiRouter::new()
-        .routes(routes!(list_executors))
-        .routes(routes!(remove_executor))
-        .routes(routes!(attach_executor))
-}
 
 /// The executors, and the sandbox that each can give.
 #[utoipa::path(get, path = "/executors", params(PageQuery), responses((status = 200, description = "Those that may serve the caller; for an admin or an approver, all.", body = ExecutorList)))]

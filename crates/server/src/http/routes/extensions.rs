@@ -1,16 +1,12 @@
 //! Skills, MCP servers, and consent to a project's servers.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use sayso_core::api::{ExtensionQuery, McpCheck, McpConsent, McpServerList, McpServerStatus, Role, Session, SkillList};
 use sayso_core::event::Origin;
 use sayso_core::operation::mcp::{Dismiss, Effort};
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
+use std::collections::BTreeMap;
 
 use super::sessions::check_options;
 use crate::http::access::{Allowed, Named, ToRead, ToWork};
@@ -18,14 +14,6 @@ use crate::http::error::{ApiError, Result};
 use crate::http::input::{JsonBody, Query};
 use crate::http::{App, Shared};
 use crate::runtime::mcp::{Offered, Offers, Standing, consent_subject};
-
-pub fn routes() -> OpenApiRouter<Arc<App>> {
-    OpenApiRouter::new()
-        .routes(routes!(list_skills))
-        .routes(routes!(list_mcp_servers))
-        .routes(routes!(check_mcp_server))
-        .routes(routes!(give_consent, withdraw_consent))
-}
 
 /// A session, or what a new one would be in a folder.
 struct Setting {
@@ -35,7 +23,7 @@ struct Setting {
 
 /// Lists the skills of a session or a folder. The feed then sends `skills_changed` when they change.
 #[utoipa::path(get, path = "/skills", params(ExtensionQuery), responses((status = 200, description = "All of them.", body = SkillList)))]
-async fn list_skills(
+pub async fn list_skills(
     State(app): Shared,
     allowed: Allowed<ToRead>,
     Query(query): Query<ExtensionQuery>,
@@ -45,7 +33,7 @@ async fn list_skills(
 
 /// Lists the MCP servers of a session or a folder, and starts none.
 #[utoipa::path(get, path = "/mcp/servers", params(ExtensionQuery), responses((status = 200, description = "All of them.", body = McpServerList)))]
-async fn list_mcp_servers(
+pub async fn list_mcp_servers(
     State(app): Shared,
     allowed: Allowed<ToRead>,
     Query(query): Query<ExtensionQuery>,
@@ -60,7 +48,7 @@ async fn list_mcp_servers(
 
 /// Starts an MCP server, if it may run, and waits up to 30 seconds for its tools.
 #[utoipa::path(post, path = "/mcp/servers/{name}/check", params(("name" = String, Path), ExtensionQuery), request_body = McpCheck, responses((status = 200, description = "How it went.", body = McpServerStatus)))]
-async fn check_mcp_server(
+pub async fn check_mcp_server(
     State(app): Shared,
     allowed: Allowed<ToWork>,
     Path(name): Path<String>,
@@ -78,7 +66,7 @@ async fn check_mcp_server(
 
 /// Consents to one entry of a project's `.mcp.json`, for the owner's sessions in that project, until it changes.
 #[utoipa::path(put, path = "/mcp/servers/{name}/consent", params(("name" = String, Path), ExtensionQuery), request_body = McpConsent, responses((status = 200, description = "In force.", body = McpServerStatus)))]
-async fn give_consent(
+pub async fn give_consent(
     State(app): Shared,
     allowed: Allowed<ToWork>,
     Path(name): Path<String>,
@@ -103,7 +91,7 @@ async fn give_consent(
 
 /// Withdraws consent. The server takes no more calls, and stops when those that run have ended.
 #[utoipa::path(delete, path = "/mcp/servers/{name}/consent", params(("name" = String, Path), ExtensionQuery), responses((status = 204, description = "Withdrawn.")))]
-async fn withdraw_consent(
+pub async fn withdraw_consent(
     State(app): Shared,
     allowed: Allowed<ToWork>,
     Path(name): Path<String>,

@@ -1,7 +1,5 @@
 //! Gives the pictures of an event. Events only describe theirs, so that streams stay small.
 
-use std::sync::Arc;
-
 use axum::Json;
 use axum::extract::State;
 use sayso_core::api::Session;
@@ -9,35 +7,29 @@ use sayso_core::event::Event;
 use sayso_core::message::Image;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
 
+use crate::http::Shared;
 use crate::http::access::{Allowed, ToRead};
 use crate::http::error::{ApiError, Result};
 use crate::http::input::Query;
-use crate::http::{App, Shared};
 use crate::store::Span;
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-struct ImageQuery {
+pub struct ImageQuery {
     /// The `seq` of an event.
     seq: u64,
 }
 
 #[derive(Serialize, ToSchema)]
-struct ImageList {
+pub struct ImageList {
     images: Vec<Image>,
-}
-
-pub fn routes() -> OpenApiRouter<Arc<App>> {
-    OpenApiRouter::new().routes(routes!(list_images))
 }
 
 /// Gives the images of a `user_message` or a `tool_result`.
 #[utoipa::path(get, path = "/sessions/{id}/images", params(ImageQuery), responses((status = 200, description = "In the event's order.", body = ImageList)))]
-async fn list_images(
+pub async fn list_images(
     State(app): Shared,
     allowed: Allowed<ToRead, Session>,
     Query(ImageQuery { seq }): Query<ImageQuery>,

@@ -1,32 +1,25 @@
 //! Serves the metrics.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::State;
 use axum::http::header;
 use axum::response::IntoResponse;
 use tokio::time::timeout;
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
 
 use crate::clock;
+use crate::http::Shared;
 use crate::http::access::{Allowed, ToMonitor};
-use crate::http::{App, Shared};
 use crate::store::Sight;
 
 /// Within Prometheus's default of 10 seconds for a scrape.
 const STORE_PATIENCE: Duration = Duration::from_secs(5);
 
-pub fn routes() -> OpenApiRouter<Arc<App>> {
-    OpenApiRouter::new().routes(routes!(metrics))
-}
-
 /// Gives this node's metrics, and those of the database that all nodes share.
 #[utoipa::path(get, path = "/metrics", responses(
     (status = 200, description = "Prometheus's text format.", body = String, content_type = "text/plain"),
 ))]
-async fn metrics(State(app): Shared, _: Allowed<ToMonitor>) -> impl IntoResponse {
+pub async fn metrics(State(app): Shared, _: Allowed<ToMonitor>) -> impl IntoResponse {
     let runtime = &app.runtime;
     let census = timeout(STORE_PATIENCE, runtime.store.census()).await.ok();
     let census =

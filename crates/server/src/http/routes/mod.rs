@@ -29,59 +29,43 @@ mod upload;
 mod usage;
 mod workspaces;
 
-use std::sync::Arc;
+use super::route::{Route, routes};
 
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
-
-use super::App;
-
-pub fn open() -> OpenApiRouter<Arc<App>> {
-    OpenApiRouter::new()
-        .routes(routes!(daemon::healthz))
-        .routes(routes!(daemon::readyz))
-        .routes(routes!(daemon::openapi))
-        .routes(routes!(pairing::pair))
+pub fn open() -> Vec<Route> {
+    routes! {
+        daemon => healthz, readyz, openapi;
+        pairing => pair;
+    }
 }
 
-pub fn guarded() -> OpenApiRouter<Arc<App>> {
-    OpenApiRouter::new()
-        .routes(routes!(daemon::status))
-        .routes(routes!(sessions::list_sessions, new_session::create_session))
-        .routes(routes!(sessions::get_session, sessions::update_session, sessions::close_session))
-        .routes(routes!(turns::prompt))
-        .routes(routes!(turns::cancel))
-        .routes(routes!(turns::compact))
-        .routes(routes!(checkpoints::list_checkpoints, checkpoints::create_checkpoint))
-        .routes(routes!(checkpoints::restore))
-        .routes(routes!(fork::fork))
-        .routes(routes!(turns::list_turns))
-        .routes(routes!(turns::get_turn))
-        .routes(routes!(turns::get_result))
-        .routes(routes!(events::session_events))
-        .routes(routes!(events::feed))
-        .routes(routes!(interactions::list_interactions))
-        .routes(routes!(interactions::get_interaction))
-        .routes(routes!(interactions::resolve))
-        .routes(routes!(interactions::approve))
-        .routes(routes!(trust::list_grants, trust::create_grants))
-        .routes(routes!(trust::revoke_grant))
-        .routes(routes!(trust::list_decisions))
-        .routes(routes!(trust::check_policy))
-        .routes(routes!(tokens::whoami))
-        .routes(routes!(tokens::list_tokens, tokens::create_token))
-        .routes(routes!(tokens::revoke_token))
-        .routes(routes!(pairing::create_pairing))
-        .merge(notify::routes())
-        .merge(review::routes())
-        .merge(images::routes())
-        .merge(workspaces::routes())
-        .merge(executors::routes())
-        .merge(extensions::routes())
-        .merge(agents::routes())
-        .merge(metrics::routes())
-        .merge(models::routes())
-        .merge(usage::routes())
-        .merge(backup::routes())
-        .merge(commands::routes())
+pub fn guarded() -> Vec<Route> {
+    routes! {
+        daemon => status;
+        sessions => list_sessions;
+        new_session => create_session;
+        sessions => get_session, update_session, close_session;
+        turns => prompt, cancel, compact;
+        checkpoints => list_checkpoints, create_checkpoint, restore;
+        fork => fork;
+        turns => list_turns, get_turn, get_result;
+        events => session_events, feed;
+        interactions => list_interactions, get_interaction, resolve, approve;
+        trust => list_grants, create_grants, revoke_grant, list_decisions, check_policy;
+        tokens => whoami, list_tokens, create_token, revoke_token;
+        pairing => create_pairing;
+        notify => get_push, subscribe_to_push, unsubscribe_from_push, test_push, list_notify_targets, test_notify_targets;
+        review => get_diff, get_patch, get_file, get_manifest, get_archive;
+        upload => put_archive;
+        review => get_workspace, put_saved;
+        images => list_images;
+        workspaces => list_workspaces, pin_workspace, list_projects, publish;
+        executors => list_executors, remove_executor, attach_executor;
+        extensions => list_skills, list_mcp_servers, check_mcp_server, give_consent, withdraw_consent;
+        agents => list_agents;
+        metrics => metrics;
+        models => list_models;
+        usage => list_usage;
+        backup => backup;
+        commands => list_commands, stop_command;
+    }
 }

@@ -1,29 +1,21 @@
 //! Tells which models there are to choose from.
 
-use std::sync::Arc;
-
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use sayso_core::api::{ModelList, ModelQuery};
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
 
+use crate::http::Shared;
 use crate::http::access::{Allowed, ToRead};
 use crate::http::error::{ApiError, Result};
 use crate::http::input::Query;
-use crate::http::{App, Shared};
-
-pub fn routes() -> OpenApiRouter<Arc<App>> {
-    OpenApiRouter::new().routes(routes!(list_models))
-}
 
 /// Lists models for the built-in agent.
 ///
 /// They are the default, those in the settings, and those that Sayso knows of each provider that has a key.
 /// A session may name any other.
 #[utoipa::path(get, path = "/models", params(ModelQuery), responses((status = 200, description = "All of them.", body = ModelList)))]
-async fn list_models(
+pub async fn list_models(
     State(app): Shared,
     _: Allowed<ToRead>,
     Query(query): Query<ModelQuery>,

@@ -1,7 +1,5 @@
 //! A device's push subscription, and how all notifications fare.
 
-use std::sync::Arc;
-
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
@@ -9,8 +7,6 @@ use futures_util::future::try_join_all;
 use sayso_core::api::{
     Caller, NewNotifyTest, NotifyTargetList, NotifyTest, NotifyTestList, PushState, PushSubscription,
 };
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
 
 use crate::http::access::{Allowed, ToAdminister, ToRead};
 use crate::http::error::{ApiError, Result};
@@ -23,18 +19,9 @@ use crate::store::Sight;
 const MAX_ENDPOINT_BYTES: usize = 2048;
 const MAX_SUBSCRIPTIONS_PER_OWNER: usize = 50;
 
-pub fn routes() -> OpenApiRouter<Arc<App>> {
-    OpenApiRouter::new()
-        .routes(routes!(get_push))
-        .routes(routes!(subscribe_to_push, unsubscribe_from_push))
-        .routes(routes!(test_push))
-        .routes(routes!(list_notify_targets))
-        .routes(routes!(test_notify_targets))
-}
-
 /// The key to subscribe with, and whether this token has.
 #[utoipa::path(get, path = "/push", responses((status = 200, description = "The state.", body = PushState)))]
-async fn get_push(State(app): Shared, allowed: Allowed<ToRead>) -> Result<Json<PushState>> {
+pub async fn get_push(State(app): Shared, allowed: Allowed<ToRead>) -> Result<Json<PushState>> {
     state(&app, &allowed.caller).await
 }
 
@@ -45,7 +32,7 @@ async fn state(app: &App, caller: &Caller) -> Result<Json<PushState>> {
 
 /// Has notifications pushed to this browser, for as long as its token works.
 #[utoipa::path(put, path = "/push/subscription", request_body = PushSubscription, responses((status = 200, description = "Subscribed.", body = PushState)))]
-async fn subscribe_to_push(
+pub async fn subscribe_to_push(
     State(app): Shared,
     allowed: Allowed<ToRead>,
     JsonBody(subscription): JsonBody<PushSubscription>,
@@ -83,14 +70,14 @@ fn check(app: &App, caller: &Caller, subscription: &PushSubscription) -> Result<
 
 /// Stops the pushes to this browser.
 #[utoipa::path(delete, path = "/push/subscription", responses((status = 200, description = "Unsubscribed.", body = PushState)))]
-async fn unsubscribe_from_push(State(app): Shared, allowed: Allowed<ToRead>) -> Result<Json<PushState>> {
+pub async fn unsubscribe_from_push(State(app): Shared, allowed: Allowed<ToRead>) -> Result<Json<PushState>> {
     app.runtime.store.unsubscribe(&allowed.caller.token_id).await?;
     state(&app, &allowed.caller).await
 }
 
 /// Pushes a test message to this browser.
 #[utoipa::path(post, path = "/push/test", responses((status = 200, description = "How it went.", body = NotifyTest)))]
-async fn test_push(State(app): Shared, allowed: Allowed<ToRead>) -> Result<Json<NotifyTest>> {
+pub async fn test_push(State(app): Shared, allowed: Allowed<ToRead>) -> Result<Json<NotifyTest>> {
     let device = app.notifier.device(&allowed.caller.token_id).await?;
     let missing = || ApiError::invalid("this token has no push subscription").hint("turn notifications on first");
     Ok(Json(app.notifier.test(&device.ok_or_else(missing)?).await?))
@@ -98,13 +85,13 @@ async fn test_push(State(app): Shared, allowed: Allowed<ToRead>) -> Result<Json<
 
 /// Lists where notifications go, and how the last to each fared.
 #[utoipa::path(get, path = "/notify/targets", responses((status = 200, description = "All of them.", body = NotifyTargetList)))]
-async fn list_notify_targets(State(app): Shared, _: Allowed<ToAdminister>) -> Result<Json<NotifyTargetList>> {
+pub async fn list_notify_targets(State(app): Shared, _: Allowed<ToAdminister>) -> Result<Json<NotifyTargetList>> {
     Ok(Json(NotifyTargetList { targets: app.notifier.report().await? }))
 }
 
 /// Sends a test message now, and says how it went.
 #[utoipa::path(post, path = "/notify/test", request_body = NewNotifyTest, responses((status = 200, description = "How each went.", body = NotifyTestList)))]
-async fn test_notify_targets(
+pub async fn test_notify_targets(
     State(app): Shared,
     allowed: Allowed<ToAdminister>,
     JsonBody(NewNotifyTest { target }): JsonBody<NewNotifyTest>,

@@ -12,27 +12,13 @@ use sayso_core::api::{Diff, FileQuery, Manifest, SavedFiles, Session, SnapshotQu
 use sayso_core::id::{SnapshotId, TransferId};
 use sayso_core::operation::snapshot::{CloseDownload, MarkSaved, OpenDownload, ReadDownload, Subject};
 use utoipa::ToSchema;
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
 
-use super::upload;
 use crate::chance;
 use crate::http::access::{Allowed, ToRead, ToWork};
 use crate::http::error::Result;
 use crate::http::input::{JsonBody, Query};
 use crate::http::{App, Shared};
 use crate::runtime::{Fault, Runtime};
-
-pub fn routes() -> OpenApiRouter<Arc<App>> {
-    OpenApiRouter::new()
-        .routes(routes!(get_diff))
-        .routes(routes!(get_patch))
-        .routes(routes!(get_file))
-        .routes(routes!(get_manifest))
-        .routes(routes!(get_archive, upload::put_archive))
-        .routes(routes!(get_workspace))
-        .routes(routes!(put_saved))
-}
 
 /// Any bytes.
 #[derive(ToSchema)]
@@ -43,19 +29,19 @@ type Reader = Allowed<ToRead, Session>;
 
 /// Lists what has changed since the session's start.
 #[utoipa::path(get, path = "/sessions/{id}/workspace/diff", params(SnapshotQuery), responses((status = 200, description = "The changes.", body = Diff)))]
-async fn get_diff(State(app): Shared, allowed: Reader, Query(query): Query<SnapshotQuery>) -> Result<Response> {
+pub async fn get_diff(State(app): Shared, allowed: Reader, Query(query): Query<SnapshotQuery>) -> Result<Response> {
     download(&app, &allowed, query.snapshot_id, Subject::Diff).await
 }
 
 /// Gives the changes since the session's start as a patch for `git apply`.
 #[utoipa::path(get, path = "/sessions/{id}/workspace/patch", params(SnapshotQuery), responses((status = 200, description = "The patch. It is empty if nothing has changed.", body = String, content_type = "text/plain")))]
-async fn get_patch(State(app): Shared, allowed: Reader, Query(query): Query<SnapshotQuery>) -> Result<Response> {
+pub async fn get_patch(State(app): Shared, allowed: Reader, Query(query): Query<SnapshotQuery>) -> Result<Response> {
     download(&app, &allowed, query.snapshot_id, Subject::Patch).await
 }
 
 /// Gives one file of a snapshot.
 #[utoipa::path(get, path = "/sessions/{id}/workspace/file", params(FileQuery), responses((status = 200, description = "Its content, or a symlink's target.", body = inline(RawBytes), content_type = "application/octet-stream")))]
-async fn get_file(State(app): Shared, allowed: Reader, Query(query): Query<FileQuery>) -> Result<Response> {
+pub async fn get_file(State(app): Shared, allowed: Reader, Query(query): Query<FileQuery>) -> Result<Response> {
     download(&app, &allowed, query.snapshot_id, Subject::File(query.path)).await
 }
 
@@ -63,7 +49,7 @@ async fn get_file(State(app): Shared, allowed: Reader, Query(query): Query<FileQ
 ///
 /// Pass its `snapshot_id` to the archive route to get exactly what it describes.
 #[utoipa::path(get, path = "/sessions/{id}/workspace/archive/manifest", params(SnapshotQuery), responses((status = 200, description = "The manifest.", body = Manifest)))]
-async fn get_manifest(State(app): Shared, allowed: Reader, Query(query): Query<SnapshotQuery>) -> Result<Response> {
+pub async fn get_manifest(State(app): Shared, allowed: Reader, Query(query): Query<SnapshotQuery>) -> Result<Response> {
     download(&app, &allowed, query.snapshot_id, Subject::Manifest).await
 }
 
@@ -71,19 +57,19 @@ async fn get_manifest(State(app): Shared, allowed: Reader, Query(query): Query<S
 ///
 /// A failure on the way breaks the connection.
 #[utoipa::path(get, path = "/sessions/{id}/workspace/archive", params(SnapshotQuery), responses((status = 200, description = "A `.tar.gz` with no top folder.", body = inline(RawBytes), content_type = "application/gzip")))]
-async fn get_archive(State(app): Shared, allowed: Reader, Query(query): Query<SnapshotQuery>) -> Result<Response> {
+pub async fn get_archive(State(app): Shared, allowed: Reader, Query(query): Query<SnapshotQuery>) -> Result<Response> {
     download(&app, &allowed, query.snapshot_id, Subject::Archive).await
 }
 
 /// Is the same as the archive route.
 #[utoipa::path(get, path = "/sessions/{id}/workspace", params(SnapshotQuery), responses((status = 200, description = "A `.tar.gz` with no top folder.", body = inline(RawBytes), content_type = "application/gzip")))]
-async fn get_workspace(app: Shared, allowed: Reader, query: Query<SnapshotQuery>) -> Result<Response> {
+pub async fn get_workspace(app: Shared, allowed: Reader, query: Query<SnapshotQuery>) -> Result<Response> {
     get_archive(app, allowed, query).await
 }
 
 /// Says that a snapshot's changes have been taken home, so that they no longer keep the session from being closed.
 #[utoipa::path(put, path = "/sessions/{id}/workspace/saved", request_body = SavedFiles, responses((status = 200, description = "Noted.", body = SavedFiles)))]
-async fn put_saved(
+pub async fn put_saved(
     State(app): Shared,
     allowed: Allowed<ToWork, Session>,
     JsonBody(saved): JsonBody<SavedFiles>,

@@ -1,29 +1,21 @@
 //! Tells what has been spent.
 
-use std::sync::Arc;
-
 use axum::Json;
 use axum::extract::State;
 use jiff::civil::Date;
 use sayso_core::api::{UsageList, UsageQuery};
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
 
+use crate::http::Shared;
 use crate::http::access::{Allowed, ToRead};
 use crate::http::error::{ApiError, Result};
 use crate::http::input::{Query, page};
-use crate::http::{App, Shared};
 use crate::store::UsageFilter;
-
-pub fn routes() -> OpenApiRouter<Arc<App>> {
-    OpenApiRouter::new().routes(routes!(list_usage))
-}
 
 /// Lists tokens and dollars by day, model and owner, newest first.
 ///
 /// Purging a session leaves its spend here.
 #[utoipa::path(get, path = "/usage", params(UsageQuery), responses((status = 200, description = "A page.", body = UsageList)))]
-async fn list_usage(
+pub async fn list_usage(
     State(app): Shared,
     allowed: Allowed<ToRead>,
     Query(query): Query<UsageQuery>,

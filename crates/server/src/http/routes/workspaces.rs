@@ -1,7 +1,5 @@
 //! Lists and pins the workspaces that Sayso keeps, lists projects, and publishes a session's work.
 
-use std::sync::Arc;
-
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
@@ -12,8 +10,6 @@ use sayso_core::api::{
 };
 use sayso_core::operation::workspace::{Measure, Push, Unsaved};
 use sayso_core::session::Refusal;
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
 
 use super::source::check_ref;
 use crate::http::access::{Allowed, ToRead, ToWork};
@@ -25,17 +21,9 @@ use crate::runtime::{ASKED_AT_ONCE, Fault};
 
 const MAX_MESSAGE_BYTES: usize = 60_000;
 
-pub fn routes() -> OpenApiRouter<Arc<App>> {
-    OpenApiRouter::new()
-        .routes(routes!(list_workspaces))
-        .routes(routes!(pin_workspace))
-        .routes(routes!(list_projects))
-        .routes(routes!(publish))
-}
-
 /// Lists the workspaces that Sayso made, newest first.
 #[utoipa::path(get, path = "/workspaces", params(WorkspaceQuery), responses((status = 200, description = "A page.", body = WorkspaceList)))]
-async fn list_workspaces(
+pub async fn list_workspaces(
     State(app): Shared,
     allowed: Allowed<ToRead>,
     Query(query): Query<WorkspaceQuery>,
@@ -49,7 +37,7 @@ async fn list_workspaces(
 
 /// Pins a session's workspace, so that clean-up leaves it alone, or unpins it.
 #[utoipa::path(patch, path = "/workspaces/{id}", request_body = WorkspacePatch, responses((status = 200, description = "Changed.", body = KeptWorkspace)))]
-async fn pin_workspace(
+pub async fn pin_workspace(
     State(app): Shared,
     allowed: Allowed<ToWork, Session>,
     JsonBody(WorkspacePatch { pinned }): JsonBody<WorkspacePatch>,
@@ -63,7 +51,7 @@ async fn pin_workspace(
 
 /// Lists the repositories and folders that sessions have worked on.
 #[utoipa::path(get, path = "/projects", params(PageQuery), responses((status = 200, description = "A page.", body = ProjectList)))]
-async fn list_projects(
+pub async fn list_projects(
     State(app): Shared,
     allowed: Allowed<ToRead>,
     Query(query): Query<PageQuery>,
@@ -76,7 +64,7 @@ async fn list_projects(
 ///
 /// The push is never forced. With `mode: pr`, a pull request is opened through `gh`.
 #[utoipa::path(post, path = "/sessions/{id}/publish", request_body = Publish, responses((status = 200, description = "Pushed.", body = Published)))]
-async fn publish(
+pub async fn publish(
     State(app): Shared,
     allowed: Allowed<ToWork, Session>,
     Post(publish, claim): Post<Publish>,
