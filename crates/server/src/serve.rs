@@ -7,6 +7,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures_util::future::{FutureExt, OptionFuture};
 use rustix::fs::{FlockOperation, fcntl_lock};
 use rustix::process::{Resource, getrlimit, setrlimit};
 use tokio::net::TcpListener;
@@ -90,6 +91,10 @@ async fn run(options: &ServeOptions, settings: Arc<Live>) -> Result<(), ServeErr
 
     let listener = listen(options, settings.current().server.listen.as_deref()).await?;
     let address = listener.local_addr()?;
+    let local_executor = LocalExecutor::new(home)?;
+    // Making a database takes several syncs. One that exists may yet be refused, and then nothing should have started.
+    let head_start =
+        (!options.no_executor && database::is_new(home)).then(|| tokio::spawn(local_executor.clone().start_early()));
     let feed = Feed::new();
     let store = database::open(home, feed.clone()).await?;
     let (cluster, tail) = node::join(options, &store, address).await?.unzip();
@@ -103,7 +108,8 @@ async fn run(options: &ServeOptions, settings: Arc<Live>) -> Result<(), ServeErr
     let app = App::new(runtime.clone(), home, Tokens::load(home)?, address, has_executor);
     if has_executor {
         runtime.executors.enrol(crate::runtime::LOCAL, None, None);
-        tokio::spawn(LocalExecutor::new(home)?.keep_attached(runtime.clone()));
+        let attaching = local_executor.keep_attached(runtime.clone());
+        tokio::spawn(OptionFuture::from(head_start).then(|_| attaching));
     }
     let mut server = std::pin::pin!(http::serve(listener, app.clone()));
 

@@ -36,6 +36,11 @@ pub(crate) async fn open(home: &Home, feed: Feed) -> Result<Store, ServeError> {
     Ok(store)
 }
 
+/// Whether [`open`] would make an SQLite database.
+pub(crate) fn is_new(home: &Home) -> bool {
+    matches!(chosen(home), Ok(None)) && !home.database().exists()
+}
+
 async fn open_as_it_is(home: &Home, feed: Feed) -> Result<Store, ServeError> {
     let file = home.database();
     let Some(address) = chosen(home)? else {

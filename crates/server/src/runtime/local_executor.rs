@@ -33,6 +33,7 @@ const FOR_ENGINES: &[&str] = &[
 const FIRST_PAUSE: Duration = Duration::from_millis(20);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
+#[derive(Clone)]
 pub struct LocalExecutor {
     home: Home,
     /// Noted at start: after an upgrade, the path holds the new program.
@@ -42,6 +43,13 @@ pub struct LocalExecutor {
 impl LocalExecutor {
     pub fn new(home: &Home) -> io::Result<Self> {
         Ok(Self { home: home.clone(), program: std::env::current_exe()? })
+    }
+
+    /// Starts one unless one runs, ahead of [`Self::keep_attached`], which will meet any failure again and report it.
+    pub async fn start_early(self) {
+        if self.home.executor_pid().is_none() {
+            let _ = self.start().await;
+        }
     }
 
     pub async fn keep_attached(self, runtime: Arc<Runtime>) {

@@ -43,9 +43,13 @@ impl Store {
         DirBuilder::new().recursive(true).mode(0o700).create(folder.join(LARGE))?;
         let database = Connection::open(folder.join("store.db"))?;
         database.set_prepared_statement_cache_capacity(32);
+        database.execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = NORMAL")?;
+        // An empty file has nothing to roll back to, and needs no journal on disk.
+        if database.pragma_query_value(None, "page_count", |row| row.get::<_, i64>(0))? == 0 {
+            database.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA auto_vacuum = INCREMENTAL")?;
+        }
         database.execute_batch(
-            "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = NORMAL; PRAGMA auto_vacuum = INCREMENTAL;
-             PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 4194304; PRAGMA secure_delete = ON;",
+            "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 4194304; PRAGMA secure_delete = ON",
         )?;
         let mut store = Self {
             folder: folder.to_owned(),

@@ -48,6 +48,8 @@ CREATE TABLE deliveries (
 -- Null in a row that format 1 wrote.
 ALTER TABLE sessions ADD COLUMN waiting_for TEXT;
 CREATE INDEX sessions_running ON sessions (owner) WHERE status = 'running';
+-- Those whose workspace Sayso made.
+CREATE INDEX sessions_with_workspace ON sessions (executor) WHERE instr(workspace_path, id) > 0;
 
 -- How many requests each owner has made in the window that ends then.
 CREATE TABLE request_counts (

@@ -24,8 +24,9 @@ pub fn for_writing(path: &Path) -> Result<Connection> {
     if found > MIGRATIONS.len() {
         return Err(StoreError::TooNew { found, known: MIGRATIONS.len() });
     }
-    if found == 0 {
-        connection.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
+    // An empty file has nothing to roll back to, and a journal would cost six syncs.
+    if connection.pragma_query_value(None, "page_count", |row| row.get::<_, i64>(0))? == 0 {
+        connection.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA auto_vacuum = INCREMENTAL")?;
     }
     connection.execute_batch(
         "PRAGMA journal_mode = WAL;
@@ -35,10 +36,10 @@ pub fn for_writing(path: &Path) -> Result<Connection> {
          PRAGMA temp_store = MEMORY;
          PRAGMA journal_size_limit = 8388608;",
     )?;
-    for (format, migration) in (1_u32..).zip(MIGRATIONS).skip(found) {
+    if found < MIGRATIONS.len() {
         let transaction = connection.transaction()?;
-        transaction.execute_batch(migration)?;
-        transaction.pragma_update(None, "user_version", format)?;
+        MIGRATIONS[found..].iter().try_for_each(|migration| transaction.execute_batch(migration))?;
+        transaction.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
         transaction.commit()?;
     }
     Ok(connection)
