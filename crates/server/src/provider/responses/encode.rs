@@ -69,8 +69,18 @@ pub fn encode(request: &Request<'_>) -> serde_json::Result<Vec<u8>> {
         parameters: &tool.input_schema,
         strict: false,
     });
-    let (options, input) = (options(request), items(request));
-    serde_json::to_vec(&Body { options, instructions: &context.system, tools: tools.collect(), input })
+    let (mut instructions, mut input) = (context.system.as_str(), items(request));
+    if !instructions.is_empty() && caches_only_input(request.name) {
+        let content = Content::Text(std::mem::take(&mut instructions));
+        input.insert(0, Item { known: Some(Known::Message { role: "developer", content }), opaque: None });
+    }
+    serde_json::to_vec(&Body { options: options(request), instructions, tools: tools.collect(), input })
+}
+
+/// GPT-6.2 and later read `instructions` after the input, so every request would pay for them in full.
+/// Other makers' models may not know the role `developer`.
+fn caches_only_input(name: &str) -> bool {
+    name.split_once("gpt-").is_some_and(|(_, version)| matches!(version.as_bytes(), [b'6'..=b'9', ..]))
 }
 
 fn items<'a>(request: &Request<'a>) -> Vec<Item<'a>> {

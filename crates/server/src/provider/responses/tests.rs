@@ -114,3 +114,16 @@ fn reasoning_is_asked_for_where_a_model_has_it() {
     assert_eq!(asked("gpt-6.2-sol", "thinking = false"), json!([{"effort": "none"}, null]));
     assert_eq!(asked("gpt-4.1", ""), json!([null, null]));
 }
+
+#[test]
+fn the_system_prompt_goes_where_the_model_caches_it() {
+    let context = Context { system: "be brief".into(), ..Context::default() };
+    let leading = json!([null, [{"type": "message", "role": "developer", "content": "be brief"}]]);
+    let apart = json!(["be brief", []]);
+    for (name, expected) in
+        [("gpt-6.2-sol", &leading), ("openai/gpt-6.3-astra", &leading), ("gpt-5.5", &apart), ("gpt-oss-20b", &apart)]
+    {
+        let body = encoded(encode, name, "", &context);
+        assert_eq!(&json!([body["instructions"], body["input"]]), expected, "{name}");
+    }
+}
