@@ -386,6 +386,17 @@ fn a_model_that_takes_tools_only_without_reasoning_is_refused_once() {
 }
 
 #[test]
+fn a_gateway_that_refuses_to_cache_is_asked_without_it() {
+    let script = Script::by(|request| match request.body.get("cache_control") {
+        Some(_) => fails(400, "Unknown parameter: 'cache_control'."),
+        None => says("done"),
+    });
+    let world = World::builder(script).api(Api::OpenAi).settings("model = 'openai/anthropic/claude-opus-5.6'").start();
+    assert_eq!(world.prompt("go").wait_for_answer(), "done");
+    assert_eq!(world.model.requests().len(), 2);
+}
+
+#[test]
 fn thinking_that_the_provider_disowns_does_not_end_the_session() {
     let disowned = fails(400, "messages.1.content.0: Invalid `signature` in `thinking` block");
     let world = world(Api::Anthropic, [thinks("hm").says("one"), says("two").after_failing(1, disowned)]);

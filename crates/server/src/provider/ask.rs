@@ -57,8 +57,7 @@ impl Models {
             {
                 concessions = refusal.concede(concessions);
                 tracing::warn!("{cause}; asking {model} again with {concessions:?}");
-                // Opaque fields are one conversation's trouble; the rest is the model's.
-                self.learned().insert(model.to_owned(), Concessions { no_opaque_fields: false, ..concessions });
+                self.learned().insert(model.to_owned(), concessions.lasting());
                 continue;
             }
             if matches!(&fault, Fault::Refused(refusal) if refusal.may_be_about_images())

@@ -198,7 +198,10 @@ impl Refusal {
             concessions.no_opaque_fields |=
                 self.says(&["messages"]) && self.says(&["reasoning", "extra_content"]) && self.says(UNKNOWN);
         }
-        concessions.no_opaque_fields |= matches!(self.status, 400 | 404 | 422) && self.says(DISOWNED);
+        if matches!(self.status, 400 | 404 | 422) {
+            concessions.no_opaque_fields |= self.says(DISOWNED);
+            concessions.no_cache_control |= self.says(&["cache_control"]);
+        }
         concessions
     }
 

@@ -315,6 +315,15 @@ fn a_request_gives_up_only_what_the_provider_names() {
 }
 
 #[test]
+fn claude_behind_a_gateway_is_asked_to_cache() {
+    for encode in [super::chat::encode as Encoder, super::responses::encode] {
+        let asked = |name| encoded(encode, name, "", &Context::default())["cache_control"].clone();
+        assert_eq!(asked("anthropic/claude-sonnet-5.6"), json!({"type": "ephemeral"}));
+        assert_eq!(asked("qwen/qwen3-coder"), Value::Null);
+    }
+}
+
+#[test]
 fn only_openais_own_server_is_taken_to_speak_responses() {
     let folder = tempfile::tempdir().unwrap();
     let api = |settings, base_url: Option<&str>| {

@@ -28,6 +28,12 @@ impl<'a> Request<'a> {
     pub fn own(&self, extra: &'a Extra) -> Option<&'a Extra> {
         extra.get(&self.origin.0)?.as_object().filter(|_| !self.concessions.no_opaque_fields)
     }
+
+    /// A request field for OpenAI's APIs. Behind a gateway such as OpenRouter, Claude caches nothing without it.
+    pub fn gateway_cache(&self) -> Option<(String, Value)> {
+        let is_wanted = self.name.contains("anthropic/claude") && !self.concessions.no_cache_control;
+        is_wanted.then(|| ("cache_control".to_owned(), json!({"type": "ephemeral"})))
+    }
 }
 
 /// What a request does without, because the provider refused one that had it.
@@ -38,6 +44,15 @@ pub(super) struct Concessions {
     pub no_summary: bool,
     pub no_stream_options: bool,
     pub no_opaque_fields: bool,
+    pub no_cache_control: bool,
+}
+
+impl Concessions {
+    /// Those to start the model's next request with. Opaque fields are one conversation's trouble, and the cache is
+    /// worth a refused request at each step.
+    pub fn lasting(self) -> Self {
+        Self { no_opaque_fields: false, no_cache_control: false, ..self }
+    }
 }
 
 /// Who wrote a block. Opaque fields are stored under this name, so that they never go to another model.

@@ -31,7 +31,10 @@ pub(super) fn error_body(status: u16, message: &str) -> Value {
 pub(super) fn check(request: &ModelRequest, thoughts: &Thoughts) -> Checked {
     let body = &request.body;
     require(body.is_object(), || "We could not parse the JSON body of your request.".into())?;
-    unknown_field(body, FIELDS).map_or(Ok(()), |field| Err(format!("Unknown parameter: '{field}'.")))?;
+    // Only a gateway serves Claude in this format.
+    let is_gateway = body["model"].as_str().is_some_and(|model| model.starts_with("anthropic/"));
+    let fields = format!("{FIELDS} {}", if is_gateway { "cache_control" } else { "" });
+    unknown_field(body, &fields).map_or(Ok(()), |field| Err(format!("Unknown parameter: '{field}'.")))?;
     require(body["model"].is_string(), || "Missing required parameter: 'model'.".into())?;
     require(!request.messages().is_empty(), || "Invalid 'messages': empty array.".into())?;
     require(body["tools"] != json!([]), || "Invalid 'tools': empty array.".into())?;

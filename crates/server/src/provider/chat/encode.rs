@@ -156,6 +156,7 @@ fn options(request: &Request<'_>) -> Extra {
     let is_off = chosen.thinking == Some(false) || request.concessions.no_reasoning;
     let effort = chosen.effort.as_deref().or(is_off.then_some("none"));
     options.extend(effort.map(|effort| ("reasoning_effort".to_owned(), effort.into())));
+    options.extend(request.gateway_cache());
     options.extend(chosen.extra_body.clone());
     options
 }

@@ -153,6 +153,7 @@ fn options(request: &Request<'_>) -> Extra {
         reasoning.extend((!concessions.no_summary).then(|| ("summary".to_owned(), "auto".into())));
     }
     options.extend((!reasoning.is_empty()).then(|| ("reasoning".to_owned(), reasoning.into())));
+    options.extend(request.gateway_cache());
     options.extend(chosen.extra_body.clone());
     options
 }
