@@ -397,6 +397,38 @@ fn a_gateway_that_refuses_to_cache_is_asked_without_it() {
 }
 
 #[test]
+fn a_server_that_demands_thinking_which_is_gone_gets_a_stand_in_and_keeps_its_own() {
+    let signed = json!({"google": {"thought_signature": "its own"}});
+    let call = piece(json!({"id": "a", "function": appends("x"), "extra_content": signed}));
+    let own = chunks([delta(json!({"reasoning_content": "its own"})), call, finish("tool_calls")]);
+    for (place, demand, stand_in) in [
+        ("/reasoning_content", "The `reasoning_content` in the thinking mode must be passed back to the API.", " "),
+        (
+            "/tool_calls/0/extra_content/google/thought_signature",
+            "Function call is missing a thought_signature in functionCall parts.",
+            "skip_thought_signature_validator",
+        ),
+    ] {
+        let sent = move |request: &ModelRequest| -> Vec<Value> {
+            let with_calls = request.messages().iter().filter(|message| message["tool_calls"].is_array());
+            with_calls.map(|message| message.pointer(place).cloned().unwrap_or_default()).collect()
+        };
+        let world = world(Api::OpenAi, [calls_shell("true"), says("one")]);
+        world.prompt("go").wait_for_answer();
+        world.session().update(json!({"model": "openai/thinker"}));
+        let own = own.clone();
+        world.model.set_script(Script::by(move |request| match sent(request) {
+            sent if sent.contains(&Value::Null) => fails(400, demand),
+            sent if sent.len() == 1 => own.clone(),
+            _ => says("two"),
+        }));
+        assert_eq!(world.prompt("more").wait_for_answer(), "two");
+        assert_eq!(sent(&world.model.last_request()), [stand_in, "its own"]);
+        assert_eq!(world.model.requests().len(), 5, "only one request is refused");
+    }
+}
+
+#[test]
 fn thinking_that_the_provider_disowns_does_not_end_the_session() {
     let disowned = fails(400, "messages.1.content.0: Invalid `signature` in `thinking` block");
     let world = world(Api::Anthropic, [thinks("hm").says("one"), says("two").after_failing(1, disowned)]);

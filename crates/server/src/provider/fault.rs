@@ -180,11 +180,14 @@ impl Refusal {
         }
     }
 
-    /// What else to do without, if the provider's words name something that a request can spare.
+    /// What else to change, if the provider's words name something that a request can spare or supply.
     pub fn concede(&self, mut concessions: Concessions) -> Concessions {
         const UNKNOWN: &[&str] = &["unsupported", "not permitted", "not allowed", "unknown", "unrecognized"];
         const DISOWNED: &[&str] = &[
             "invalid `signature`",
+            "latest assistant message cannot be modified",
+            "assistant message cannot be `thinking`",
+            "must contain thinking",
             "corrupted thought signature",
             "invalid_encrypted_content",
             "items are not persisted",
@@ -195,6 +198,9 @@ impl Refusal {
             concessions.no_stream_options |= self.says(&["stream_options"]);
             concessions.no_summary |= self.says(&["reasoning.summary", "reasoning summaries"]);
             concessions.no_reasoning_items |= self.says(&["encrypted content is not supported"]);
+            concessions.stand_in_reasoning |=
+                self.says(&["reasoning_content"]) && self.says(&["must be passed back", "missing"]);
+            concessions.stand_in_signatures |= self.says(&["missing a thought_signature"]);
             concessions.no_opaque_fields |=
                 self.says(&["messages"]) && self.says(&["reasoning", "extra_content"]) && self.says(UNKNOWN);
         }

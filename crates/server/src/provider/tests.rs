@@ -308,7 +308,20 @@ fn a_request_gives_up_only_what_the_provider_names() {
             Concessions { no_summary: true, ..none },
         ),
         (r#"{"error":{"code":"invalid_encrypted_content"}}"#, Concessions { no_opaque_fields: true, ..none }),
-        ("Missing `reasoning_content` field in messages", none),
+        ("Missing `reasoning_content` field in messages", Concessions { stand_in_reasoning: true, ..none }),
+        (
+            "`thinking` or `redacted_thinking` blocks in the latest assistant message cannot be modified",
+            Concessions { no_opaque_fields: true, ..none },
+        ),
+        (
+            "messages.1.content.0.thinking: each thinking block must contain thinking",
+            Concessions { no_opaque_fields: true, ..none },
+        ),
+        (
+            "The final block in an assistant message cannot be `thinking`.",
+            Concessions { no_opaque_fields: true, ..none },
+        ),
+        ("Missing required parameter: 'messages'.", none),
     ] {
         assert_eq!(Refusal::new(Some(400), said, None).concede(none), expected, "{said}");
     }

@@ -36,7 +36,7 @@ impl<'a> Request<'a> {
     }
 }
 
-/// What a request does without, because the provider refused one that had it.
+/// How a request differs from the usual one, which the provider refused.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Concessions {
     pub no_reasoning: bool,
@@ -45,6 +45,9 @@ pub(super) struct Concessions {
     pub no_stream_options: bool,
     pub no_opaque_fields: bool,
     pub no_cache_control: bool,
+    /// For replies that have none: those from another model, or from before a compaction.
+    pub stand_in_reasoning: bool,
+    pub stand_in_signatures: bool,
 }
 
 impl Concessions {

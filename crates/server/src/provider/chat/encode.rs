@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::THINKING_FIELD;
 use crate::provider::images::data_url;
-use crate::provider::wire::{Request, fields, sendable_input, sendable_name};
+use crate::provider::wire::{Concessions, Request, fields, sendable_input, sendable_name};
 
 #[derive(Serialize)]
 struct Body<'a> {
@@ -69,6 +69,9 @@ struct Call<'a> {
     id: &'a str,
     r#type: &'static str,
     function: Function<'a>,
+    /// Only where `opaque` has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    extra_content: Option<Value>,
     #[serde(flatten)]
     opaque: Option<&'a Extra>,
 }
@@ -133,12 +136,31 @@ fn answer<'a>(blocks: &'a [Block], request: &Request<'a>) -> Answer<'a> {
             }
             Block::Call { id, name, input, extra } => {
                 let function = Function { name: sendable_name(name), arguments: sendable_input(input).to_string() };
-                answer.tool_calls.push(Call { id, r#type: "function", function, opaque: request.own(extra) });
+                let opaque = request.own(extra);
+                answer.tool_calls.push(Call { id, r#type: "function", function, extra_content: None, opaque });
             }
             Block::Opaque { extra } => answer.opaque = request.own(extra),
         }
     }
+    add_stand_ins(&mut answer, request.concessions);
     answer
+}
+
+/// DeepSeek and Kimi refuse a reply without reasoning, and Gemini one whose first call is not signed.
+fn add_stand_ins(answer: &mut Answer<'_>, concessions: Concessions) {
+    if concessions.stand_in_reasoning && !concessions.no_opaque_fields {
+        let reasoning = answer.thinking.entry("reasoning_content").or_default();
+        if reasoning.is_empty() {
+            *reasoning = " ";
+        }
+    }
+    if concessions.stand_in_signatures
+        && let Some(call) = answer.tool_calls.first_mut()
+        && call.opaque.is_none_or(|opaque| !opaque.contains_key("extra_content"))
+    {
+        // Google's documented value for a call that Gemini did not make.
+        call.extra_content = Some(json!({"google": {"thought_signature": "skip_thought_signature_validator"}}));
+    }
 }
 
 fn options(request: &Request<'_>) -> Extra {
