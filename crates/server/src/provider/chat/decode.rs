@@ -148,5 +148,9 @@ impl ChatDecoder {
         ] {
             *total = figure.as_u64().filter(|&tokens| tokens > 0).unwrap_or(*total);
         }
+        // Gemini and Grok bill thinking as output, but count it only in the sum.
+        if let (Some(sum), Some(input @ 1..)) = (usage["total_tokens"].as_u64(), usage["prompt_tokens"].as_u64()) {
+            self.usage.output_tokens = self.usage.output_tokens.max(sum.saturating_sub(input));
+        }
     }
 }

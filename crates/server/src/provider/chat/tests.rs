@@ -93,6 +93,15 @@ fn running_usage_totals_are_not_summed() {
 }
 
 #[test]
+fn thinking_that_is_counted_only_in_the_total_is_output() {
+    for (input, total, output) in [(9, 11, 2), (9, 500, 491), (9, 0, 2), (0, 500, 2)] {
+        let usage = json!({"prompt_tokens": input, "completion_tokens": 2, "total_tokens": total});
+        let reply = decode::<ChatDecoder>(&events([json!({"choices": [{"finish_reason": "stop"}], "usage": usage})]));
+        assert_eq!(reply.unwrap().usage.output_tokens, output, "{usage}");
+    }
+}
+
+#[test]
 fn thinking_goes_back_under_the_name_it_came_by() {
     for (deltas, sent) in [
         ([json!({"reasoning_content": "a"}), json!({"reasoning_content": "b"})], json!({"reasoning_content": "ab"})),
