@@ -334,6 +334,22 @@ fn a_wrong_key_is_named_with_the_way_out() {
 }
 
 #[test]
+fn a_key_of_no_workspace_works_once_the_workspace_is_named() {
+    let script = Script::by(|request| match request.headers.get("anthropic-workspace-id") {
+        Some(workspace) => says(workspace),
+        None => fails(400, "anthropic-workspace-id is required when authenticating with an identity-linked API key"),
+    });
+    let world = World::with_model(script.clone());
+    assert!(failure(&world.prompt("go"), "invalid_key").contains("set ANTHROPIC_WORKSPACE_ID"));
+
+    let other = "[providers.other]\napi = 'anthropic'\nbase_url = '{model_url}'\napi_key_env = 'ANTHROPIC_API_KEY'";
+    let world = World::builder(script).env("ANTHROPIC_WORKSPACE_ID", "wrkspc_1").settings(other).start();
+    assert_eq!(world.prompt("go").wait_for_answer(), "wrkspc_1");
+    world.session().update(json!({"model": "other/m"}));
+    failure(&world.prompt("go"), "invalid_key");
+}
+
+#[test]
 fn a_providers_error_text_is_short_plain_and_free_of_the_key() {
     let said = format!("bad\n\u{1b}[2J key {MODEL_KEY} {}", "x".repeat(20_000));
     let world = world(Api::OpenAi, [fails(400, &said).after_failing(1, fails(500, &said))]);

@@ -9,6 +9,9 @@ use super::{BUILT_IN, keys};
 use crate::home::Home;
 use crate::settings::{Api, Settings, check_url};
 
+/// Names the workspace at Anthropic, for a key that belongs to none.
+pub(super) const WORKSPACE_VARIABLE: &str = "ANTHROPIC_WORKSPACE_ID";
+
 pub(super) type Environment = HashMap<String, String>;
 
 /// A provider as it is set up now, usable or not. Has no `Debug`, so that it cannot be logged.
@@ -19,6 +22,7 @@ pub(super) struct Setup {
     /// `None` if the provider needs none. The error gives the way out.
     pub key: Result<Option<String>, String>,
     pub source: KeySource,
+    anthropic_workspace: Option<String>,
 }
 
 impl Setup {
@@ -55,7 +59,8 @@ impl Setup {
                 }
             },
         };
-        Some(Self { api, base_url, key, source })
+        let anthropic_workspace = environment.get(WORKSPACE_VARIABLE).filter(|_| name == "anthropic").cloned();
+        Some(Self { api, base_url, key, source, anthropic_workspace })
     }
 }
 
@@ -64,13 +69,15 @@ pub(super) struct Endpoint {
     pub api: Api,
     pub base_url: Url,
     pub key: Option<String>,
+    pub anthropic_workspace: Option<String>,
 }
 
 impl TryFrom<Setup> for Endpoint {
     type Error = String;
 
     fn try_from(setup: Setup) -> Result<Self, String> {
-        Ok(Self { api: setup.api, base_url: setup.base_url?, key: setup.key? })
+        let Setup { api, base_url, key, anthropic_workspace, .. } = setup;
+        Ok(Self { api, base_url: base_url?, key: key?, anthropic_workspace })
     }
 }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::CONTEXT_FULL;
+use super::endpoint::WORKSPACE_VARIABLE;
 use super::wire::{Concessions, MAX_BLOCKS, MAX_REPLY_MIB, text_at};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -38,6 +39,7 @@ pub(super) struct Refusal {
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Reason {
     Key,
+    Workspace,
     Quota,
     Model,
     Context,
@@ -171,6 +173,7 @@ impl Refusal {
             429 => Reason::Rate,
             413 => Reason::Context,
             _ if self.says(CONTEXT) => Reason::Context,
+            400 if self.says(&["anthropic-workspace-id"]) => Reason::Workspace,
             _ if self.says(KEY) => Reason::Key,
             _ if self.says(MODEL) => Reason::Model,
             404 if self.says(&["model"]) && self.message != "a web page" => Reason::Model,
@@ -216,13 +219,21 @@ impl Refusal {
         match self.reason() {
             Reason::Request if matches!(self.status, 400 | 415 | 422) => true,
             Reason::Request | Reason::Model | Reason::Outage => self.says(&["image", "multimodal"]),
-            Reason::Key | Reason::Quota | Reason::Context | Reason::Access | Reason::Rate => false,
+            Reason::Key | Reason::Workspace | Reason::Quota | Reason::Context | Reason::Access | Reason::Rate => false,
         }
     }
 
     fn explain(&self, Subject { provider, name, url }: &Subject<'_>) -> Explanation {
         let (code, what, way_out) = match self.reason() {
             Reason::Key => ("invalid_key", "refused the key".into(), format!("run `sayso login {provider}`")),
+            Reason::Workspace => (
+                "invalid_key",
+                "needs the key's workspace".into(),
+                format!(
+                    "run `sayso login {provider}` with a key made for one workspace, or set {WORKSPACE_VARIABLE} and \
+                     run `sayso restart`"
+                ),
+            ),
             Reason::Quota => (
                 "no_quota",
                 "has no credit or quota left for this key".into(),

@@ -68,6 +68,9 @@ fn headers(endpoint: &Endpoint) -> HeaderMap {
         Api::Anthropic => {
             let version = anthropic::version(endpoint.base_url.host_str().unwrap_or_default());
             headers.insert("anthropic-version", HeaderValue::from_static(version));
+            if let Some(Ok(workspace)) = endpoint.anthropic_workspace.as_deref().map(HeaderValue::try_from) {
+                headers.insert("anthropic-workspace-id", workspace);
+            }
             (HeaderName::from_static("x-api-key"), "")
         }
         Api::OpenaiChat | Api::OpenaiResponses => (AUTHORIZATION, "Bearer "),
