@@ -139,13 +139,34 @@ impl Refusal {
         Self { status, message, clues: body.to_lowercase(), retry_after }
     }
 
+    /// The wait that the message asks for. An error inside a stream has no header for it, and Gemini sends none.
+    pub fn wait_in_words(&self) -> Option<Duration> {
+        let message = self.message.to_lowercase();
+        let (_, rest) =
+            ["try again in ", "retry in ", "retry after "].into_iter().find_map(|lead| message.split_once(lead))?;
+        let words: Vec<&str> = rest.split_whitespace().take(2).collect();
+        let wait = [2, 1].into_iter().find_map(|count| {
+            words.get(..count)?.join(" ").trim_end_matches(['.', ',']).parse::<jiff::SignedDuration>().ok()
+        });
+        wait?.try_into().ok()
+    }
+
     fn says(&self, clues: &[&str]) -> bool {
         clues.iter().any(|clue| self.clues.contains(clue))
     }
 
     fn reason(&self) -> Reason {
-        const QUOTA: &[&str] =
-            &["insufficient_quota", "credit balance", "insufficient balance", "spend_limit", "api usage limits"];
+        const QUOTA: &[&str] = &[
+            "insufficient_quota",
+            "credit balance",
+            "credit_balance",
+            "insufficient balance",
+            "spend_limit",
+            "api usage limits",
+            "usage_limit",
+            "billing_hard_limit",
+            "exceeded_current_quota_error",
+        ];
         const CONTEXT: &[&str] = &[
             "context length",
             "context_length",

@@ -40,12 +40,16 @@ impl Retries {
         self.has_answered |= matches!(fault, Fault::BrokeOff(_));
         (self.failed_connects, self.outage) = (0, Duration::ZERO);
         self.failures += 1;
-        let asked = if let Fault::Refused(refusal) = fault { refusal.retry_after } else { None };
+        let usual = backoff(FIRST_PAUSE, self.failures);
+        let asked = match fault {
+            // A message's few milliseconds are for one request alone, and other sessions share the limit.
+            Fault::Refused(refusal) => refusal.retry_after.or(refusal.wait_in_words().filter(|&wait| wait > usual)),
+            _ => None,
+        };
         // A zero would use up every retry in an instant.
-        let pause = asked.filter(|asked| !asked.is_zero()).map_or_else(
-            || backoff(FIRST_PAUSE, self.failures),
-            |asked| asked.min(LONGEST_RETRY_AFTER).mul_f64(1.0 + chance / 10.0).min(LONGEST_RETRY_AFTER),
-        );
+        let pause = asked.filter(|asked| !asked.is_zero()).map_or(usual, |asked| {
+            asked.min(LONGEST_RETRY_AFTER).mul_f64(1.0 + chance / 10.0).min(LONGEST_RETRY_AFTER)
+        });
         (fault.may_pass() && self.failures <= max_retries).then_some(pause)
     }
 }
@@ -76,6 +80,24 @@ mod tests {
         assert_eq!(pauses(Retries::new(false), &refused(429, Some(40)), 1.0), [44_000; 6]);
         assert_eq!(pauses(Retries::new(false), &refused(429, Some(u64::MAX)), 1.0), [600_000; 6]);
         assert_eq!(pauses(Retries::new(false), &refused(429, Some(0)), 0.0)[..2], [500, 1000]);
+    }
+
+    #[test]
+    fn a_wait_that_only_the_message_names_lengthens_the_pause() {
+        for (message, first_pause) in [
+            ("Rate limit reached. Please try again in 11.5s. Visit the limits page.", 11_500),
+            ("Please try again in 1m30s", 90_000),
+            ("Quota exceeded.\nPlease retry in 44.000123456s.", 44_000),
+            ("Please retry after 35 seconds. Or ask for more.", 35_000),
+            ("Please try again in 114h18m0s.", 600_000),
+            ("Please try again in 20ms.", 500),
+            ("Try again in a moment.", 500),
+            ("Try again in -5s.", 500),
+        ] {
+            let body = serde_json::json!({"code": "rate_limit_exceeded", "message": message}).to_string();
+            let fault = Fault::Refused(Refusal::new(None, &body, None));
+            assert_eq!(pauses(Retries::new(false), &fault, 0.0)[0], first_pause, "{message}");
+        }
     }
 
     #[test]
