@@ -275,6 +275,11 @@ impl Refusal {
             }
             Reason::Rate => ("rate_limited", "is limiting the rate of requests".into(), TRY_LATER.into()),
             Reason::Outage => ("provider_error", "failed".into(), TRY_LATER.into()),
+            Reason::Request if self.says(&["use /v1/responses"]) => (
+                "request_refused",
+                format!("does not take this request for `{name}` on Chat Completions"),
+                format!("set `api = \"openai-responses\"` under [providers.{provider}]"),
+            ),
             Reason::Request => (
                 "request_refused",
                 format!("at {url} refused the request"),

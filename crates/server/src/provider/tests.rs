@@ -256,6 +256,14 @@ fn an_untrusted_certificate_has_its_own_way_out() {
 }
 
 #[test]
+fn a_model_that_needs_the_responses_api_has_its_own_way_out() {
+    let said = "To use function tools, use /v1/responses or set reasoning_effort to 'none'.";
+    let fault = Fault::Refused(Refusal::new(Some(400), said, None));
+    let way_out = fault.explain(&Subject { provider: "p", name: "m", url: "u" }).way_out;
+    assert_eq!(way_out, "set `api = \"openai-responses\"` under [providers.p]");
+}
+
+#[test]
 fn an_error_inside_a_200_is_judged_like_any_other() {
     for (body, expected) in [
         (r#"data: {"type":"error","error":{"type":"overloaded_error"}}"#, ("provider_error", true)),

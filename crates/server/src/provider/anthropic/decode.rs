@@ -41,7 +41,7 @@ impl Decoder for MessageDecoder {
             "content_block_delta" => self.add(index, &event["delta"], draft)?,
             "message_delta" => {
                 self.note_usage(&event["usage"]);
-                self.stop = stop(&event["delta"]).or(self.stop);
+                self.stop = stop(&event["delta"])?.or(self.stop);
             }
             "message_stop" => return Ok(true),
             "response.created" => return Err(Fault::NotThisApi("OpenAI's Responses format")),
@@ -56,7 +56,7 @@ impl Decoder for MessageDecoder {
             return Err(Fault::NotThisApi("JSON that holds no message"));
         }
         self.note_usage(&reply["usage"]);
-        self.stop = stop(&reply);
+        self.stop = stop(&reply)?;
         items(take(&mut reply, "content")).into_iter().try_for_each(|block| self.open(None, block, draft))
     }
 
@@ -169,11 +169,14 @@ fn take_text(fields: &mut Extra, key: &str) -> String {
     if let Some(Value::String(text)) = fields.shift_remove(key) { text } else { String::new() }
 }
 
-fn stop(holder: &Value) -> Option<Stop> {
-    match text_at(holder, "stop_reason") {
+fn stop(holder: &Value) -> Result<Option<Stop>, Fault> {
+    Ok(match text_at(holder, "stop_reason") {
         "" => None,
         "max_tokens" | "model_context_window_exceeded" => Some(Stop::Length),
         "refusal" => Some(Stop::Refusal),
+        reason @ "schema_enforcement_failed" => {
+            return Err(Fault::BrokeOff(format!("the server gave the reason `{reason}`")));
+        }
         _ => Some(Stop::Done),
-    }
+    })
 }

@@ -155,6 +155,10 @@ fn options(request: &Request<'_>) -> Extra {
     let budget = max_tokens / 2;
     let thinking = match chosen.thinking.or((generation >= Some((4, 0))).then_some(true)) {
         None => None,
+        // This model refuses the usual word.
+        Some(false) if generation == Some((5, 5)) && request.name.contains("sonnet") => {
+            Some(json!({"type": "between_tools"}))
+        }
         Some(false) => Some(json!({"type": "disabled"})),
         Some(true) if generation >= Some((4, 6)) => Some(json!({"type": "adaptive", "display": "summarized"})),
         Some(true) => (budget >= LEAST_THINKING_BUDGET).then(|| json!({"type": "enabled", "budget_tokens": budget})),

@@ -80,6 +80,13 @@ fn input_counts_cached_tokens_and_running_totals_are_not_summed() {
 }
 
 #[test]
+fn a_reply_that_the_api_says_to_discard_is_asked_for_again() {
+    let call = start(0, json!({"type": "tool_use", "id": "a", "name": "f", "input": {}}));
+    let end = json!({"type": "message_delta", "delta": {"stop_reason": "schema_enforcement_failed"}});
+    assert!(decode::<MessageDecoder>(&events([call, end])).unwrap_err().may_pass());
+}
+
+#[test]
 fn a_server_may_ignore_stream() {
     let whole = json!({"type": "message", "content": [{"type": "text", "text": "no"}], "stop_reason": "refusal"});
     let reply = decode::<MessageDecoder>(&whole.to_string()).unwrap();
@@ -115,6 +122,8 @@ fn each_generation_is_asked_to_think_in_the_way_it_knows() {
         ("claude-opus-4-20250514", "", 32_000, budget(16_000)),
         ("claude-haiku-4-5", "max_output_tokens = 1000", 1000, Value::Null),
         ("claude-haiku-4-5", "thinking = false", 64_000, json!({"type": "disabled"})),
+        ("claude-haiku-5-5", "thinking = false", 64_000, json!({"type": "disabled"})),
+        ("claude-sonnet-5-5", "thinking = false", 64_000, json!({"type": "between_tools"})),
         ("claude-3-5-haiku", "", 8192, Value::Null),
         ("qwen3-coder", "", 16_384, Value::Null),
         ("qwen3-coder", "thinking = true", 16_384, budget(8192)),
