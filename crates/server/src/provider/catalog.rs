@@ -1,4 +1,4 @@
-//! The models that Sayso knows: their windows and their makers' list prices, as of 2026-12-25.
+//! The models that Sayso knows: their windows and their makers' list prices, as of 2026-12-29.
 //! docs/models.md names the sources.
 
 use sayso_core::message::Usage;
