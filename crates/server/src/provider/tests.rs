@@ -5,6 +5,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use proptest::prelude::*;
+use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 use sayso_core::message::{Block, Context, Image, Message, Reply, text_of, thinking_of};
 use sayso_testkit as kit;
@@ -15,6 +16,7 @@ use super::chat::ChatDecoder;
 use super::endpoint::Setup;
 use super::fault::{Fault, Refusal, Subject};
 use super::responses::ResponseDecoder;
+use super::retry::Retries;
 use super::wire::{Concessions, Decoder, Draft, Origin, Request};
 use super::{Progress, body};
 use crate::home::Home;
@@ -104,13 +106,36 @@ fn responses_stream() -> String {
     ])
 }
 
-fn reads_the_same_in_pieces<D: Decoder>(stream: &str, line_end: &str, sizes: &[usize]) {
-    let mut rest = Bytes::from(format!("\u{feff}: hello\n\n{stream}").replace('\n', line_end));
+fn read_in_pieces<D: Decoder>(body: impl Into<Bytes>, sizes: &[usize]) -> Result<Reply, Fault> {
+    let mut rest: Bytes = body.into();
     let pieces =
         sizes.iter().cycle().map_while(|&size| (!rest.is_empty()).then(|| rest.split_to(size.min(rest.len()))));
-    let reply = read::<D>(stream::iter(pieces.map(Ok))).unwrap();
+    read::<D>(stream::iter(pieces.map(Ok)))
+}
+
+/// Each edit puts its bytes in the place of a few others.
+fn damaged(stream: &str, edits: &[(Index, usize, Vec<u8>)]) -> Vec<u8> {
+    let mut bytes = stream.as_bytes().to_vec();
+    for (place, length, instead) in edits {
+        let start = place.index(bytes.len() + 1);
+        bytes.splice(start..bytes.len().min(start + length), instead.iter().copied());
+    }
+    bytes
+}
+
+fn fares_the_same_in_pieces<D: Decoder>(body: Vec<u8>, sizes: &[usize]) {
+    assert_eq!(read_in_pieces::<D>(body.clone(), sizes), read_in_pieces::<D>(body, &[usize::MAX]));
+}
+
+fn reads_the_same_in_pieces<D: Decoder>(stream: &str, line_end: &str, sizes: &[usize]) {
+    let reply = read_in_pieces::<D>(format!("\u{feff}: hello\n\n{stream}").replace('\n', line_end), sizes).unwrap();
     assert_eq!((text_of(&reply.blocks).as_str(), calls(&reply)), ("日本🦀", json!([["a", "f", {"x": 1}]])));
     assert_eq!(Ok(reply), decode::<D>(stream));
+}
+
+/// Rich in the bytes that mean something to events or to JSON.
+fn any_bytes(longest: usize) -> impl Strategy<Value = Vec<u8>> {
+    prop::collection::vec(prop_oneof![any::<u8>(), prop::sample::select(&b"\r\n:{}[]\"\\, d0"[..])], 0..longest)
 }
 
 fn any_json() -> impl Strategy<Value = Value> {
@@ -159,6 +184,63 @@ proptest! {
         reads_the_same_in_pieces::<MessageDecoder>(&anthropic_stream(), line_end, &sizes);
         reads_the_same_in_pieces::<ChatDecoder>(&chat_stream(), line_end, &sizes);
         reads_the_same_in_pieces::<ResponseDecoder>(&responses_stream(), line_end, &sizes);
+    }
+
+    #[test]
+    fn a_damaged_stream_fares_the_same_however_it_is_split(
+        edits in prop::collection::vec((any::<Index>(), 0..4usize, any_bytes(4)), 1..4),
+        sizes in prop::collection::vec(1..24usize, 1..12),
+    ) {
+        fares_the_same_in_pieces::<MessageDecoder>(damaged(&anthropic_stream(), &edits), &sizes);
+        fares_the_same_in_pieces::<ChatDecoder>(damaged(&chat_stream(), &edits), &sizes);
+        fares_the_same_in_pieces::<ResponseDecoder>(damaged(&responses_stream(), &edits), &sizes);
+    }
+
+    #[test]
+    fn any_bytes_give_an_error(
+        start in prop::sample::select(&["", "{", "data: ", "data: {", "event: error\ndata: retry in "][..]),
+        noise in any_bytes(200),
+        size in 1..64usize,
+    ) {
+        let body = [start.as_bytes(), noise.as_slice()].concat();
+        for outcome in [
+            read_in_pieces::<MessageDecoder>(body.clone(), &[size]),
+            read_in_pieces::<ChatDecoder>(body.clone(), &[size]),
+            read_in_pieces::<ResponseDecoder>(body, &[size]),
+        ] {
+            let fault = outcome.unwrap_err();
+            prop_assert_eq!(Retries::new(false).pause_after(&fault, 1, 0.0).is_some(), verdict(&fault).1);
+        }
+    }
+
+    #[test]
+    fn arguments_may_be_split_into_deltas_anywhere(value in any_json(), size in 1..12usize) {
+        let input = json!({"é": value});
+        let characters: Vec<char> = input.to_string().chars().collect();
+        let stream = |start: Value, delta: fn(String) -> Value, end: Value| {
+            let deltas = characters.chunks(size).map(|piece| delta(piece.iter().collect()));
+            events([start].into_iter().chain(deltas).chain([end]))
+        };
+        let anthropic = stream(
+            json!({"type": "content_block_start", "content_block": {"type": "tool_use", "id": "a", "name": "f"}}),
+            |more| json!({"type": "content_block_delta", "delta": {"type": "input_json_delta", "partial_json": more}}),
+            json!({"type": "message_stop"}),
+        );
+        let chat = stream(
+            json!({"choices": [{"delta": {"tool_calls": [{"id": "a", "function": {"name": "f"}}]}}]}),
+            |more| json!({"choices": [{"delta": {"tool_calls": [{"function": {"arguments": more}}]}}]}),
+            json!({"choices": [{"finish_reason": "tool_calls"}]}),
+        );
+        let responses = stream(
+            json!({"type": "response.output_item.added", "item": {"type": "function_call", "call_id": "a", "name": "f"}}),
+            |more| json!({"type": "response.function_call_arguments.delta", "delta": more}),
+            json!({"type": "response.completed"}),
+        );
+        for reply in
+            [decode::<MessageDecoder>(&anthropic), decode::<ChatDecoder>(&chat), decode::<ResponseDecoder>(&responses)]
+        {
+            prop_assert_eq!(calls(&reply.unwrap()), json!([["a", "f", input]]));
+        }
     }
 
     #[test]
