@@ -80,6 +80,9 @@ const OPENAI: &[Listing] = &[
     flat(&["gpt-4o-mini"], 128_000, [0.15, 0.6, 0.075, 0.15]),
 ];
 
+/// Listed only for the clouds and gateways that still serve them.
+const RETIRED: &[&str] = &["claude-sonnet-4-5"];
+
 /// By the model's own name, whoever serves it.
 pub(super) fn find(name: &str) -> Option<&'static Listing> {
     ANTHROPIC.iter().chain(OPENAI).find(|listing| listing.is_of(name))
@@ -91,9 +94,9 @@ pub(super) fn find_priced(model: &str) -> Option<&'static Listing> {
     made_by(provider).iter().find(|listing| listing.is_of(name))
 }
 
-/// One name from each of a maker's listings.
+/// One name from each listing that its maker still serves.
 pub(super) fn names(provider: &str) -> impl Iterator<Item = &'static str> + use<> {
-    made_by(provider).iter().filter_map(|listing| listing.names.first().copied())
+    made_by(provider).iter().filter_map(|listing| listing.names.first().copied()).filter(|name| !RETIRED.contains(name))
 }
 
 fn made_by(provider: &str) -> &'static [Listing] {

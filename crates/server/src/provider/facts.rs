@@ -112,6 +112,13 @@ mod tests {
     }
 
     #[test]
+    fn a_retired_model_is_known_but_not_offered() {
+        assert_eq!(facts("cloud/claude-sonnet-4-5", &Settings::default()).context_window, 136_000);
+        let offered = |model| catalog::names("anthropic").any(|name| name == model);
+        assert!(offered("claude-sonnet-4-6") && !offered("claude-sonnet-4-5"));
+    }
+
+    #[test]
     fn the_default_models_are_priced() {
         for built_in in BUILT_IN {
             for (_, name) in [built_in.at_home, built_in.elsewhere] {
