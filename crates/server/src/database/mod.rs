@@ -1,12 +1,15 @@
 //! Opens the database that an installation is set to use, and says what to do if that fails.
 
+mod backup;
 mod draft;
 mod replace;
+mod side_files;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
+pub(crate) use self::backup::back_up;
 use self::draft::Draft;
-pub(crate) use self::draft::back_up;
 pub use self::replace::{Replaced, mark_restored, move_to_postgres, restore};
 use crate::feed::Feed;
 use crate::home::{Home, write_private};
@@ -21,7 +24,7 @@ fn address() -> Result<Option<Address>, ServeError> {
     let Some(url) = std::env::var_os(URL_VARIABLE).filter(|url| !url.is_empty()) else { return Ok(None) };
     Address::parse(&url.to_string_lossy()).map(Some).map_err(|fault| {
         let hint = "write it as postgres://USER:PASSWORD@HOST:5432/DATABASE, or unset it to use SQLite";
-        ServeError { is_settings: true, ..ServeError::new(format!("{URL_VARIABLE} cannot be used: {fault}"), hint) }
+        misuse(format!("{URL_VARIABLE} cannot be used: {fault}"), hint)
     })
 }
 
@@ -44,6 +47,7 @@ pub(crate) fn is_new(home: &Home) -> bool {
 async fn open_as_it_is(home: &Home, feed: Feed) -> Result<Store, ServeError> {
     let file = home.database();
     let Some(address) = chosen(home)? else {
+        side_files::check(&file)?;
         return Store::open(&file, feed).map_err(|fault| in_sqlite(&file, &fault));
     };
     if file.exists() {
@@ -59,30 +63,40 @@ pub fn check_url(home: &Home) -> Result<(), ServeError> {
     chosen(home).map(drop)
 }
 
-/// Any shell can start a daemon. One without the URL must not begin an empty database, and clean up after that.
+/// Any shell can start a daemon. One without the URL must not go on from an empty or an outdated SQLite database, and
+/// clean up after that.
 fn chosen(home: &Home) -> Result<Option<Address>, ServeError> {
     let (address, note) = (address()?, note_file(home));
-    match std::fs::read_to_string(&note) {
-        Ok(location) if address.is_none() && !home.database().exists() => {
-            let message = format!("this home uses PostgreSQL at {}, but {URL_VARIABLE} is not set", location.trim());
-            let hint = format!("set it; or, to begin again on SQLite, remove {}", note.display());
-            Err(ServeError { is_settings: true, ..ServeError::new(message, hint) })
-        }
+    match fs::read_to_string(&note) {
+        Ok(location) if address.is_none() => Err(misuse(
+            format!("this home uses PostgreSQL at {}, but {URL_VARIABLE} is not set", location.trim()),
+            format!("set it; or, to use SQLite again, remove {}", note.display()),
+        )),
         _ => Ok(address),
     }
 }
 
-fn note_postgres(home: &Home, address: &Address) -> std::io::Result<()> {
+fn note_postgres(home: &Home, address: &Address) -> io::Result<()> {
     write_private(&note_file(home), format!("{address}\n").as_bytes())
+}
+
+fn forget_postgres(home: &Home) -> io::Result<()> {
+    let note = note_file(home);
+    if note.exists() { fs::remove_file(note) } else { Ok(()) }
 }
 
 fn note_file(home: &Home) -> PathBuf {
     home.data().join("uses-postgres")
 }
 
+/// A fault in what was asked for, not in the machine.
+fn misuse(message: String, hint: impl Into<String>) -> ServeError {
+    ServeError { is_settings: true, ..ServeError::new(message, hint) }
+}
+
 const UPGRADE: &str = "upgrade Sayso; the database has not been changed";
 
-fn in_sqlite(file: &std::path::Path, fault: &StoreError) -> ServeError {
+fn in_sqlite(file: &Path, fault: &StoreError) -> ServeError {
     let hint = match fault {
         StoreError::TooNew { .. } => UPGRADE,
         StoreError::Unreadable(_) => {

@@ -127,12 +127,16 @@ fn the_command_line_stops_following_a_turn_that_a_restore_has_undone() {
 }
 
 #[test]
-fn a_backup_that_is_just_copied_into_place_is_known_for_one() {
+fn a_backup_that_is_just_copied_into_place_is_known_for_one_and_meets_no_other_log() {
     let mut world = World::builder([calls_shell("true")]).on_postgres(false).start();
     let request = world.prompt("go").wait_for_request();
     back_up(&world);
-    world.terminate_daemon();
-    world.bash(&format!("rm ../state/sayso.db*; cp {FILE} ../state/sayso.db"));
+    world.kill_daemon();
+    world.bash(&format!("cp {FILE} ../state/sayso.db"));
+    let refusal = world.cli(&["serve"]).run().expect(1).stderr;
+    assert!(refusal.contains("sayso.db-wal"), "{refusal}");
+
+    world.bash("rm ../state/sayso.db-wal");
     world.start_daemon();
     assert!(text(&world.reload(&request)["request"]["summary"]).contains("may have run"));
 }
@@ -145,6 +149,37 @@ fn a_database_put_back_by_other_means_can_be_marked() {
     world.cli(&["database", "mark-restored"]).run().ok();
     world.start_daemon();
     assert_eq!(session.events_of("reset").len(), 1);
+}
+
+#[test]
+fn a_home_with_no_database_is_not_marked() {
+    let world = World::builder([]).on_postgres(false).without_daemon();
+    let refusal = world.cli(&["database", "mark-restored"]).run().expect(2).stderr;
+    assert!(refusal.contains("SAYSO_DATABASE_URL"), "{refusal}");
+    assert!(!world.home().join("sayso.db").exists());
+}
+
+#[test]
+fn a_log_that_lies_beside_a_backup_is_not_restored_with_it() {
+    let mut world = World::builder([]).on_postgres(false).start();
+    back_up(&world);
+    world.session();
+    world.bash(&format!("cp ../state/sayso.db-wal {FILE}-wal"));
+    assert_eq!(restore(&mut world)["sessions"], 0);
+}
+
+#[test]
+fn a_home_that_has_gone_over_to_postgres_uses_sqlite_again_only_after_a_restore() {
+    let mut world = World::builder([]).on_postgres(false).start();
+    back_up(&world);
+    world.terminate_daemon();
+    world.write("../state/uses-postgres", "sayso@db.example.net:5432/sayso\n");
+    let refusal = world.cli(&["serve"]).run().expect(2).stderr;
+    assert!(refusal.contains("this home uses PostgreSQL"), "{refusal}");
+
+    world.cli(&["database", "restore", FILE]).run().ok();
+    world.start_daemon();
+    assert_eq!(world.get("/status").ok()["database"]["kind"], "sqlite");
 }
 
 #[test]
