@@ -92,6 +92,53 @@ fn devices_end_with_the_token_that_they_go_back_to() {
 }
 
 #[test]
+fn replacing_the_local_token_ends_its_devices_and_codes() {
+    let mut world = World::with_model([]);
+    let (laptop, _) = device_of(&world, &world, json!({}));
+    let (phone, _) = device_of(&world, &laptop, json!({}));
+    let (members, _) = device_of(&world, &world.as_caller("local", "member"), json!({}));
+    let codes = [code_from(&world, json!({})), code_from(&laptop, json!({}))];
+    world.restart_daemon();
+    laptop.get("/whoami").ok();
+
+    std::fs::remove_file(world.home().join("token")).unwrap();
+    world.restart_daemon();
+    assert_eq!([&laptop, &phone, &members].map(|device| device.get("/whoami").status), [401, 401, 200]);
+    assert_eq!(codes.map(|code| redeem(&world, &code).status), [401; 2]);
+
+    let (next, _) = device_of(&world, &world, json!({}));
+    world.restart_daemon();
+    next.get("/whoami").ok();
+}
+
+#[test]
+fn another_home_on_the_same_database_replaces_no_local_token() {
+    let mut world = World::with_model([]);
+    let (phone, _) = device_of(&world, &world, json!({}));
+    world.terminate_daemon();
+    world.bash("rm ../state/token ../state/id");
+    world.start_daemon_with(&["--no-executor"]);
+    phone.get("/whoami").ok();
+}
+
+#[test]
+fn replacing_the_admin_token_ends_its_devices_and_leaving_it_out_does_not() {
+    let mut world = World::builder([]).env("SAYSO_ADMIN_TOKEN", "first").start();
+    let admin = world.with_token("first");
+    let [(admins, _), (locals, _)] = [&admin, &*world].map(|pairer| device_of(&world, pairer, json!({})));
+    let code = code_from(&admin, json!({}));
+    world.restart_daemon();
+    world.remove_env("SAYSO_ADMIN_TOKEN");
+    world.restart_daemon();
+    admins.get("/whoami").ok();
+
+    world.set_env("SAYSO_ADMIN_TOKEN", "second");
+    world.restart_daemon();
+    assert_eq!([&admins, &locals].map(|device| device.get("/whoami").status), [401, 200]);
+    redeem(&world, &code).expect(401);
+}
+
+#[test]
 fn a_member_manages_their_own_devices_and_any_device_signs_itself_out() {
     let world = World::with_model([]);
     let (ours, theirs) = (world.as_caller("ours", "member"), world.as_caller("theirs", "member"));

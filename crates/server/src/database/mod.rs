@@ -13,6 +13,7 @@ use self::draft::Draft;
 pub use self::replace::{Replaced, mark_restored, move_to_postgres, restore};
 use crate::feed::Feed;
 use crate::home::{Home, write_private};
+use crate::http::Tokens;
 pub use crate::store::Contents;
 use crate::store::{Address, Store, StoreError};
 use crate::{ServeError, clock};
@@ -28,12 +29,18 @@ fn address() -> Result<Option<Address>, ServeError> {
     })
 }
 
-/// For a daemon that holds the home's lock.
+/// For a daemon that holds the home's lock. Settles what was done to the installation while it was stopped.
 pub(crate) async fn open(home: &Home, feed: Feed) -> Result<Store, ServeError> {
     Draft::clear(home);
     let mut store = open_as_it_is(home, feed).await?;
     store.finish_restore(clock::now()).await.map_err(|fault| {
         ServeError::new(format!("cannot finish the restore of {}: {fault}", store.database), "start the daemon again")
+    })?;
+    Tokens::load(home)?.revoke_devices_of_replaced(home, &store).await.map_err(|fault| {
+        ServeError::new(
+            format!("cannot check the paired devices in {}: {fault}", store.database),
+            "start the daemon again",
+        )
     })?;
     tracing::info!("storing in {}", store.database);
     Ok(store)

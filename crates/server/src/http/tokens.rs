@@ -20,6 +20,7 @@ use super::error::{ApiError, Result};
 use super::sign_ins::SignIns;
 use super::{App, Shared};
 use crate::home::{Home, write_private};
+use crate::store::{Store, StoreError};
 use crate::{chance, clock};
 
 /// The id and the owner of the local CLI's token.
@@ -64,6 +65,14 @@ impl Tokens {
         })
     }
 
+    /// Neither can be revoked, so replacing one ends the devices that it paired. A daemon that was started without
+    /// `SAYSO_ADMIN_TOKEN`, as any shell may start one, has not replaced it.
+    pub async fn revoke_devices_of_replaced(&self, home: &Home, store: &Store) -> std::result::Result<(), StoreError> {
+        store.revoke_if_replaced(LOCAL.into(), &home.id()?, self.local.clone(), clock::now()).await?;
+        let Some(admin) = &self.admin else { return Ok(()) };
+        store.revoke_of_former_owners(ADMIN.into(), owner_label(admin), clock::now()).await
+    }
+
     /// Counts a try at a pairing code as wrong before it is looked up, so that tries at once cannot outrun the limit.
     pub(super) fn guess_code(&self, address: IpAddr) -> Result<()> {
         let mut guesses = self.code_guesses.lock().unwrap_or_else(PoisonError::into_inner);
@@ -71,9 +80,7 @@ impl Tokens {
             guesses.guess(address, Instant::now());
             return Ok(());
         };
-        let message = "too many wrong codes have come from this address";
-        let error = ApiError::new(StatusCode::TOO_MANY_REQUESTS, "too_many_failures", message);
-        Err(error.hint("try again in a minute").retry_after(wait.as_secs() + 1))
+        Err(locked_out("codes", wait).hint("try again in a minute"))
     }
 
     pub(super) fn code_was_right(&self, address: IpAddr) {
@@ -116,6 +123,11 @@ fn unauthorized(message: &str) -> ApiError {
     ApiError::new(StatusCode::UNAUTHORIZED, "unauthorized", message)
 }
 
+fn locked_out(guesses: &str, wait: Duration) -> ApiError {
+    let message = format!("too many wrong {guesses} have come from this address");
+    ApiError::new(StatusCode::TOO_MANY_REQUESTS, "too_many_failures", message).retry_after(wait.as_secs() + 1)
+}
+
 impl App {
     /// Hashes are compared, so the time taken tells nothing of a token. The tokens that Sayso makes cannot be
     /// guessed and pass a lockout, or anyone behind the same proxy could shut everyone out.
@@ -146,12 +158,7 @@ impl App {
             }
         }
         if let Some(wait) = lockout {
-            let error = ApiError::new(
-                StatusCode::TOO_MANY_REQUESTS,
-                "too_many_failures",
-                "too many wrong tokens have come from this address",
-            );
-            return Err(error.hint("check the token, and try again in a minute").retry_after(wait.as_secs() + 1));
+            return Err(locked_out("tokens", wait).hint("check the token, and try again in a minute"));
         }
         sign_ins.fail(address, hash, Instant::now());
         Err(unauthorized("the token is not known to this daemon").hint("check SAYSO_TOKEN and SAYSO_URL"))
