@@ -76,6 +76,22 @@ fn a_notification_survives_a_kill_between_commit_and_send() {
 }
 
 #[test]
+fn the_very_first_commit_of_a_new_daemon_is_notified() {
+    let hook = Receiver::start();
+    let script = [calls_shell("touch began; until [ -e go ]; do sleep 0.02; done; touch ended")];
+    let mut world =
+        World::builder(script).policy("yolo").settings(&target("webhook", &hook.url("/hook"), 0, "")).start();
+    // With one step, the result that the executor brings as it attaches ends the turn in the same commit.
+    world.new_session(json!({"max_steps": 1})).prompt("go");
+    world.wait_for_file("began");
+    world.kill_daemon();
+    world.write("go", "");
+    world.wait_for_file("ended");
+    world.start_daemon();
+    assert_eq!(hook.wait_for("/hook", 1).json()["status"], "limit");
+}
+
+#[test]
 fn one_that_was_being_sent_at_a_kill_is_sent_again_under_its_id() {
     let hook = Receiver::start();
     hook.never_answer();

@@ -4,7 +4,7 @@ mod asking;
 mod editor;
 mod faults;
 mod limits;
-mod puppet;
+pub mod puppet;
 mod survival;
 
 use puppet::{Stage, command};

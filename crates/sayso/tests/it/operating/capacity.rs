@@ -3,6 +3,7 @@ use std::thread;
 use sayso_testkit::*;
 
 use super::metric;
+use crate::outside::puppet::Stage;
 
 const WAITING: &str = "sayso_turns_waiting{waiting_for=\"capacity\"}";
 
@@ -85,6 +86,40 @@ fn subagents_work_in_their_parents_place() {
     session.wait_for("waiting_for", "capacity");
     gate.open();
     assert_eq!([parent.wait_for_answer(), next.wait_for_answer()], ["done", "held"]);
+}
+
+#[test]
+fn a_turn_whose_subagent_waits_for_its_executor_has_no_place() {
+    let gate = Gate::new();
+    let script = Script::from([says("done")])
+        .or_when("split", [calls("subagent", json!({"goal": "dig"}))])
+        .or_when("dig", [calls_shell("true").held_at(&gate)]);
+    let world = world(1, &gate, script);
+    let executor = world.lend("far", &world.executor_token());
+    let parent = world.new_session(json!({"executor": "far"}));
+    parent.prompt("split");
+    gate.wait_until_reached();
+    let (session, next) = start(&world, "next");
+    session.wait_for("waiting_for", "capacity");
+
+    drop(executor);
+    world.wait_for_executor("far", "away");
+    gate.open();
+    assert_eq!(next.wait_for_answer(), "done");
+    assert_eq!(parent.get()["status"], "running");
+}
+
+#[test]
+fn an_outside_agent_starts_with_the_options_that_were_set_while_it_waited() {
+    let stage = Stage::with("[limits]\nrunning_turns = 1", json!({}));
+    let (_, first) = stage.begin("first");
+    let session = stage.new_session(json!({"agent": "puppet"}));
+    session.prompt("second");
+    session.wait_for("waiting_for", "capacity");
+    session.update(json!({"model": "large", "plan_mode": true}));
+
+    first.end("one");
+    assert_eq!(stage.agent().steps(), ["session/new", "session/set_mode plan", "session/set_config_option large"]);
 }
 
 #[test]
