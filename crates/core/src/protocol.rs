@@ -121,7 +121,8 @@ pub struct Place {
     /// For `Isolation::Container`, unless the session's image is no longer allowed.
     #[serde(default)]
     pub container: Option<ContainerSpec>,
-    /// Whether the session is that of the executor's own user, and so gets their personal skills.
+    /// Whether the session is that of the executor's own user, and so gets their personal skills. A member who is
+    /// trusted by `[members] allow_full_access` is still someone else.
     #[serde(default)]
     pub is_personal: bool,
 }

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::future::pending;
 
+use sayso_core::api::Problem;
 use sayso_core::protocol::Place;
+use sayso_core::text::first_line;
 use sayso_core::tool::{Access, Outcome, Shell};
 use sayso_core::workspace::{Isolation, SandboxLevel};
 
@@ -77,4 +79,17 @@ pub fn at_the_top(mut place: Place) -> Place {
 
 pub fn command(command: String, access: Access) -> Shell {
     Shell { command, timeout_seconds: Some(PATIENCE.as_secs()), access, reason: None, background: false }
+}
+
+/// Reads the commit that a step printed, if it printed one.
+pub fn commit_id(printed: &str) -> Result<Option<String>> {
+    match printed.trim() {
+        "" => Ok(None),
+        id if matches!(id.len(), 40 | 64) && id.bytes().all(|byte| byte.is_ascii_hexdigit()) => Ok(Some(id.to_owned())),
+        other => Err(garbled(other)),
+    }
+}
+
+pub fn garbled(printed: &str) -> Problem {
+    Problem::new("git_failed", format!("git answered {:?}", first_line(printed, 200)))
 }

@@ -8,7 +8,7 @@ use sayso_core::operation::snapshot::AsOf;
 use sayso_core::protocol::Place;
 use sayso_core::workspace::WorkspaceKind;
 
-use super::confined::Confined;
+use super::confined::{Confined, commit_id};
 use super::make::{Making, history_of};
 use super::record::{History, Record};
 use super::remote::without_password;
@@ -32,7 +32,7 @@ pub async fn fork(making: &mut Making<'_>, from: &Place, session_id: &SessionId,
     let top = history.and_then(|history| history.repository.top.as_deref()).unwrap_or(parent.top());
     let record = &mut making.record;
     record.place.workspace.project.clone_from(&from.workspace.project);
-    record.is_trusted &= parent.is_trusted;
+    record.has_credentials &= parent.has_credentials;
     record.place.is_trusted = from.is_trusted;
     record.sources = parent.sources.iter().cloned().chain([top.to_owned()]).collect();
     record.copied.clone_from(&parent.copied);
@@ -78,10 +78,10 @@ async fn branch_off(making: &mut Making<'_>, parent: &Record, history: &History)
     let source = &history.repository;
     source.check_untampered()?;
     let head = Confined::new(making.shared, parent).run("head_commit", "finding the commit to fork").await?;
-    let head = unsaved::commit_id(&head)?;
+    let head = commit_id(&head)?;
     let at_head = History { base: head.clone(), ..history.clone() };
     if parent.workspace().kind == WorkspaceKind::Clone {
-        unsaved::check_self_contained(parent, history)?;
+        source.check_within(parent.top())?;
         clone::from_repository(making, source, at_head).await?;
         // The parent's branches go with it, so they must not pass for a remote's.
         let git = making.host().with_files().inside(making.record.top());

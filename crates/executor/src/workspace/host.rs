@@ -42,23 +42,23 @@ pub struct Host {
     env: BTreeMap<String, String>,
     config: Vec<(String, String)>,
     folder: PathBuf,
-    is_trusted: bool,
+    has_credentials: bool,
 }
 
 impl Host {
-    /// Unless the record is trusted, programs get no home, no settings and none of the session's variables.
+    /// Without credentials, programs get no home, no settings and none of the session's variables.
     pub fn new(record: &Record, session: &BTreeMap<String, String>) -> Self {
-        let is_trusted = record.is_trusted;
-        let chosen = |name: &str| session.get(name).filter(|_| is_trusted).cloned();
+        let has_credentials = record.has_credentials;
+        let chosen = |name: &str| session.get(name).filter(|_| has_credentials).cloned();
         let variable = |name: &&str| Some(((*name).to_owned(), chosen(name).or_else(|| std::env::var(name).ok())?));
-        let personal = PERSONAL.iter().filter(|_| is_trusted);
+        let personal = PERSONAL.iter().filter(|_| has_credentials);
         let mut env: BTreeMap<_, _> = NETWORK.iter().chain(personal).filter_map(variable).collect();
         let nobody = [("HOME", "/dev/null"), ("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_CONFIG_GLOBAL", "/dev/null")];
         let person = [("HOME", record.workspace().user_home.as_str())];
-        let identity = if is_trusted { &person[..] } else { &nobody };
+        let identity = if has_credentials { &person[..] } else { &nobody };
         env.extend(UNATTENDED.iter().chain(identity).map(|(name, value)| ((*name).to_owned(), (*value).to_owned())));
         env.insert("PATH".to_owned(), path(record, chosen("PATH")));
-        Self { env, config: Vec::new(), folder: PathBuf::from("/"), is_trusted }
+        Self { env, config: Vec::new(), folder: PathBuf::from("/"), has_credentials }
     }
 
     pub fn path(&self) -> &str {
@@ -88,7 +88,7 @@ impl Host {
 
     /// SSH would find the user's keys whatever `HOME` is.
     pub fn with_network(&self) -> Self {
-        self.with("GIT_ALLOW_PROTOCOL", if self.is_trusted { "https:http:git:ssh" } else { "https:http:git" })
+        self.with("GIT_ALLOW_PROTOCOL", if self.has_credentials { "https:http:git:ssh" } else { "https:http:git" })
     }
 
     fn with(&self, name: &str, value: &str) -> Self {

@@ -17,7 +17,7 @@ use super::host::Host;
 use super::record::{self, History, Record};
 use super::remote::Remote;
 use super::repository::Repository;
-use super::{Result, Slot, cannot, clone, copy, failed, fork, on_thread, remove, unsaved, worktree};
+use super::{Result, Slot, cannot, clone, copy, failed, fork, on_thread, remove, some_of, unsaved, worktree};
 use crate::files::resolve;
 use crate::log;
 use crate::service::Shared;
@@ -49,7 +49,7 @@ pub async fn make(shared: &Arc<Shared>, order: Make) -> Result<Made> {
             is_personal: false,
         },
         is_ready: false,
-        is_trusted: order.is_trusted,
+        has_credentials: order.is_trusted,
         recipe: order.recipe.clone(),
         copied: Vec::new(),
         inherited: Vec::new(),
@@ -189,7 +189,7 @@ impl Making<'_> {
         let copy::Copied { paths, missing } = on_thread(self.shared, &self.record, copy).await?;
         self.record.copied.extend(paths);
         if !missing.is_empty() {
-            let message = format!("there was nothing to copy in for {}", unsaved::some_of(&missing));
+            let message = format!("there was nothing to copy in for {}", some_of(&missing));
             self.warnings.push(Problem::new("not_copied", message));
         }
         Ok(())
@@ -201,7 +201,7 @@ impl Making<'_> {
         let status = git.run("uncommitted", "looking for uncommitted changes").await.unwrap_or_default();
         let left: Vec<_> = unsaved::uncommitted(&status, &self.record).collect();
         if !left.is_empty() {
-            let (folder, left) = (&git.place.workspace.path, unsaved::some_of(&left));
+            let (folder, left) = (&git.place.workspace.path, some_of(&left));
             let message = format!("the workspace starts from the last commit; these changes stay in {folder}: {left}");
             self.warnings.push(Problem::new("uncommitted_changes", message));
         }

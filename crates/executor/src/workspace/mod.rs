@@ -26,6 +26,7 @@ use sayso_core::api::Problem;
 use sayso_core::id::SessionId;
 use sayso_core::operation::Operation;
 use sayso_core::operation::workspace::{Find, List, Make, Measure, Push, Remove, SetUp, Unsaved};
+use sayso_core::text::first_line;
 use sayso_core::workspace::Workspace;
 use serde_json::Value;
 use tokio::sync::watch;
@@ -42,6 +43,7 @@ use crate::service::Shared;
 const PATIENCE: Duration = Duration::from_secs(30 * 60);
 /// How much of the end of a failed step's output is quoted.
 const QUOTED_BYTES: usize = 8000;
+const NAMED_AT_MOST: usize = 10;
 
 type Result<T> = std::result::Result<T, Problem>;
 
@@ -121,4 +123,13 @@ fn failed(code: &str, step: &str, output: &str) -> Problem {
     let output = output.trim();
     let end = &output[output.ceil_char_boundary(output.len().saturating_sub(QUOTED_BYTES))..];
     Problem::new(code, format!("{step} failed:\n{}{end}", if end.len() < output.len() { "…" } else { "" }))
+}
+
+/// Names the first few, for a message.
+fn some_of(paths: &[String]) -> String {
+    let named: Vec<_> = paths.iter().take(NAMED_AT_MOST).map(|path| first_line(path, 200)).collect();
+    match paths.len() - named.len() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
 }

@@ -10,14 +10,14 @@ use sayso_core::operation::workspace::Push;
 use sayso_core::text::first_line;
 use sayso_core::workspace::{Isolation, SandboxLevel, WorkspaceKind};
 
-use super::confined::Confined;
+use super::confined::{Confined, commit_id};
 use super::host::Host;
 use super::make::branch_of;
 use super::record::{self, History, Record};
 use super::remote::{Destination, Remote, local_path, without_password};
 use super::remove::remove_folder;
 use super::repository::Repository;
-use super::{Result, cannot, on_thread, unsaved};
+use super::{Result, cannot, on_thread};
 use crate::files::{read_small, resolve};
 use crate::service::Shared;
 
@@ -51,11 +51,11 @@ pub async fn publish(shared: &Arc<Shared>, order: Push) -> Result<Published> {
 
 impl Publishing<'_> {
     async fn run(mut self) -> Result<Published> {
-        let is_trusted = self.record.is_trusted && self.order.is_trusted;
-        let host = Host::new(&Record { is_trusted, ..self.record.clone() }, &self.order.env).inside(self.scratch);
+        let has_credentials = self.record.has_credentials && self.order.is_trusted;
+        let host = Host::new(&Record { has_credentials, ..self.record.clone() }, &self.order.env).inside(self.scratch);
         let own_branch = || self.record.workspace().branch.clone().unwrap_or_else(|| branch_of(&self.record));
         let branch = self.order.branch_name.clone().unwrap_or_else(own_branch);
-        self.check(&host, &branch, is_trusted).await?;
+        self.check(&host, &branch, has_credentials).await?;
         let Destination { url, config } = self.destination(&host).await?;
         let (git, url) = self.reach(&host.configured(config), url)?;
         let shown = without_password(&url);
@@ -77,11 +77,11 @@ impl Publishing<'_> {
     }
 
     /// All that can be refused before anything is committed.
-    async fn check(&self, host: &Host, branch: &str, is_trusted: bool) -> Result<()> {
+    async fn check(&self, host: &Host, branch: &str, has_credentials: bool) -> Result<()> {
         let wants_pr = self.order.mode == PublishMode::Pr;
         let Remote { config, fallback } = &self.history.remote;
         let is_own_url = config.is_empty() && fallback.as_deref().is_some_and(|url| local_path(url).is_none());
-        if !is_trusted && (wants_pr || !is_own_url) {
+        if !has_credentials && (wants_pr || !is_own_url) {
             let message = "on a shared executor, a member's work can only be pushed, and only to its own `repo_url`";
             let hint = "use `sayso download`, or ask an admin about `[members] allow_full_access`";
             return Err(Problem::new("forbidden", message).hint(hint));
@@ -94,7 +94,7 @@ impl Publishing<'_> {
             return Err(Problem::new("invalid", format!("`branch_name`: git takes no branch named {branch:?}")));
         }
         match self.record.workspace().kind {
-            WorkspaceKind::Clone => unsaved::check_self_contained(&self.record, &self.history),
+            WorkspaceKind::Clone => self.history.repository.check_within(self.record.top()),
             WorkspaceKind::Direct | WorkspaceKind::Worktree | WorkspaceKind::Empty => Ok(()),
         }
     }
@@ -136,7 +136,7 @@ impl Publishing<'_> {
             .with("MESSAGE", &self.order.message)
             .with("PREVIOUS", previous.map_or("", String::as_str))
             .with("ADVANCE", if is_kept { "yes" } else { "" });
-        let commit = unsaved::commit_id(&git.run("commit", "the commit").await?)?;
+        let commit = commit_id(&git.run("commit", "the commit").await?)?;
         commit.filter(|commit| Some(commit) != self.history.base.as_ref()).ok_or_else(|| {
             Problem::new("conflict", "there is nothing to publish: the workspace is as it was at the start")
         })

@@ -22,8 +22,12 @@ use crate::files::StateFolders;
 pub struct Record {
     pub session_id: SessionId,
     pub place: Place,
+    /// Whether its set-up has run. Until then, and once its removal has begun, nothing in it counts as work.
     pub is_ready: bool,
-    pub is_trusted: bool,
+    /// Whether git may use the credentials of the executor's user for it. That goes by whoever made it and every
+    /// workspace that it was forked from, whereas the walls in `place` go by its session.
+    #[serde(rename = "is_trusted")]
+    pub has_credentials: bool,
     pub recipe: Recipe,
     /// What the recipe brought in, which is not the agent's work. These paths, like all here, start at the top.
     pub copied: Vec<String>,

@@ -82,6 +82,14 @@ impl Repository {
         Err(problem.hint("git does not make this file there: look at it, and remove it before you run git"))
     }
 
+    /// An agent can point its clone at another repository's objects, which an unconfined git would then hand out.
+    pub fn check_within(&self, clone: &Path) -> Result<()> {
+        let Some(outside) = self.draws_on().into_iter().find(|folder| !folder.starts_with(clone)) else {
+            return Ok(());
+        };
+        Err(Problem::new("conflict", format!("the clone has been linked to {}", outside.display())))
+    }
+
     /// The branch that is checked out, unless the head is detached.
     pub fn branch(&self) -> Option<String> {
         let head = read_small(&self.own.join("HEAD"), MAX_POINTER_BYTES).ok()?;

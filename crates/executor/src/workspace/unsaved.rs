@@ -8,19 +8,16 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rustix::fs::OFlags;
-use sayso_core::api::Problem;
 use sayso_core::id::SessionId;
-use sayso_core::text::first_line;
 use sayso_core::workspace::WorkspaceKind;
 
-use super::confined::Confined;
+use super::confined::{Confined, garbled};
 use super::record::{self, History, Record};
-use super::{Result, on_thread};
+use super::{Result, on_thread, some_of};
 use crate::files::open_file;
 use crate::service::Shared;
 use crate::snapshot;
 
-const NAMED_AT_MOST: usize = 10;
 /// The most files for which a merge is tried, to see whether they have been applied.
 const MERGED_AT_MOST: usize = 100;
 /// Marks a name that is not UTF-8, which would seem to be absent everywhere.
@@ -197,33 +194,4 @@ fn has_same_bytes(ours: &Path, theirs: &Path) -> io::Result<bool> {
 
 fn is_empty(folder: &Path) -> bool {
     fs::read_dir(folder).map_or_else(|_| !folder.exists(), |mut entries| entries.next().is_none())
-}
-
-/// An agent can point its clone at another repository's objects, which an unconfined git would then hand out.
-pub fn check_self_contained(record: &Record, history: &History) -> Result<()> {
-    match history.repository.draws_on().iter().find(|folder| !folder.starts_with(record.top())) {
-        Some(outside) => Err(Problem::new("conflict", format!("the clone has been linked to {}", outside.display()))),
-        None => Ok(()),
-    }
-}
-
-/// Reads the commit that a confined step printed, if it printed one.
-pub fn commit_id(printed: &str) -> Result<Option<String>> {
-    match printed.trim() {
-        "" => Ok(None),
-        id if matches!(id.len(), 40 | 64) && id.bytes().all(|byte| byte.is_ascii_hexdigit()) => Ok(Some(id.to_owned())),
-        other => Err(garbled(other)),
-    }
-}
-
-fn garbled(printed: &str) -> Problem {
-    Problem::new("git_failed", format!("git answered {:?}", first_line(printed, 200)))
-}
-
-pub fn some_of(paths: &[String]) -> String {
-    let named: Vec<_> = paths.iter().take(NAMED_AT_MOST).map(|path| first_line(path, 200)).collect();
-    match paths.len() - named.len() {
-        0 => named.join(", "),
-        more => format!("{} and {more} more", named.join(", ")),
-    }
 }
