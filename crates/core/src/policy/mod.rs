@@ -120,13 +120,8 @@ pub fn judge(action: &Action, paths: &[ResolvedPath], situation: &Situation<'_>)
     }
 }
 
-/// The `read(…)` rules whose files a search must skip.
-pub fn unreadable(situation: &Situation<'_>) -> Vec<Rule> {
-    unreadable_below(&[], situation)
-}
-
-/// As [`unreadable`], for a search of `paths` that is about to run. An `ask` rule that holds for such a path itself
-/// has been put to a person, and no longer hides anything.
+/// The `read(…)` rules whose files a search of `paths` must skip. An `ask` rule that holds for such a path itself has
+/// been put to a person, and no longer hides anything.
 pub fn unreadable_below(paths: &[ResolvedPath], situation: &Situation<'_>) -> Vec<Rule> {
     let roots: Vec<Target> =
         paths.iter().map(|path| Target::new(&path.given, Some(path), situation.workspace)).collect();

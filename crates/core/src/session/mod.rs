@@ -8,7 +8,6 @@ mod history;
 mod outside;
 mod provisions;
 mod room;
-mod spent;
 mod state;
 mod system_prompt;
 mod transcript;

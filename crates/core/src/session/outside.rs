@@ -72,11 +72,6 @@ impl State {
         self.origin.agent.is_some()
     }
 
-    /// What the model has cost, as far as that is known.
-    pub fn spent_usd(&self) -> f64 {
-        self.spent_usd
-    }
-
     /// Whether a live agent waits to hear about this call.
     pub(super) fn is_awaited(&self, id: &ToolCallId) -> bool {
         self.outside.run.as_ref().is_some_and(|run| run.asking(id).is_some())

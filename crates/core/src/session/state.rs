@@ -169,6 +169,16 @@ impl State {
         }
     }
 
+    /// What the model has cost, as far as that is known.
+    pub fn spent_usd(&self) -> f64 {
+        self.spent_usd
+    }
+
+    /// What the running turn has used so far. Nothing between turns.
+    pub fn turn_usage(&self) -> Usage {
+        self.turn.as_ref().map(|turn| turn.usage).unwrap_or_default()
+    }
+
     pub fn depth(&self) -> u32 {
         self.parent.as_ref().map_or(0, |parent| parent.depth)
     }

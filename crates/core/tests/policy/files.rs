@@ -100,7 +100,7 @@ fn a_search_skips_what_is_denied_or_asked_about_unless_that_was_approved() {
     setting.project_rules = Ok(Rules { deny: rules(&["read(b)"]), ..Rules::default() });
     let skipped = |path| policy::unreadable_below(&[setting.resolve(path)], &setting.situation());
     assert_eq!(skipped("."), rules(&["read(**/.env)", "read(b)", "read(notes/**)"]));
-    assert_eq!(skipped("."), policy::unreadable(&setting.situation()));
+    assert_eq!(skipped("."), policy::unreadable_below(&[], &setting.situation()));
     check(setting.file("grep", "notes"), "ask", "ask rule");
     assert_eq!(skipped("notes"), rules(&["read(**/.env)", "read(b)"]));
 }
