@@ -74,6 +74,7 @@ fn check_fits(args: &Args, interaction: &Interaction, program: &str) -> Result {
 
 /// Sends an answer, and prints what it was an answer to.
 pub async fn resolve(client: &Client, interaction: &Interaction, answer: &Answer, context: &Context) -> Result {
+    let least = request::least_access(&client.get(&format!("/sessions/{}", interaction.session_id)).await?);
     let resolved =
         client.post::<Interaction>(&format!("/interactions/{}/resolve", interaction.interaction_id), answer).await;
     let resolved = resolved.map_err(|mut failure| {
@@ -84,8 +85,9 @@ pub async fn resolve(client: &Client, interaction: &Interaction, answer: &Answer
         }
         failure
     })?;
-    context
-        .print(&resolved, |width| [request::whole(&resolved, width), request::outcome(&resolved, true, width)].concat())
+    context.print(&resolved, |width| {
+        [request::whole(&resolved, least, width), request::outcome(&resolved, true, width)].concat()
+    })
 }
 
 fn too_late(winner: &Interaction) -> String {
@@ -111,8 +113,9 @@ pub async fn ask(client: &Client, interaction: &Interaction, context: &Context) 
     }
 
     let mut desk = Desk::open(client)?;
+    desk.least_access = request::least_access(&session);
     if !desk.can_ask() {
-        context.print(&interaction, |width| request::whole(&interaction, width))?;
+        context.print(&interaction, |width| request::whole(&interaction, desk.least_access, width))?;
         let failure =
             Failure::new(Exit::Waiting, "needs_input", "there is no terminal to ask on, so nothing was answered");
         return Err(failure.hint(request::how_to_answer(&interaction, &program)));

@@ -24,7 +24,7 @@ pub async fn run(args: Args, context: &Context) -> Result {
     }
     let after = client.before_latest_turn(&session).await?;
     let course = Course { after, present: session.last_seq, turn: None, json: context.json };
-    Follower::new(Desk::open(&client)?, &client, &session.session_id, course).see_through().await
+    Follower::new(Desk::open(&client)?, &client, &session, course).see_through().await
 }
 
 pub fn heading(session: &Session) -> Vec<Line> {

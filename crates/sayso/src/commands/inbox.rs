@@ -36,11 +36,13 @@ pub async fn run(args: Args, context: &Context) -> Result {
     }
     if let Some(prefix) = &args.id {
         let interaction = client.interaction(prefix).await?;
+        let session = client.get(&format!("/sessions/{}", interaction.session_id)).await?;
         if !context.json {
-            output::tell(attach::heading(&client.get(&format!("/sessions/{}", interaction.session_id)).await?));
+            output::tell(attach::heading(&session));
         }
+        let least = request::least_access(&session);
         return context.print(&interaction, |width| {
-            [request::whole(&interaction, width), request::outcome(&interaction, false, width)].concat()
+            [request::whole(&interaction, least, width), request::outcome(&interaction, false, width)].concat()
         });
     }
     if context.json {

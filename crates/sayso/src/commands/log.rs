@@ -23,6 +23,7 @@ pub async fn run(args: Args, context: &Context) -> Result {
     let client = context.client().await?;
     let session = client.session(args.session.as_deref()).await?;
     let (mut transcript, width) = (Transcript::new(args.full), output::width());
+    let least = request::least_access(&session);
     let mut print = |json: Value| {
         if context.json {
             return output::print_json(&json);
@@ -32,7 +33,9 @@ pub async fn run(args: Args, context: &Context) -> Result {
         // A request is shown with its outcome, since several can be open at once.
         if let EventBody::InteractionResolved { interaction } = &event.body {
             lines.extend(transcript.set_apart());
-            lines.extend([request::whole(interaction, width), request::outcome(interaction, false, width)].concat());
+            lines.extend(
+                [request::whole(interaction, least, width), request::outcome(interaction, false, width)].concat(),
+            );
         }
         output::print(lines)
     };
@@ -47,6 +50,6 @@ pub async fn run(args: Args, context: &Context) -> Result {
         transcript
             .set_apart()
             .into_iter()
-            .chain(waiting.iter().flat_map(|interaction| request::whole(interaction, width))),
+            .chain(waiting.iter().flat_map(|interaction| request::whole(interaction, least, width))),
     )
 }

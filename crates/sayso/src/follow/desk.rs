@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use sayso_core::id::{InteractionId, SessionId};
 use sayso_core::interaction::{Answer, Interaction};
+use sayso_core::tool::Access;
 use tokio::time::{Instant, sleep_until};
 
 use super::editor;
@@ -25,6 +26,8 @@ pub const FRAME: Duration = Duration::from_millis(100);
 pub const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
 
 pub struct Desk {
+    /// That of the session whose requests these are.
+    pub least_access: Access,
     client: Client,
     screen: Screen,
     keyboard: Option<Keyboard>,
@@ -68,6 +71,7 @@ impl Desk {
     /// From here on, signals are caught and typing is not echoed.
     pub fn open(client: &Client) -> Result<Self> {
         Ok(Self {
+            least_access: Access::default(),
             client: client.clone(),
             signals: Signals::catch()?,
             screen: Screen::new(),
@@ -138,7 +142,7 @@ impl Desk {
             return;
         };
         self.last_shown = Some(interaction.interaction_id.clone());
-        let (dialog, mut lines) = Dialog::open(interaction, self.width());
+        let (dialog, mut lines) = Dialog::open(interaction, self.least_access, self.width());
         if let Some(goal) = self.goals.get(&dialog.interaction.session_id) {
             lines.extend(request::detail("Its goal", Line::prose(Tone::Plain, goal), self.width()));
         }
@@ -157,8 +161,12 @@ impl Desk {
         } else if let Some(index) = self.waiting.iter().position(is_it) {
             self.waiting.remove(index);
             let was_shown = self.last_shown.as_ref() == Some(&resolved.interaction_id);
-            self.show(if was_shown { outcome } else { [request::whole(resolved, self.width()), outcome].concat() });
+            self.show(if was_shown { outcome } else { [self.whole(resolved), outcome].concat() });
         }
+    }
+
+    pub fn whole(&self, interaction: &Interaction) -> Vec<Line> {
+        request::whole(interaction, self.least_access, self.width())
     }
 
     /// Safe to cancel. Pass what comes to [`Desk::handle`].

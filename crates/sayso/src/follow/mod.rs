@@ -63,11 +63,12 @@ pub enum Ending {
 }
 
 impl Follower {
-    pub fn new(desk: Desk, client: &Client, session_id: &SessionId, course: Course) -> Self {
+    pub fn new(mut desk: Desk, client: &Client, session: &Session, course: Course) -> Self {
+        desk.least_access = request::least_access(session);
         Self {
             desk,
             client: client.clone(),
-            session_id: session_id.clone(),
+            session_id: session.session_id.clone(),
             seq: course.after,
             prints_answer: !(course.json || io::stdout().is_terminal() && io::stderr().is_terminal()),
             course,
@@ -106,7 +107,7 @@ impl Follower {
             Ending::Finished(status) => self.finished(status),
             Ending::Request(interaction) => {
                 if !self.course.json {
-                    self.desk.show(request::whole(&interaction, self.desk.width()));
+                    self.desk.show(self.desk.whole(&interaction));
                 }
                 let cause = format!(
                     "request {} needs an answer, and there is no terminal to ask on",

@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use sayso_core::interaction::{Answer, Interaction, InteractionKind, Permission, Question, Request, Scope};
 use sayso_core::policy::ApprovalPolicy;
+use sayso_core::tool::Access;
 use serde_json::{Value, json};
 
 use super::field::Field;
@@ -14,6 +15,7 @@ use super::{block, request};
 
 pub struct Dialog {
     pub interaction: Interaction,
+    least_access: Access,
     step: Step,
 }
 
@@ -47,13 +49,13 @@ impl Dialog {
             }
             _ => Step::Choose,
         };
-        Self { interaction, step }
+        Self { interaction, least_access: Access::default(), step }
     }
 
     /// The dialog, and what to show above it.
-    pub fn open(interaction: Interaction, width: usize) -> (Self, Vec<Line>) {
-        let dialog = Self::new(interaction);
-        let mut lines = request::opening(&dialog.interaction, width);
+    pub fn open(interaction: Interaction, least_access: Access, width: usize) -> (Self, Vec<Line>) {
+        let dialog = Self { least_access, ..Self::new(interaction) };
+        let mut lines = request::opening(&dialog.interaction, least_access, width);
         lines.extend(dialog.asking().into_iter().flat_map(|_| request::question(dialog.questions(), 0, width)));
         (dialog, lines)
     }
@@ -184,7 +186,7 @@ impl Dialog {
     }
 
     fn start_over(&mut self, width: usize) -> Vec<Line> {
-        let (fresh, lines) = Self::open(self.interaction.clone(), width);
+        let (fresh, lines) = Self::open(self.interaction.clone(), self.least_access, width);
         *self = fresh;
         lines
     }
@@ -307,7 +309,7 @@ mod tests {
             "interaction_id": "i", "session_id": "s", "turn_id": "t", "kind": kind, "request": request,
             "status": "pending", "created_at": "2027-01-31T09:00:00Z",
         });
-        let (mut dialog, _) = Dialog::open(serde_json::from_value(interaction).unwrap(), 80);
+        let mut dialog = Dialog::new(serde_json::from_value(interaction).unwrap());
         typed.chars().find_map(|character| {
             let key = match character {
                 '\n' => Key::Enter,

@@ -1,8 +1,10 @@
 //! Shows a request whole, so that what a person approves is what runs, and says how it ended.
 
+use sayso_core::api::Session;
 use sayso_core::interaction::{DeciderKind, Interaction, InteractionStatus, Permission, Question, Request, Scope};
 use sayso_core::text::first_line;
 use sayso_core::tool::{Access, Action, Tool};
+use sayso_core::workspace::SandboxLevel;
 
 use super::line::{Line, Tone};
 use super::{block, call, words};
@@ -33,8 +35,17 @@ pub fn summary(interaction: &Interaction) -> Line {
     }
 }
 
-pub fn whole(interaction: &Interaction, width: usize) -> Vec<Line> {
-    let mut lines = opening(interaction, width);
+/// What every command of a session can reach, however little it asks for. It is the `least` of the functions below.
+pub fn least_access(session: &Session) -> Access {
+    match session.sandbox {
+        SandboxLevel::None => Access::Full,
+        SandboxLevel::Partial | SandboxLevel::Strict if session.is_outside() => Access::Network,
+        SandboxLevel::Partial | SandboxLevel::Strict => Access::Workspace,
+    }
+}
+
+pub fn whole(interaction: &Interaction, least: Access, width: usize) -> Vec<Line> {
+    let mut lines = opening(interaction, least, width);
     if let Request::Question { questions } = &interaction.request {
         lines.extend((0..questions.len()).flat_map(|index| question(questions, index, width)));
     }
@@ -42,8 +53,8 @@ pub fn whole(interaction: &Interaction, width: usize) -> Vec<Line> {
 }
 
 /// All of a request but its questions, which a dialog asks one at a time.
-pub fn opening(interaction: &Interaction, width: usize) -> Vec<Line> {
-    let (heading, details) = surroundings(interaction, width);
+pub fn opening(interaction: &Interaction, least: Access, width: usize) -> Vec<Line> {
+    let (heading, details) = surroundings(interaction, least, width);
     let body = match &interaction.request {
         Request::Permission(asked) => subject(asked, width),
         Request::Question { .. } => Vec::new(),
@@ -55,10 +66,10 @@ pub fn opening(interaction: &Interaction, width: usize) -> Vec<Line> {
 }
 
 /// The heading above what is asked, and the details below it.
-pub fn surroundings(interaction: &Interaction, width: usize) -> (String, Vec<Line>) {
+pub fn surroundings(interaction: &Interaction, least: Access, width: usize) -> (String, Vec<Line>) {
     let (heading, mut lines) = match &interaction.request {
         Request::Permission(asked) => {
-            let (heading, lines) = permission(asked, width);
+            let (heading, lines) = permission(asked, least, width);
             (heading, [lines, consequences(interaction, asked, width)].concat())
         }
         Request::Question { questions } => {
@@ -115,10 +126,11 @@ pub fn subject(asked: &Permission, width: usize) -> Vec<Line> {
     }
 }
 
-fn permission(asked: &Permission, width: usize) -> (String, Vec<Line>) {
+fn permission(asked: &Permission, least: Access, width: usize) -> (String, Vec<Line>) {
     let (heading, mut lines) = match Tool::parse(&asked.tool, &asked.input) {
         Ok(Tool::Action(Action::Shell(shell))) => {
-            let mut lines = detail("Access", access(shell.access), width);
+            let mut lines =
+                access(shell.access, least).map(|access| detail("Access", access, width)).unwrap_or_default();
             if let Some(reason) = shell.reason.filter(|reason| !reason.trim().is_empty()) {
                 lines.extend(detail("Model says", Line::prose(Tone::Plain, &first_line(&reason, REASON_CHARS)), width));
             }
@@ -204,11 +216,13 @@ fn input(asked: &Permission, width: usize) -> Vec<Line> {
     block::quoted(&format!("{:#}", asked.input), Tone::Plain, width)
 }
 
-fn access(access: Access) -> Line {
-    match access {
-        Access::Workspace => Line::plain("workspace"),
-        Access::Network => Line::of(Tone::Warn, "network: it can reach other machines"),
-        Access::Full => Line::of(Tone::Bad, "full: it runs outside the sandbox"),
+/// It never vouches for the sandbox, which the session may have lost since it was read.
+fn access(asked: Access, least: Access) -> Option<Line> {
+    match asked.max(least) {
+        Access::Workspace => None,
+        Access::Network => Some(Line::of(Tone::Warn, "network: it can reach other machines")),
+        Access::Full if least == Access::Full => Some(Line::of(Tone::Bad, "full: this session has no sandbox")),
+        Access::Full => Some(Line::of(Tone::Bad, "full: it runs outside the sandbox")),
     }
 }
 

@@ -7,7 +7,7 @@ use sayso_core::api::{Attachment, EventBody, TurnStatus};
 use sayso_core::id::{MessageId, ToolCallId};
 use sayso_core::interaction::{DecidedBy, Interaction, Request};
 use sayso_core::message::Usage;
-use sayso_core::tool::Outcome;
+use sayso_core::tool::{Access, Outcome};
 
 use super::scroll::Rows;
 use crate::terminal::call::{self, Call};
@@ -124,7 +124,7 @@ impl Kind {
                     Request::PlanApproval { plan } => {
                         [vec![Line::of(Tone::Accent, "● ").and(Tone::Plain, "Plan")], indented(plan, width)].concat()
                     }
-                    _ if is_full => request::whole(interaction, width),
+                    _ if is_full => request::whole(interaction, Access::default(), width),
                     _ => request::summary(interaction).hanging(&Line::of(Tone::Accent, "● "), width),
                 };
                 [asked, outcome(interaction, *is_ours, width)].concat()

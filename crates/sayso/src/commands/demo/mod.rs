@@ -103,7 +103,7 @@ impl Tour {
         let Prompted { turn_id, seq, .. } =
             self.client.post(&format!("/sessions/{}/prompt", session.session_id), &prompt).await?;
         let course = Course { after: seq.saturating_sub(1), present: seq, turn: Some(turn_id), json: false };
-        let mut follower = Follower::new(desk, &self.client, &session.session_id, course).on_stderr_alone();
+        let mut follower = Follower::new(desk, &self.client, &session, course).on_stderr_alone();
         loop {
             let is_time_to_crash = |asked: &Interaction| {
                 self.survivor.is_none()

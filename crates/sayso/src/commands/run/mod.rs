@@ -141,7 +141,7 @@ pub async fn run(args: Args, context: &Context) -> Result {
         turn: Some(turn_id),
         json: context.json,
     };
-    let followed = Follower::new(desk, &client, &session.session_id, course).see_through().await;
+    let followed = Follower::new(desk, &client, &session, course).see_through().await;
     if !context.json {
         place::tell_way_home(&session, &client);
     }

@@ -103,6 +103,24 @@ fn a_long_command_scrolls_under_its_access_and_every_line_can_be_seen() {
 }
 
 #[test]
+fn a_command_shows_what_it_can_really_reach() {
+    for (agent, sandbox, shown) in [
+        ("builtin", "strict", None),
+        ("claude", "strict", Some("network: it can reach other machines")),
+        ("builtin", "none", Some("full: this session has no sandbox")),
+    ] {
+        let (mut rig, mut open, mut request) = (Rig::new(), session("s", "needs_input"), permission("p", "make"));
+        (open["agent"], open["sandbox"]) = (agent.into(), sandbox.into());
+        request["request"]["input"]["access"] = "workspace".into();
+        rig.tell(News::Opened(made(open), Vec::new()));
+        rig.ask(&request);
+        let screen = rig.screen();
+        assert_has(&screen, &["│ make"]);
+        assert_eq!(screen.lines().find_map(|line| Some(line.split_once("Access")?.1.trim())), shown);
+    }
+}
+
+#[test]
 fn feedback_that_came_too_late_is_kept_and_a_stale_snapshot_revives_nothing() {
     let mut rig = asked("make");
     rig.keys("n\rtry ninja");

@@ -19,9 +19,11 @@ pub fn draw(app: &mut App, behind: usize, width: usize, height: usize) -> (Foote
     if card.guard == Guard::Unseen {
         card.wait_for_stillness(app.now);
     }
-    let (heading, mut details) = request::surroundings(card.interaction(), width);
-    let asker = app.board.session(&card.interaction().session_id).filter(|asker| asker.parent_id.is_some());
-    let goal = asker.and_then(|asker| asker.title.as_deref());
+    let id = &card.interaction().session_id;
+    let asker = app.board.session(id).or(app.chat.session.as_ref().filter(|open| open.session_id == id.root()));
+    let least = asker.map(request::least_access).unwrap_or_default();
+    let (heading, mut details) = request::surroundings(card.interaction(), least, width);
+    let goal = asker.filter(|asker| asker.parent_id.is_some()).and_then(|asker| asker.title.as_deref());
     details.extend(goal.iter().flat_map(|goal| request::detail("Its goal", Line::prose(Tone::Plain, goal), width)));
 
     let (foot, mut hints) = foot(card, app.screen, width, height / 2);

@@ -45,6 +45,19 @@ fn no_command_prints_a_character_that_hides_or_steers() {
 }
 
 #[test]
+fn every_view_of_a_command_says_when_no_sandbox_holds_it() {
+    const ACCESS: &str = "Access        full: this session has no sandbox";
+    let world = World::with_model([calls_shell("touch made"), says("done")]);
+    assert_has(&run_asking(&world).args(["--isolation", "none"]).run().expect(3).stderr, &[ACCESS]);
+    assert_has(&world.cli(&["approve"]).on_terminal().expect(CHOICES), &[ACCESS]);
+    let request = the_request(&world);
+    let id = short(&request["interaction_id"]);
+    for args in [&["inbox", id][..], &["log"], &["approve", id], &["log"]] {
+        assert_has(&world.cli(args).run().ok(), &[ACCESS]);
+    }
+}
+
+#[test]
 fn a_command_can_neither_hide_its_start_nor_pass_for_a_prompt() {
     let fake = "? Run this command?  request 00000000";
     let command =
