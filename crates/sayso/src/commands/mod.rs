@@ -96,8 +96,8 @@ struct Cli {
     /// Use this server of `sayso remote list`
     #[arg(long, global = true, value_name = "NAME", help_heading = "Global options")]
     remote: Option<String>,
-    #[command(flatten)]
-    ui: ui::Args,
+    #[command(flatten, next_help_heading = "Options of the terminal UI, which `sayso` alone opens")]
+    ui: run::Options,
 }
 
 #[derive(Subcommand)]
@@ -228,8 +228,8 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn dispatch(command: Option<Command>, ui: ui::Args, context: &Context) -> Result {
-    let command = match (command, ui == ui::Args::default()) {
+fn dispatch(command: Option<Command>, ui: run::Options, context: &Context) -> Result {
+    let command = match (command, ui == run::Options::default()) {
         (Some(command), true) => command,
         (Some(_), false) => {
             return Err(Failure::usage("options before a command are the terminal UI's")

@@ -1,16 +1,12 @@
-//! `sayso` alone: the terminal UI, and what it shares with `sayso run` in making a session.
+//! `sayso` alone: the terminal UI, and how it makes sessions and runs other commands.
 
 use std::io::{self, IsTerminal};
-use std::path::Path;
 use std::process::Stdio;
 
 use sayso_core::api::{Caller, NewSession, Session, SessionPatch, SessionStatus};
-use sayso_core::policy::ApprovalPolicy;
-use sayso_server::LOCAL;
-use sayso_server::settings::Settings;
 
-use super::run::place::{self, Place};
-use super::{Context, run, values};
+use super::Context;
+use super::run::{self, Options, place};
 use crate::client::Client;
 use crate::client::daemon::own_program;
 use crate::failure::{Failure, Result};
@@ -18,43 +14,9 @@ use crate::terminal::line::{Line, Tone};
 use crate::terminal::output;
 use crate::tui;
 
-// The ids differ from those of commands' global options, whose values clap would copy up to here.
-#[derive(clap::Args, Default, PartialEq)]
-#[group(id = "ui")]
-#[command(next_help_heading = "Options of the terminal UI, which `sayso` alone opens")]
-pub struct Args {
-    /// Go on in this folder's latest session
-    #[arg(long = "continue", short, group = "existing")]
-    continues: bool,
-    /// Go on in this session
-    #[arg(id = "ui_session", long = "session", value_name = "ID", group = "existing")]
-    session: Option<String>,
-    /// An outside agent to do the work, such as claude or codex [default: builtin]
-    #[arg(long, short, conflicts_with = "existing")]
-    agent: Option<String>,
-    /// The model, as provider/model
-    #[arg(long, short)]
-    model: Option<String>,
-    /// What runs unasked [default: auto]
-    #[arg(long, value_parser = values::policy())]
-    policy: Option<ApprovalPolicy>,
-    /// Change nothing until a plan is approved
-    #[arg(long)]
-    plan: bool,
-    /// Work in a new git worktree, on a branch of its own
-    #[arg(long, short, conflicts_with = "existing")]
-    worktree: bool,
-    /// Work in this folder of the executor's machine, or in a clone of this URL
-    #[arg(id = "ui_repo", long = "repo", value_name = "PATH|URL", conflicts_with = "ui_session")]
-    repo: Option<std::path::PathBuf>,
-    /// Work on this machine of `sayso executors`
-    #[arg(id = "ui_executor", long = "executor", value_name = "NAME", conflicts_with = "existing")]
-    executor: Option<String>,
-}
-
 /// Makes sessions where the command line said, and runs other commands against the same server.
 pub struct Opener {
-    place: Place,
+    options: Options,
     context: Context,
 }
 
@@ -62,7 +24,7 @@ fn has_terminal() -> bool {
     io::stdin().is_terminal() && output::is_capable(&io::stdout()) && io::stderr().is_terminal()
 }
 
-pub async fn run(args: Args, context: &Context) -> Result {
+pub async fn run(options: Options, context: &Context) -> Result {
     if context.json || !has_terminal() {
         return Err(Failure::usage("`sayso` alone is the terminal UI, and needs a terminal to itself")
             .advise("`sayso run PROMPT` takes the same options, piped input and --json"));
@@ -70,13 +32,8 @@ pub async fn run(args: Args, context: &Context) -> Result {
     let client = context.client().await?;
     // A wrong address or token is better said on the shell's own screen.
     client.get::<Caller>("/whoami").await?;
-    let opener = Opener {
-        place: Place::simple(args.worktree, args.repo.clone(), args.executor.clone()),
-        context: context.clone(),
-    };
-    let resumed = opener.resume(&args, &client).await?;
-    let (agent, model, plan_mode) = (args.agent, args.model, args.plan.then_some(true));
-    let next = NewSession { agent, model, plan_mode, approval_policy: args.policy, ..NewSession::default() };
+    let (next, opener) = (options.new_session(), Opener { options, context: context.clone() });
+    let resumed = opener.resume(&client).await?;
     if let Some(session) = tui::run(client.clone(), &context.home()?, opener, next, resumed).await? {
         tell_way_back(&session, &client);
     }
@@ -85,10 +42,8 @@ pub async fn run(args: Args, context: &Context) -> Result {
 
 impl Opener {
     pub async fn create(&self, new: NewSession, client: &Client) -> Result<Session> {
-        let settings = self.settings(client);
-        let executor = self.place.executor.as_deref().unwrap_or(LOCAL);
-        let env = run::session_env(client, settings.as_ref(), executor, new.agent.as_deref());
-        let session = self.place.open(NewSession { env, ..new }, client, &self.context).await;
+        let settings = run::local_settings(client, &self.context);
+        let session = self.options.create(new, client, settings.as_ref(), &self.context).await;
         run::warn_of_daemon(client, settings.as_ref(), session.as_ref().ok()).await;
         let session = session?;
         run::warn_of_limits(client, &session).await;
@@ -123,24 +78,13 @@ impl Opener {
         Ok(command)
     }
 
-    async fn resume(&self, args: &Args, client: &Client) -> Result<Option<Session>> {
-        let session = match &args.session {
-            Some(prefix) => client.session(Some(prefix)).await?,
-            None if args.continues => {
-                client.latest_open_session(Path::new(&values::folder(args.repo.as_deref(), client)?)).await?
-            }
-            None => return Ok(None),
-        };
-        let (model, plan_mode) = (args.model.clone(), args.plan.then_some(true));
-        let patch = SessionPatch { model, plan_mode, approval_policy: args.policy, ..SessionPatch::default() };
-        if patch == SessionPatch::default() {
-            return Ok(Some(session));
+    async fn resume(&self, client: &Client) -> Result<Option<Session>> {
+        let Some(session) = self.options.existing(client).await? else { return Ok(None) };
+        match self.options.update(&session, client, run::local_settings(client, &self.context).as_ref()).await {
+            // A session that takes no variables, being closed or someone else's, can still be read.
+            Err(_) if self.options.patch() == SessionPatch::default() => Ok(Some(session)),
+            updated => updated.map(Some),
         }
-        client.patch(&format!("/sessions/{}", session.session_id), &patch).await.map(Some)
-    }
-
-    fn settings(&self, client: &Client) -> Option<Settings> {
-        Settings::load(&self.context.home().ok()?).ok().filter(|_| client.server().is_on_this_machine())
     }
 }
 

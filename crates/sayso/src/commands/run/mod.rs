@@ -1,25 +1,23 @@
 //! `sayso run`: a turn in this folder, streamed, with its requests asked on the terminal.
 
+mod options;
 pub(super) mod place;
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use sayso_core::api::{EventBody, EventList, NewSession, Prompt, Prompted, Session, SessionPatch, Status};
+use sayso_core::api::{EventBody, EventList, Prompt, Prompted, Session, Status};
 use sayso_core::image;
 use sayso_core::message::Image;
-use sayso_core::policy::ApprovalPolicy;
 use sayso_core::protocol::PROJECT_SETTINGS;
 use sayso_core::workspace::{Isolation, SandboxLevel};
 use sayso_server::LOCAL;
 use sayso_server::settings::Settings;
 use serde_json::json;
 
-use self::place::Place;
+pub use self::options::Options;
 use super::sessions::is_busy;
 use super::{Context, attach, policy, values};
 use crate::client::{Client, environment};
@@ -36,49 +34,13 @@ const MAX_IMAGE_MIB: u64 = 64;
 pub struct Args {
     /// What to do. Piped input is added to it
     prompt: Vec<String>,
-    /// An outside agent to do the work, such as claude or codex [default: builtin]
-    #[arg(long, short, conflicts_with = "existing")]
-    agent: Option<String>,
-    /// The model, as provider/model, or one of an outside agent's own
-    #[arg(long, short)]
-    model: Option<String>,
-    /// What runs unasked [default: auto]
-    #[arg(long, value_parser = values::policy())]
-    policy: Option<ApprovalPolicy>,
-    /// Change nothing until a plan is approved
-    #[arg(long)]
-    plan: bool,
-    /// Go on in this session
-    #[arg(long, value_name = "ID", group = "existing")]
-    session: Option<String>,
-    /// Go on in this folder's latest session
-    #[arg(long = "continue", short, group = "existing")]
-    continues: bool,
-    #[command(flatten)]
-    images: Images,
-    /// Ask whether to go on once the session has cost this many dollars
-    #[arg(long, value_name = "USD", value_parser = values::dollars)]
-    budget: Option<f64>,
     /// Print the session's id and leave the turn running
     #[arg(long, short)]
     detach: bool,
-    /// A name for the session
-    #[arg(long)]
-    title: Option<String>,
-    /// The most replies of the model in one turn
-    #[arg(long, value_name = "N")]
-    max_steps: Option<u32>,
-    /// Reject a request that has waited this long, such as 15m
-    #[arg(long, value_name = "DURATION", value_parser = values::duration, conflicts_with = "existing")]
-    approval_timeout: Option<Duration>,
-    /// How commands are confined [default: sandbox]
-    #[arg(long, value_parser = values::one_of::<Isolation>(&["sandbox", "container", "none"]), conflicts_with = "existing")]
-    isolation: Option<Isolation>,
-    /// The image for `--isolation container` [default: the first that the settings allow]
-    #[arg(long, value_name = "IMAGE", requires = "isolation")]
-    container_image: Option<String>,
     #[command(flatten)]
-    place: Place,
+    images: Images,
+    #[command(flatten)]
+    options: Options,
 }
 
 #[derive(clap::Args)]
@@ -103,15 +65,18 @@ pub fn read_image(path: &Path) -> Result<Image> {
 pub async fn run(args: Args, context: &Context) -> Result {
     let prompt = Prompt { images: args.images.read()?, prompt: prompt(&args.prompt)?, delivery: None };
     let client = context.client().await?;
-    // A daemon that runs keeps its last good settings, and `warn_of_daemon` reports the fault.
-    let settings = Settings::load(&context.home()?).ok().filter(|_| client.server().is_on_this_machine());
-    let session = session(&args, &client, settings.as_ref(), context).await;
+    let (options, settings) = (&args.options, local_settings(&client, context));
+    let existing = options.existing(&client).await?;
+    let session = match &existing {
+        Some(session) => options.update(session, &client, settings.as_ref()).await,
+        None => options.create(options.new_session(), &client, settings.as_ref(), context).await,
+    };
     warn_of_daemon(&client, settings.as_ref(), session.as_ref().ok()).await;
     let session = session?;
     if !(context.json || args.detach) {
         output::tell(attach::heading(&session));
     }
-    if args.session.is_none() && !args.continues {
+    if existing.is_none() {
         warn_of_limits(&client, &session).await;
         warn_of_workspace(&client, &session).await?;
     }
@@ -167,47 +132,9 @@ fn prompt(words: &[String]) -> Result<String> {
     Ok(parts.join("\n\n"))
 }
 
-async fn session(args: &Args, client: &Client, settings: Option<&Settings>, context: &Context) -> Result<Session> {
-    let env = |executor: &str, agent: Option<&str>| session_env(client, settings, executor, agent);
-    let (title, model, plan_mode) = (args.title.clone(), args.model.clone(), args.plan.then_some(true));
-    let (approval_policy, max_steps, budget_usd) = (args.policy, args.max_steps, args.budget);
-    let existing = match &args.session {
-        Some(prefix) => client.session(Some(prefix)).await?,
-        None if args.continues => {
-            client.latest_open_session(Path::new(&values::folder(args.place.repo.as_deref(), client)?)).await?
-        }
-        None => {
-            let new = NewSession {
-                agent: args.agent.clone(),
-                isolation: args.isolation,
-                image: args.container_image.clone(),
-                approval_timeout_seconds: args.approval_timeout.map(|timeout| timeout.as_secs()),
-                env: env(args.place.executor.as_deref().unwrap_or(LOCAL), args.agent.as_deref()),
-                approval_policy,
-                max_steps,
-                budget_usd,
-                title,
-                model,
-                plan_mode,
-                ..NewSession::default()
-            };
-            return args.place.open(new, client, context).await;
-        }
-    };
-    let env = env(&existing.executor, Some(&existing.agent));
-    let patch = SessionPatch { title, model, approval_policy, plan_mode, max_steps, budget_usd, env };
-    client.patch(&format!("/sessions/{}", existing.session_id), &patch).await
-}
-
-/// This shell's variables, if the session's commands run on this machine.
-pub fn session_env(
-    client: &Client,
-    settings: Option<&Settings>,
-    executor: &str,
-    agent: Option<&str>,
-) -> Option<BTreeMap<String, String>> {
-    let is_here = client.server().is_on_this_machine() && executor == LOCAL;
-    is_here.then(|| environment::for_agent(&settings.cloned().unwrap_or_default(), agent))
+/// Those of a daemon on this machine. One that runs keeps its last good settings, and [`warn_of_daemon`] reports a fault.
+pub fn local_settings(client: &Client, context: &Context) -> Option<Settings> {
+    Settings::load(&context.home().ok()?).ok().filter(|_| client.server().is_on_this_machine())
 }
 
 /// The daemon outlives its shell, so it may not have what this shell has. Only an admin may look.

@@ -19,7 +19,7 @@ use crate::terminal::{output, words};
 
 const LEFT_OUT_SHOWN: usize = 8;
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Where it works")]
 pub struct Place {
     /// In a new git worktree, on a branch of its own
@@ -29,13 +29,13 @@ pub struct Place {
     #[arg(long, conflicts_with = "existing")]
     clone: bool,
     /// A folder on the executor's machine, or a URL to clone [default: this folder, uploaded if need be]
-    #[arg(long, value_name = "PATH|URL", conflicts_with = "session")]
+    #[arg(id = "in_repo", long = "repo", value_name = "PATH|URL", conflicts_with = "in_session")]
     pub repo: Option<PathBuf>,
     /// The branch, tag or commit that a worktree or a clone starts from [default: HEAD]
     #[arg(long, value_name = "REF", conflicts_with = "existing")]
     base: Option<String>,
     /// On this machine of `sayso executors`
-    #[arg(long, value_name = "NAME", conflicts_with = "existing")]
+    #[arg(id = "on_executor", long = "executor", value_name = "NAME", conflicts_with = "existing")]
     pub executor: Option<String>,
     /// A command that readies a worktree or a clone, such as `npm ci`
     #[arg(long, value_name = "COMMAND", conflicts_with = "existing")]
@@ -46,10 +46,6 @@ pub struct Place {
 }
 
 impl Place {
-    pub fn simple(worktree: bool, repo: Option<PathBuf>, executor: Option<String>) -> Self {
-        Self { worktree, repo, executor, ..Self::default() }
-    }
-
     /// Makes the session. `new` says all but where.
     pub async fn open(&self, new: NewSession, client: &Client, context: &Context) -> Result<Session> {
         let workspace = self.worktree.then_some(WorkspaceKind::Worktree).or(self.clone.then_some(WorkspaceKind::Clone));
