@@ -101,7 +101,7 @@ function headingOf(interaction: Interaction) {
 function Form({ interaction, answering }: { interaction: Interaction; answering: Answering }) {
   switch (interaction.kind) {
     case "permission":
-      return <PermissionForm request={interaction.request} answering={answering} />;
+      return <PermissionForm sessionId={interaction.session_id} request={interaction.request} answering={answering} />;
     case "question":
       return <QuestionForm questions={interaction.request.questions} answering={answering} />;
     case "plan_approval":

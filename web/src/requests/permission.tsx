@@ -4,6 +4,7 @@ import { CheckCheck, Pencil, ShieldQuestionMark } from "lucide";
 import type { Permission } from "../api/types";
 import { mayAnswer, mayWork } from "../state/auth";
 import { unlessInWord, useKeys } from "../state/keys";
+import { useSession } from "../state/resource";
 import { sentence } from "../text/format";
 import { code, message } from "../text/visible";
 import { Button } from "../ui/button";
@@ -18,12 +19,13 @@ interface Props {
   answering: Answering;
 }
 
-export function PermissionForm(props: Props) {
+export function PermissionForm({ sessionId, ...props }: Props & { sessionId: string }) {
+  const { session } = useSession(sessionId);
   const { request, answering } = props;
   const { panel } = answering.draft;
   return (
     <>
-      {request.tool === "budget" ? <p class="lead">{message(request.summary)}</p> : <CallInput {...request} />}
+      {request.tool === "budget" ? <p class="lead">{message(request.summary)}</p> : <CallInput {...request} session={session} />}
       <p class="reason">
         <Icon of={ShieldQuestionMark} />
         <span>{message(sentence(request.reason))}</span>

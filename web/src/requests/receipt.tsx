@@ -1,14 +1,18 @@
 // What is left of a request once it is settled: the outcome, and who gave it.
 
 import { Ban, Check, ClockAlert, MessageSquareReply, X } from "lucide";
+import { api, at, body } from "../api/client";
 import type { Interaction } from "../api/types";
 import { promptOf } from "../session/prompt";
 import { mayWork } from "../state/auth";
+import { useAction } from "../state/resource";
+import { sessions } from "../state/roster";
 import { go } from "../state/route";
 import { code, message, prose } from "../text/visible";
 import { Button } from "../ui/button";
 import { Decider } from "../ui/decider";
 import { Icon } from "../ui/icon";
+import { Failure } from "../ui/notice";
 import { Age } from "../ui/time";
 import { draftOf, unsentWords } from "./draft";
 
@@ -59,16 +63,24 @@ export function Receipt({ interaction, isBare }: { interaction: Interaction; isB
   );
 }
 
+/** A subagent takes no prompts, but the session that it works for does. */
+async function rootOf(id: string): Promise<string> {
+  const { parent_id } = sessions.peek().get(id) ?? (await body(api.GET("/sessions/{id}", at(id))));
+  return parent_id ? rootOf(parent_id) : id;
+}
+
 /** Words that were being typed when someone else answered. */
 function Unsent({ interaction: { interaction_id, session_id, response } }: { interaction: Interaction }) {
   const draft = draftOf(interaction_id);
   const words = unsentWords(draft.value, response);
+  const { error, run } = useAction();
   if (!words) return null;
-  const reuse = () => {
-    const prompt = promptOf(session_id).text;
+  const reuse = async () => {
+    const root = await rootOf(session_id);
+    const prompt = promptOf(root).text;
     prompt.value = [prompt.value, words].filter(Boolean).join("\n\n");
     draft.value = {};
-    go(`#/sessions/${session_id}`);
+    go(`#/sessions/${root}`);
   };
   return (
     <div class="unsent">
@@ -78,8 +90,9 @@ function Unsent({ interaction: { interaction_id, session_id, response } }: { int
         <Button look="quiet" onClick={() => (draft.value = {})}>
           Discard
         </Button>
-        {mayWork.value && <Button onClick={reuse}>Use as a prompt</Button>}
+        {mayWork.value && <Button onClick={() => run(reuse)}>Use as a prompt</Button>}
       </div>
+      <Failure error={error} />
     </div>
   );
 }

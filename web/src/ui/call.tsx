@@ -18,6 +18,7 @@ import {
   Wrench,
 } from "lucide";
 import { useState } from "preact/hooks";
+import type { Session } from "../api/types";
 import { fieldsOf } from "../requests/editing";
 import { isWholeDiff } from "../text/diff";
 import { code, prose } from "../text/visible";
@@ -73,15 +74,24 @@ export function subjectOf(input: unknown): string {
 const IN_A_DIFF = ["path", "content", "old_string", "new_string", "input"];
 const ACCESS: Record<string, string> = { network: "Reaches the network", full: "Runs outside the sandbox" };
 
+/** What a command can reach past its workspace, which may be more than it asks for. */
+function reachOf(asked = "workspace", session?: Session): { words: string; isFull: boolean } | undefined {
+  if (session?.sandbox === "none") return { words: "Runs with no sandbox", isFull: true };
+  const access = asked === "workspace" && session && session.agent !== "builtin" ? "network" : asked;
+  return access === "workspace" ? undefined : { words: ACCESS[access] ?? access, isFull: access === "full" };
+}
+
 interface Props {
   tool: string;
   input: unknown;
   diff?: string | null;
   real_path?: string | null;
+  /** The one that the call is to run in. */
+  session?: Session;
 }
 
 /** Leaves out no field, since any of them may be what matters. */
-export function CallInput({ tool, input, diff, real_path }: Props) {
+export function CallInput({ tool, input, diff, real_path, session }: Props) {
   if (fieldsOf(input) !== input) return <CodeBlock text={JSON.stringify(input, null, 2) ?? ""} language="json" />;
   const fields = { ...fieldsOf(input) };
   const take = (name: string) => {
@@ -93,18 +103,15 @@ export function CallInput({ tool, input, diff, real_path }: Props) {
   const path = typeof fields.path === "string" ? fields.path : "";
   const command = take("command");
   const [access, reason] = tool === "shell" ? [take("access"), take("reason")] : [];
+  const reach = tool === "shell" && reachOf(access, session);
   if (diff && TOOLS.has(tool)) IN_A_DIFF.forEach(take);
   if (real_path && real_path !== path && !real_path.endsWith(`/${path}`)) fields["real path"] = real_path;
   return (
     <>
       {command !== undefined && <CodeBlock text={command} language="sh" isCommand />}
-      {((access && access !== "workspace") || reason) && (
+      {(reach || reason) && (
         <p class="call-notes">
-          {access && access !== "workspace" && (
-            <span class={access === "full" ? "badge tone-bad" : "badge tone-warn"}>
-              {ACCESS[access] ?? code(access)}
-            </span>
-          )}
+          {reach && <span class={reach.isFull ? "badge tone-bad" : "badge tone-warn"}>{code(reach.words)}</span>}
           {reason && <span>{prose(reason)}</span>}
         </p>
       )}

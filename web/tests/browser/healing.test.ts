@@ -3,7 +3,7 @@
 import { describe, expect, test } from "vitest";
 import type { Schemas } from "../../src/api/types";
 import { anotherTab, BOTH, newWorld, open, press, sees, seesNo, visit } from "../harness/browser";
-import { gate, runs, says } from "../harness/model";
+import { calls, gate, runs, says } from "../harness/model";
 import { eventually } from "../harness/world";
 
 describe.each(BOTH)("on a %s", (size) => {
@@ -75,6 +75,21 @@ describe.each(BOTH)("on a %s", (size) => {
     for (const [n, tab] of tabs.entries()) await sees(tab, `Made file ${n}.`);
     await sees(inbox, "Nothing needs you");
   });
+});
+
+test("words for a subagent that came too late become a prompt of its parent", async () => {
+  const world = await newWorld();
+  world.model.on("Make the file", runs("touch it"));
+  await world.run("Hand it on", [calls("subagent", { goal: "Make the file" })]);
+  const page = await open(world, "phone");
+  await press(page, "Reject…");
+  await page.getByLabel("What should it do instead?").fill("use a better name");
+  const [request] = (await world.api<Schemas["InteractionList"]>("GET", "/interactions")).interactions;
+  await world.api("POST", `/interactions/${request?.interaction_id}/resolve`, { approved: true });
+
+  await press(page, "Use as a prompt");
+  await sees(page, "Hand it on");
+  expect(await page.getByLabel("Prompt").inputValue()).toBe("use a better name");
 });
 
 test("after time with no network it shows what happened meanwhile, and a reply in progress only once", async () => {

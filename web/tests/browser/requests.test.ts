@@ -7,7 +7,7 @@ import { describe, expect, test } from "vitest";
 import type { Schemas } from "../../src/api/types";
 import { BOTH, expectAccessible, newWorld, open, press, sees, seesNo } from "../harness/browser";
 import { calls, runs, says } from "../harness/model";
-import { eventually } from "../harness/world";
+import { eventually, REPOSITORY } from "../harness/world";
 
 const card = (page: Page, text: string) => page.getByRole("article").filter({ hasText: text });
 
@@ -117,6 +117,20 @@ describe.each(BOTH)("on a %s", (size) => {
     await world.idle(dear);
     expect(await world.api("GET", `/sessions/${dear.session_id}`)).toMatchObject({ budget_usd: 5 });
   });
+});
+
+test("a command shows what it can really reach", async () => {
+  const command = [process.execPath, join(REPOSITORY, "web/tests/harness/agent.mjs"), "run"];
+  const world = await newWorld({ config: `[agents.deployer]\ncommand = ${JSON.stringify(command)}` });
+  await world.run("Confined", [runs("touch confined")]);
+  await world.run("Bare", [runs("touch bare")], { isolation: "none" });
+  await world.run("Outside", [], { agent: "deployer" });
+  const page = await open(world, "desk");
+
+  await sees(card(page, "make deploy"), "Reaches the network");
+  await sees(card(page, "touch bare"), "Runs with no sandbox");
+  await sees(page, "touch confined");
+  expect(await card(page, "touch confined").locator(".badge").count()).toBe(0);
 });
 
 test("a tap meant for one request never answers the one that slides under it", async () => {

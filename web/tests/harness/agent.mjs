@@ -1,4 +1,5 @@
-// The least of an outside agent: over ACP it asks for one call of its own kind, and says what it was told.
+// The least of an outside agent: over ACP it asks for one call of its own kind, or with `run` for a command, and says what
+// it was told.
 
 import { createInterface } from "node:readline";
 
@@ -13,7 +14,9 @@ for await (const line of createInterface(process.stdin)) {
   if (method === "session/new") send({ id, result: { sessionId } });
   if (method === "session/prompt") {
     promptId = id;
-    const toolCall = { toolCallId: "one", title: "Deploy to staging", kind: "other", rawInput: { region: "eu-west" } };
+    const [kind, rawInput] =
+      process.argv[2] === "run" ? ["execute", { command: "make deploy" }] : ["other", { region: "eu-west" }];
+    const toolCall = { toolCallId: "one", title: "Deploy to staging", kind, rawInput };
     const options = ["allow_once", "reject_once"].map((kind) => ({ optionId: kind, name: kind, kind }));
     update({ sessionUpdate: "tool_call", ...toolCall });
     send({ id: "ask", method: "session/request_permission", params: { sessionId, toolCall, options } });

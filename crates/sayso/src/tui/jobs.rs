@@ -85,7 +85,8 @@ impl Worker {
             Job::Cancel(id, turn_id) => self.cancel(&id, turn_id).await.map(|()| News::Tick)?,
             Job::Withdraw(id, turn_id, text) => self.cancel(&id, turn_id).await.map(|()| News::Recalled(text))?,
             Job::Answer(id, answer) => {
-                News::Answered(id.clone(), client.post(&format!("/interactions/{id}/resolve"), &answer).await)
+                let outcome = client.post(&format!("/interactions/{id}/resolve"), &answer).await;
+                News::Answered(id, answer, outcome)
             }
             Job::Compact(id) => {
                 client.post::<IgnoredAny>(&format!("/sessions/{id}/compact"), &json!({})).await.map(|_| News::Tick)?

@@ -114,10 +114,10 @@ pub struct Unsent {
 }
 
 /// Whose text is in the person's editor.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub enum Text {
     Prompt,
-    Request,
+    Request(InteractionId),
 }
 
 /// What only the outside can do.

@@ -2,7 +2,7 @@
 
 use sayso_core::api::{EventBody, FeedItem, Prompt, Session, SessionEvent, SessionPatch};
 use sayso_core::id::{InteractionId, SessionId};
-use sayso_core::interaction::Interaction;
+use sayso_core::interaction::{Answer, Interaction};
 use sayso_core::message::Image;
 
 use super::{App, Reading, Screen, Text, Unsent};
@@ -35,7 +35,7 @@ pub enum News {
     Sent(Result),
     /// With what was asked for.
     Updated(Session, SessionPatch),
-    Answered(InteractionId, Result<Interaction>),
+    Answered(InteractionId, Box<Answer>, Result<Interaction>),
     Changes(SessionId, Result<Patch>),
     Files(Vec<String>),
     Attached(Image),
@@ -76,7 +76,7 @@ impl App {
                 self.card.iter_mut().for_each(|card| card.has_focus = false);
                 self.composer.set(&text);
             }
-            News::Edited(Text::Request, text) => self.card.iter_mut().for_each(|card| card.edited(text.clone())),
+            News::Edited(Text::Request(id), text) => self.request_edited(&id, text),
             News::Surveyed(Survey { default_model, models, agents }) => {
                 (self.chat.default_model, self.composer.sources.models) = (default_model, models);
                 self.composer.sources.agents = agents;
@@ -107,7 +107,7 @@ impl App {
                 self.board.update(session);
                 self.refresh_session();
             }
-            News::Answered(id, outcome) => self.answered(&id, outcome),
+            News::Answered(id, answer, outcome) => self.answered(&id, &answer, outcome),
             News::Files(files) => {
                 self.composer.sources.files = files;
                 if self.composer.is_at_mention() {

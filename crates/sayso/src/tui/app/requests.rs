@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use sayso_core::id::InteractionId;
-use sayso_core::interaction::Interaction;
+use sayso_core::interaction::{Answer, Interaction};
 
 use super::{App, FLASH, Order, Screen, Text};
 use crate::failure::Result;
@@ -114,7 +114,9 @@ impl App {
                 card.has_focus = false;
                 keys.into_iter().filter(|_| self.screen == Screen::Chat).for_each(|key| _ = self.composer.press(key));
             }
-            Move::Edit(text) => self.orders.push(Order::Edit(Text::Request, text)),
+            Move::Edit(text) => {
+                self.orders.push(Order::Edit(Text::Request(card.interaction().interaction_id.clone()), text))
+            }
             Move::Answer(answer) => {
                 let id = card.interaction().interaction_id.clone();
                 card.sent = Some((*answer).clone());
@@ -125,17 +127,29 @@ impl App {
         None
     }
 
-    /// Coming second is no failure: the winner is shown.
-    pub(super) fn answered(&mut self, id: &InteractionId, outcome: Result<Interaction>) {
+    fn card_of(&mut self, id: &InteractionId) -> Option<&mut Card> {
+        self.card.as_mut().filter(|card| card.interaction().interaction_id == *id)
+    }
+
+    /// The request may have ended, and another taken its place, as the editor opened.
+    pub(super) fn request_edited(&mut self, id: &InteractionId, text: String) {
+        match self.card_of(id) {
+            Some(card) => card.edited(text),
+            None => self.composer.give_back(&text, Vec::new()),
+        }
+    }
+
+    /// Coming second is no failure: the winner is shown. Words that did not arrive stay in their card, or go to the prompt.
+    pub(super) fn answered(&mut self, id: &InteractionId, answer: &Answer, outcome: Result<Interaction>) {
         match outcome {
             Ok(resolved) => self.card_resolved(&resolved),
             Err(failure) => match failure.reply.as_ref().and_then(|reply| reply.interaction.as_deref()) {
                 Some(winner) => self.card_resolved(winner),
                 None => {
-                    self.card
-                        .iter_mut()
-                        .filter(|card| card.interaction().interaction_id == *id)
-                        .for_each(|card| card.sent = None);
+                    match self.card_of(id) {
+                        Some(card) => card.sent = None,
+                        None => self.composer.give_back(&words_of(answer), Vec::new()),
+                    }
                     self.fail(&failure);
                     self.flash(Tone::Bad, failure.message());
                 }
@@ -168,4 +182,10 @@ impl App {
             self.orders.push(Order::Ring);
         }
     }
+}
+
+fn words_of(answer: &Answer) -> String {
+    let answers = answer.answers.iter().flatten().flatten().map(String::as_str);
+    let command = answer.input.as_ref().and_then(|input| input["command"].as_str());
+    answers.chain(command).chain(answer.feedback.as_deref()).collect::<Vec<_>>().join("\n")
 }

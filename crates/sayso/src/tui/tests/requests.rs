@@ -23,6 +23,11 @@ fn approve_elsewhere(rig: &mut Rig, id: &str) {
     rig.feed("interaction_resolved", "interaction", &resolved);
 }
 
+fn fail_to_send(rig: &mut Rig, cause: &str) {
+    let Some(Job::Answer(id, answer)) = rig.jobs().pop() else { panic!("no answer is on its way") };
+    rig.tell(News::Answered(id, answer, Err(crate::failure::Failure::failed(cause))));
+}
+
 #[test]
 fn keys_that_come_with_a_request_go_to_the_prompt() {
     let mut rig = Rig::on_session("needs_input");
@@ -138,8 +143,31 @@ fn feedback_that_came_too_late_is_kept_and_a_stale_snapshot_revives_nothing() {
 fn a_refused_answer_says_why_and_can_be_given_again() {
     let mut rig = asked("make");
     rig.keys("y\r");
-    rig.tell(News::Answered("p".into(), Err(crate::failure::Failure::failed("a viewer answers nothing"))));
+    fail_to_send(&mut rig, "a viewer answers nothing");
     assert_has(&rig.screen(), &["a viewer answers nothing", "[y] yes"]);
+}
+
+#[test]
+fn feedback_that_fails_to_arrive_after_the_person_has_moved_on_goes_to_the_prompt() {
+    let mut rig = asked("make");
+    rig.keys("n\rtry ninja\r");
+    rig.tell(News::Opened(made(session("other", "idle")), Vec::new()));
+    fail_to_send(&mut rig, "the daemon is away");
+    assert_eq!(rig.app.draft(), "try ninja");
+}
+
+#[test]
+fn an_edit_of_one_request_never_becomes_the_command_of_the_next() {
+    let mut rig = asked("make one\nmake two");
+    rig.ask(&permission("next", "rm -rf three"));
+    rig.keys("e");
+    // The letter comes to count with the very news that its request has ended.
+    rig.now += Duration::from_millis(500);
+    approve_elsewhere(&mut rig, "p");
+    let Some(Order::Edit(whose, text)) = rig.app.orders.pop() else { panic!("no editor was opened") };
+    rig.tell(News::Edited(whose, text + " -j"));
+    assert_has(&rig.screen(), &["│ rm -rf three"]);
+    assert_eq!(rig.app.composer.text(), "make one\nmake two -j");
 }
 
 #[test]
