@@ -90,7 +90,16 @@ impl Client {
     }
 
     pub async fn interaction(&self, prefix: &str) -> Result<Interaction> {
-        self.find("request", "/interactions", "interaction_id", prefix, "inbox").await
+        match self.find("request", "/interactions", "interaction_id", prefix, "inbox").await {
+            // The inbox lists both kinds of id, and they look alike.
+            Err(failure) if failure.code() == "not_found" && self.session(Some(prefix)).await.is_ok() => {
+                let program = self.server.program();
+                Err(failure.hint(format!(
+                    "that is a session: `{program} attach {prefix}` asks its requests, and `{program} inbox` lists them"
+                )))
+            }
+            found => found,
+        }
     }
 
     /// The one item of a list whose id starts with `prefix`. `lister` is the command that shows them all.

@@ -2,9 +2,9 @@
 
 use sayso_core::api::{CloseQuery, Session};
 
-use super::Context;
+use super::{Context, is_busy};
 use crate::client::Client;
-use crate::failure::{Failure, Result};
+use crate::failure::{Exit, Failure, Result};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,6 +21,13 @@ pub struct Args {
 pub async fn run(args: Args, context: &Context) -> Result {
     let client = context.client().await?.patient()?;
     let session = client.session(args.session.as_deref()).await?;
+    // Closing cannot be taken back, and the latest session may not be the one that the person has in mind.
+    if args.session.is_none() && !args.force && is_busy(&session) {
+        let (program, id) = (client.server().program(), session.session_id.short());
+        let cause = format!("this folder's latest session, {id}, is in the middle of a turn");
+        return Err(Failure::new(Exit::Failed, "in_use", cause)
+            .hint(format!("`{program} cancel` ends the turn alone, and `{program} close {id}` the session for good")));
+    }
     let closed = close(&client, &session, args.purge, args.force).await?;
     let erased = if args.purge { " and erased its history" } else { "" };
     context.say(&closed, format!("Closed session {}{erased}.", session.session_id.short()))

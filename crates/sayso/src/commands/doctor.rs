@@ -191,7 +191,9 @@ fn models(status: &Status, settings: &Settings, has_outside_agent: bool) -> Vec<
     let Some(model) = &status.default_model else {
         let hint = "run `sayso login anthropic` or `sayso login openai`, or set `model` in the settings";
         let health = if has_outside_agent { Health::Warning } else { Health::Error };
-        return vec![Check::new("model", health, "no model is configured").hint(hint)];
+        // The likeliest cause is a key that was exported after the daemon had started.
+        let unused = status.providers.iter().find_map(|provider| environment::key_mismatch(settings, provider));
+        return vec![Check::new("model", health, "no model is configured").hint(unused.as_deref().unwrap_or(hint))];
     };
     let mut checks = vec![Check::ok("model", model)];
     for provider in &status.providers {

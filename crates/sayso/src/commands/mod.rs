@@ -56,6 +56,7 @@ mod workspaces;
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 use sayso_server::home::Home;
 use serde::Serialize;
@@ -127,6 +128,7 @@ enum Command {
     /// Approve a request; with no id, show the oldest and ask
     Approve(approve::Args),
     /// Reject a request
+    #[command(alias = "reject")]
     Deny(deny::Args),
     /// Answer a question
     Answer(answer::Args),
@@ -218,7 +220,7 @@ struct Context {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { command, json, remote, ui } = Cli::parse();
+    let Cli { command, json, remote, ui } = Cli::try_parse().unwrap_or_else(|error| with_tip(error).exit());
     match dispatch(command, ui, &Context { json, remote }) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
@@ -226,6 +228,17 @@ pub fn main() -> ExitCode {
             ExitCode::from(failure.exit as u8)
         }
     }
+}
+
+/// Other agents take a prompt as their first argument, so a word that is no command is often that.
+fn with_tip(mut error: clap::Error) -> clap::Error {
+    let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidSubcommand) else { return error };
+    let mut before = std::env::args_os().skip(1).take_while(|given| given != word.as_str());
+    if before.all(|given| Cli::command().find_subcommand(given).is_none()) {
+        let tip = "a prompt goes to `sayso run PROMPT`, and `sayso -c` resumes this folder's latest session";
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    error
 }
 
 fn dispatch(command: Option<Command>, ui: run::Options, context: &Context) -> Result {

@@ -43,6 +43,30 @@ fn a_command_is_shown_approved_and_run_and_leaving_says_how_to_come_back() {
 }
 
 #[test]
+fn it_takes_the_options_of_run_and_a_resumed_session_gets_this_shells_variables() {
+    let world = World::with_model([says("first"), calls_shell("echo in $VIRTUAL_ENV"), says("second")]);
+    let tmux = Tmux::start(&world, "VIRTUAL_ENV=/old sayso --title Chores --max-steps 7 --policy yolo");
+    tmux.say("go");
+    tmux.expect("✓ Done");
+    let session = only_session(&world).get();
+    assert_eq!(json!([session["title"], session["max_steps"]]), json!(["Chores", 7]));
+
+    tmux.press("C-d");
+    tmux.assert_restored();
+    tmux.say("clear; VIRTUAL_ENV=/new sayso -c");
+    tmux.expect("  first");
+    tmux.say("again");
+    tmux.expect("│ in /new");
+    tmux.expect("  second");
+
+    tmux.press("C-d");
+    tmux.assert_restored();
+    only_session(&world).close();
+    tmux.say(&format!("clear; sayso --session {}", text(&session["session_id"])));
+    tmux.expect("This session is closed");
+}
+
+#[test]
 fn a_rule_is_shown_before_it_is_stored_and_edits_and_feedback_reach_the_agent() {
     let steps = ["git status", "git status", "touch wrong", "rm -r src"].map(calls_shell);
     let world = World::with_model(steps.into_iter().chain([says("ok")]).collect::<Vec<_>>());

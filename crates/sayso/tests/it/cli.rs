@@ -8,6 +8,7 @@ mod daemon;
 mod downloading;
 mod honesty;
 mod manual;
+mod mistakes;
 mod requests;
 mod rules;
 mod running;

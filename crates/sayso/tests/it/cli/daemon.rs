@@ -93,6 +93,8 @@ fn a_turn_without_a_key_waits_and_login_lets_it_go_on() {
     let world = World::builder([says("hello")]).without_env("ANTHROPIC_API_KEY").start();
     assert_has(&world.cli(&["run", "go"]).run().expect(2).stderr, &["no model is configured", "hint: "]);
     assert_has(&world.cli(&["doctor"]).run().expect(1).stdout, &["✗ model", "sayso login"]);
+    let exported = world.cli(&["doctor"]).env("ANTHROPIC_API_KEY", MODEL_KEY).run().expect(1);
+    assert_has(&exported.stdout, &["this shell has ANTHROPIC_API_KEY, but the daemon has no key"]);
 
     let waiting =
         world.cli(&["run", "-m", "anthropic/some-model", "go"]).env("ANTHROPIC_API_KEY", MODEL_KEY).run().expect(3);
