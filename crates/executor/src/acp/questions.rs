@@ -25,18 +25,19 @@ pub struct Field {
     values: Vec<(String, Value)>,
     /// The field for words that are none of the choices.
     other: Option<String>,
+    /// The choice that stands for those words.
+    see_other: Option<Value>,
 }
 
 impl Questionnaire {
     pub fn new(agent: &str, params: &Value) -> Result<Self, String> {
         let typed = Form::from_asker(agent, params)?;
         let Some(fields) = params["requestedSchema"]["properties"].as_object() else { return Ok(Self::Typed(typed)) };
-        let other_of = |name: &str| {
-            OTHER_SUFFIXES.iter().map(|suffix| format!("{name}{suffix}")).find(|other| fields.contains_key(other))
-        };
+        let other_of = |name: &str| other_field(fields, name);
         let others: Vec<String> = fields.keys().filter_map(|name| other_of(name)).collect();
         let is_from_a_model = !others.is_empty() || fields.values().any(|schema| schema["_meta"]["codex"].is_object());
-        if !is_from_a_model {
+        let takes_words = |schema: &Value| schema["type"] == "string" || schema["type"] == "array";
+        if !is_from_a_model || !fields.values().all(takes_words) {
             return Ok(Self::Typed(typed));
         }
         let asked = fields.iter().filter(|(name, _)| !others.contains(name));
@@ -62,25 +63,44 @@ impl Questionnaire {
     }
 }
 
+/// Only a list of choices has one, and it is plain text: a server's `release` and `release_note` are two questions.
+fn other_field(fields: &Map<String, Value>, name: &str) -> Option<String> {
+    choices(&fields[name]).next()?;
+    let is_marked = |(_, schema): &(&String, &Value)| schema["_meta"]["codex"]["questionId"] == name;
+    let is_named =
+        |(other, _): &(&String, &Value)| other.strip_prefix(name).is_some_and(|it| OTHER_SUFFIXES.contains(&it));
+    let plain = || fields.iter().filter(|(_, schema)| choices(schema).next().is_none());
+    plain().find(is_marked).or_else(|| plain().find(is_named)).map(|(other, _)| other.clone())
+}
+
+fn choices(schema: &Value) -> impl Iterator<Item = &Value> {
+    let list = schema.get("items").unwrap_or(schema);
+    items(&list["oneOf"]).chain(items(&list["anyOf"])).chain(items(&list["enum"]))
+}
+
 impl Field {
     fn new(name: &str, schema: &Value, other: Option<String>, message: &Value) -> Self {
         // Codex has the question in the title. Claude has a heading there, and a lone question in the message.
-        let places = match schema["_meta"]["codex"].is_object() {
+        let is_codexs = schema["_meta"]["codex"].is_object();
+        let places = match is_codexs {
             true => [&schema["title"], &schema["description"], message],
             false => [&schema["description"], message, &schema["title"]],
         };
         let question = places.into_iter().find_map(Value::as_str).unwrap_or(name).to_owned();
-        let list = schema.get("items").unwrap_or(schema);
-        let (mut options, mut values) = (Vec::new(), Vec::new());
-        for choice in items(&list["oneOf"]).chain(items(&list["anyOf"])).chain(items(&list["enum"])) {
+        let (mut options, mut values, mut see_other) = (Vec::new(), Vec::new(), None);
+        for choice in choices(schema) {
             let value = choice.get("const").unwrap_or(choice);
             let label = choice["title"].as_str().or(value.as_str()).map_or_else(|| value.to_string(), str::to_owned);
             let description = choice["description"].as_str().unwrap_or_default().to_owned();
-            options.extend((label != NONE_OF_THESE).then(|| QuestionOption { label: label.clone(), description }));
+            if is_codexs && other.is_some() && label == NONE_OF_THESE {
+                see_other = Some(value.clone());
+            } else {
+                options.push(QuestionOption { label: label.clone(), description });
+            }
             values.push((label, value.clone()));
         }
         let question = Question { question, options, multi_select: schema["type"] == "array" };
-        Self { name: name.to_owned(), question, values, other }
+        Self { name: name.to_owned(), question, values, other, see_other }
     }
 
     fn fill(&self, given: &[String]) -> Map<String, Value> {
@@ -93,7 +113,7 @@ impl Field {
             _ if words.is_empty() => {}
             Some(other) => {
                 content.insert(other.clone(), words.join("\n").into());
-                picked.extend(value_of(NONE_OF_THESE));
+                picked.extend(self.see_other.clone());
             }
             None => picked.push(words.join("\n").into()),
         }

@@ -43,6 +43,8 @@ fn a_command_is_read_in_each_agents_form_with_its_folder() {
         (json!({"rawInput": {"command": "rm -r *", "workdir": "/my files"}}), "cd '/my files' && rm -r *"),
         (json!({"title": "make", "content": said("[current working directory /ws] (build)")}), "make"),
         (json!({"title": "make", "content": said("[in sub]")}), "cd sub && make"),
+        (json!({"rawInput": {"command": "make 2>&1 && ls", "cwd": "-"}}), "cd ./- && make 2>&1 && ls"),
+        (json!({"rawInput": {"command": "true & cat key", "cwd": "/out"}}), "cd /out; true & cat key"),
     ] {
         call["kind"] = "execute".into();
         assert_eq!(ours(&[call]), json!(["shell", {"command": command}]));
@@ -58,7 +60,8 @@ fn opencodes_request_leaves_out_the_folder_that_its_update_had() {
 #[test]
 fn a_script_that_codex_leaves_quoted_is_judged_as_a_script() {
     let word = r#""git commit -m 'x' && git push "'$B'"#;
-    for (given, command) in [(word, format!("bash -c {word}")), ("'./a b' c", "'./a b' c".to_owned())] {
+    let script = format!("bash -c {word}");
+    for (given, command) in [(word, script.as_str()), ("'./a b' c", "'./a b' c"), ("\"./a b\"", "\"./a b\"")] {
         let call = json!({"kind": "execute", "rawInput": {"command": given}});
         assert_eq!(from_preset(Some("codex"), &[call])[1]["command"], command);
     }
@@ -117,6 +120,14 @@ fn a_servers_tool_is_known_in_each_agents_form_whatever_its_arguments_look_like(
 }
 
 #[test]
+fn a_servers_tool_has_the_name_that_rules_know_even_if_its_arguments_cannot_be_stored() {
+    let odd = json!({"kind": "execute", "rawInput": {"server": "my  db", "tool": "drop.all", "arguments": {}}});
+    assert_eq!(ours(&[odd])[0], "mcp__my_db__drop_all");
+    let deep = (0..70).fold(json!(1), |inner, _| json!({"a": inner}));
+    assert_eq!(ours(&[json!({"name": "mcp__db__drop", "rawInput": deep})])[0], "mcp__db__drop");
+}
+
+#[test]
 fn a_flood_of_output_keeps_its_head_and_its_tail() {
     let delta = |data: &str| json!({"_meta": {"terminal_output_delta": {"data": data}}});
     let result = report(&[delta("first"), delta(&"é".repeat(2_000_000)), delta("last")]).result();
@@ -138,4 +149,23 @@ fn other_words_go_in_codexs_note() {
     assert_eq!(json!(form.questions()), shown);
     let Step::Accept(content) = form.take(&[vec!["Teal".to_owned()]]) else { panic!("the answer was not taken") };
     assert_eq!(Value::from(content), json!({"c": "None of the above", "c_note": "Teal"}));
+}
+
+fn form(fields: Value) -> Questionnaire {
+    Questionnaire::new("It", &json!({"message": "Ship?", "requestedSchema": {"properties": fields}})).unwrap()
+}
+
+#[test]
+fn a_servers_field_that_is_named_like_a_note_is_a_question_of_its_own() {
+    let asked = form(json!({"release": {"type": "string"}, "release_note": {"type": "string"}})).questions();
+    assert!(asked.len() == 2 && asked[0].question.starts_with("It asks: Ship?"), "{asked:?}");
+}
+
+#[test]
+fn a_models_own_none_of_the_above_is_a_choice_like_any_other() {
+    let choices = json!({"type": "string", "enum": ["Red", "None of the above"]});
+    let mut form = form(json!({"c": choices, "c_custom": {"type": "string"}}));
+    assert_eq!(form.questions()[0].options.len(), 2);
+    let content = json!({"c_custom": "Teal"}).as_object().unwrap().clone();
+    assert_eq!(form.take(&[vec!["Teal".to_owned()]]), Step::Accept(content));
 }

@@ -11,7 +11,7 @@ use sayso_core::text::{first_line, head_and_tail};
 use sayso_core::tool::{MCP_PREFIX, STORED_OUTPUT_BYTES, Todo, TodoStatus, Tool};
 use serde_json::{Value, json};
 
-use super::report::{Diff, Report, items};
+use super::report::{Diff, Report, items, mcp_name};
 
 const MAX_INPUT_BYTES: usize = 8 * 1024 * 1024;
 const MAX_NAME_CHARS: usize = 64;
@@ -36,16 +36,22 @@ pub fn is_for_a_person(tool: &str) -> bool {
 }
 
 pub fn call(report: &Report, setting: &Setting<'_>) -> Named {
-    let fits = |(tool, input): &Named| is_storable(input) && Tool::parse(tool, input).is_ok();
     let ours = mcp(report, setting).or_else(|| for_a_person(report, setting)).or_else(|| match report.kind.as_str() {
         "execute" => shell(report, setting),
-        "edit" | "delete" => edit(report),
-        "read" => named("read_file", json!({"path": path(report)?})),
+        "edit" | "delete" => edit(report, Path::new(setting.workspace)),
+        "read" => named("read_file", json!({"path": only(&paths(report))?})),
         "search" => search(report),
         "fetch" => named("web_fetch", json!({"url": report.input["url"].as_str()?})),
         _ => None,
     });
-    ours.filter(fits).unwrap_or_else(|| unread(report))
+    match ours {
+        Some((tool, input)) if is_storable(&input) && Tool::parse(&tool, &input).is_ok() => (tool, input),
+        // Rules know a server's tool by its name, whatever its arguments are.
+        Some((tool, _)) if tool.starts_with(MCP_PREFIX) && Tool::parse(&tool, &json!({})).is_ok() => {
+            (tool, as_sent(report))
+        }
+        _ => (name_of_unread(report), as_sent(report)),
+    }
 }
 
 fn named(tool: &str, input: Value) -> Option<Named> {
@@ -56,18 +62,24 @@ fn is_storable(input: &Value) -> bool {
     !is_too_deep(input) && input.to_string().len() <= MAX_INPUT_BYTES
 }
 
-fn unread(report: &Report) -> Named {
+/// Under one of our names it always asks, so it gets one wherever a rule might hold for it.
+fn name_of_unread(report: &Report) -> String {
     let is_word =
         |text: &&String| !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
-    let tool = match report.kind.as_str() {
+    match report.kind.as_str() {
         "execute" => "shell".to_owned(),
         "edit" | "delete" | "move" => "edit_file".to_owned(),
-        "fetch" if report.input.is_null() => "web_fetch".to_owned(),
+        "read" if !paths(report).is_empty() => "read_file".to_owned(),
+        "search" if !report.input["pattern"].is_null() => "grep".to_owned(),
+        "fetch" if report.input.is_null() || !report.input["url"].is_null() => "web_fetch".to_owned(),
         _ => {
             let name = [&report.name, &report.title, &report.kind].into_iter().find(is_word);
             format!("{FOREIGN_PREFIX}{}", name.map_or("tool", |name| &name[..name.len().min(MAX_NAME_CHARS)]))
         }
-    };
+    }
+}
+
+fn as_sent(report: &Report) -> Value {
     let title = head_and_tail(&report.title, MAX_TITLE_BYTES);
     let mut input = json!({"title": title, "input": report.input});
     if report.input.is_null() && !report.text.is_empty() {
@@ -83,18 +95,29 @@ fn unread(report: &Report) -> Named {
     if !is_storable(&input) {
         input = json!({"title": title, "input": head_and_tail(&input.to_string(), STORED_OUTPUT_BYTES)});
     }
-    (tool, input)
+    input
 }
 
 fn field<'a>(input: &'a Value, names: &[&str]) -> Option<&'a str> {
     names.iter().find_map(|name| input[name].as_str())
 }
 
+/// Each of these fields that is there, with `None` for one that is no text.
+fn fields<'a>(input: &'a Value, names: &[&str]) -> Vec<Option<&'a str>> {
+    names.iter().map(|name| &input[name]).filter(|given| !given.is_null()).map(Value::as_str).collect()
+}
+
+/// If they differ, nobody knows which the agent goes by.
+fn only<'a>(given: &[Option<&'a str>]) -> Option<&'a str> {
+    let first = given.first()?;
+    first.filter(|_| given.iter().all(|other| other == first))
+}
+
 /// The agent's own word comes before the model's, which may hold fields that the agent ignores.
-fn path(report: &Report) -> Option<&str> {
+fn paths(report: &Report) -> Vec<Option<&str>> {
     match report.locations.as_slice() {
-        [only] => Some(only),
-        _ => field(&report.input, &PATH_FIELDS),
+        [] => fields(&report.input, &PATH_FIELDS),
+        locations => locations.iter().map(|path| Some(path.as_str())).collect(),
     }
 }
 
@@ -102,8 +125,8 @@ fn path(report: &Report) -> Option<&str> {
 fn mcp(report: &Report, setting: &Setting<'_>) -> Option<Named> {
     let arguments = |input: &Value| if input.is_null() { json!({}) } else { input.clone() };
     let (input, title) = (&report.input, report.title.as_str());
-    if report.name.starts_with(MCP_PREFIX) {
-        return named(&report.name, arguments(input));
+    if let Some((server, tool)) = report.name.strip_prefix(MCP_PREFIX).and_then(|name| name.split_once("__")) {
+        return named(&mcp_name(server, tool), arguments(input));
     }
     // A model may add these fields to any call, so they count only alone.
     if report.kind == "execute"
@@ -111,7 +134,7 @@ fn mcp(report: &Report, setting: &Setting<'_>) -> Option<Named> {
         && let (Some(server), Some(tool), Some(given)) =
             (input["server"].as_str(), input["tool"].as_str(), input.get("arguments"))
     {
-        return named(&format!("{MCP_PREFIX}{server}__{tool}"), arguments(given));
+        return named(&mcp_name(server, tool), arguments(given));
     }
     let by_suffix =
         title.strip_suffix(" MCP Server)").and_then(|rest| rest.split_once(" (")).map(|(tool, server)| (server, tool));
@@ -120,7 +143,7 @@ fn mcp(report: &Report, setting: &Setting<'_>) -> Option<Named> {
     let (server, tool) = by_suffix
         .or(by_prefix.max_by_key(|(server, _)| server.len()))
         .filter(|_| ["other", ""].contains(&&*report.kind))?;
-    named(&format!("{MCP_PREFIX}{server}__{tool}"), arguments(input))
+    named(&mcp_name(server, tool), arguments(input))
 }
 
 fn for_a_person(report: &Report, setting: &Setting<'_>) -> Option<Named> {
@@ -164,9 +187,10 @@ fn shell(report: &Report, setting: &Setting<'_>) -> Option<Named> {
         Some("qwen") => &["directory"],
         _ => &["workdir", "cwd", "directory", "dir_path"],
     };
-    let folder = folder.or(field(input, names)).unwrap_or_default();
+    let given = fields(input, names);
+    let folder = folder.or_else(|| if given.is_empty() { Some("") } else { only(&given) })?;
     let is_elsewhere = Path::new(setting.workspace).join(folder) != Path::new(setting.workspace);
-    let command = if is_elsewhere { format!("cd {} && {command}", quoted(folder)) } else { command };
+    let command = if is_elsewhere { run_in(folder, &command) } else { command };
     let mut ours = json!({"command": command});
     if report.is_background() {
         ours["background"] = true.into();
@@ -177,19 +201,27 @@ fn shell(report: &Report, setting: &Setting<'_>) -> Option<Named> {
     named("shell", ours)
 }
 
-/// Codex drops the shell's name, and leaves a script with mixed quotes as the one word that it was.
+fn run_in(folder: &str, command: &str) -> String {
+    let dot = if folder.starts_with('-') { "./" } else { "" };
+    // After `&&`, a job that is put in the background would take the `cd` with it.
+    let starts_a_job = command.replace("&&", "").replace(">&", "").contains('&');
+    format!("cd {dot}{}{} {command}", quoted(folder), if starts_a_job { ";" } else { " &&" })
+}
+
+/// Codex drops the shell's name, and leaves a script with mixed quotes as the one word that it was. It takes a single
+/// pair of quotes off by itself, so a word in one pair is the script's own.
 fn is_quoted_word(text: &str) -> bool {
-    let (mut quote, mut chars) = (None, text.chars());
+    let (mut quote, mut pairs, mut chars) = (None, 0, text.chars());
     while let Some(c) = chars.next() {
         match (quote, c) {
             (Some(open), _) if open == c => quote = None,
             (None | Some('"'), '\\') => _ = chars.next(),
-            (None, '\'' | '"') => quote = Some(c),
+            (None, '\'' | '"') => (quote, pairs) = (Some(c), pairs + 1),
             (None, _) if c.is_whitespace() || ";&|<>()".contains(c) => return false,
             _ => {}
         }
     }
-    text.contains(['\'', '"'])
+    pairs > 1 || pairs == 1 && !(text.starts_with(['\'', '"']) && text.ends_with(['\'', '"']))
 }
 
 /// Gemini's command is its title, which is known by how the content says where it runs.
@@ -224,14 +256,25 @@ fn quoted(word: &str) -> String {
 
 fn search(report: &Report) -> Option<Named> {
     let is_glob = [&report.name, &report.title].iter().any(|name| name.eq_ignore_ascii_case("glob"));
-    let input = json!({"pattern": report.input["pattern"].as_str()?, "path": path(report).unwrap_or(".")});
+    let paths = paths(report);
+    let path = if paths.is_empty() { "." } else { only(&paths)? };
+    let input = json!({"pattern": report.input["pattern"].as_str()?, "path": path});
     named(if is_glob { "glob" } else { "grep" }, input)
 }
 
-fn edit(report: &Report) -> Option<Named> {
+/// The file that the input names, unless the agent itself says that it touches another. A diff may have its name alone.
+fn edited_path<'a>(report: &'a Report, workspace: &Path) -> Option<&'a str> {
+    let path = only(&fields(&report.input, &PATH_FIELDS)).filter(|_| report.kind == "edit")?;
+    let full = workspace.join(path);
+    let is_it = |other: &String| workspace.join(other) == full;
+    let is_its = |diff: &Diff| !diff.deletes && (is_it(&diff.path) || full.ends_with(&diff.path));
+    (report.locations.iter().all(is_it) && report.diffs.iter().all(is_its)).then_some(path)
+}
+
+fn edit(report: &Report, workspace: &Path) -> Option<Named> {
     let input = &report.input;
     let (old, new) = (field(input, &["old_string", "oldString"]), field(input, &["new_string", "newString"]));
-    match (field(input, &PATH_FIELDS), old.zip(new), input["content"].as_str()) {
+    match (edited_path(report, workspace), old.zip(new), input["content"].as_str()) {
         (Some(path), Some((old, new)), None) if !old.is_empty() => {
             let mut ours = json!({"path": path, "old_string": old, "new_string": new});
             if input["replace_all"] == true || input["replaceAll"] == true {

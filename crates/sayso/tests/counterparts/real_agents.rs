@@ -34,9 +34,14 @@ stories!(
 stories!(
     codex,
     super::RealAgent::Codex,
-    [a_question_is_answered, a_plan_is_reviewed, its_own_sign_in_is_needed_and_enough]
+    [
+        a_script_with_mixed_quotes_is_judged_as_it_runs,
+        a_question_is_answered,
+        a_plan_is_reviewed,
+        its_own_sign_in_is_needed_and_enough
+    ]
 );
-stories!(opencode, super::RealAgent::Opencode, []);
+stories!(opencode, super::RealAgent::Opencode, [it_asks_for_a_servers_tools_and_has_no_subagent]);
 
 fn has_heard(asked: &ModelRequest, words: &str) -> bool {
     asked.messages().iter().any(|message| message.to_string().contains(words))
@@ -159,6 +164,44 @@ fn rules_answer_first(agent: RealAgent) {
     let heard = |words| world.model.requests().iter().any(|asked| has_heard(asked, words));
     assert!(!heard("hunter2"));
     assert_eq!(heard("Your own sandbox cannot start here"), agent == RealAgent::Codex);
+}
+
+/// Codex reports such a script as one quoted word.
+fn a_script_with_mixed_quotes_is_judged_as_it_runs(agent: RealAgent) {
+    let world = agent.world("[policy]\ndeny = ['shell(touch *)']");
+    world.model.set_script(agent.script(move |asked| match () {
+        () if has_heard(asked, "matches the deny rule") => says("understood"),
+        () if has_heard(asked, PRINTED) => agent.runs(r#"echo "it's" $PWD; touch forbidden"#),
+        () => agent.runs(r#"echo "it's" '$x' \! >> runs; echo ran-$((6 * 7))"#),
+    }));
+    let turn = agent.session(&world, json!({})).prompt("go");
+    let request = turn.wait_for_request();
+    let shown = text(&request["request"]["input"]["command"]);
+    assert!(shown.starts_with("bash -c "), "{shown}");
+    assert_eq!(world.approve(&request).wait_for_answer(), "understood");
+    assert!(!world.exists("forbidden"));
+    world.bash(shown);
+    assert_eq!(world.read("runs"), "it's $x !\n".repeat(2));
+}
+
+fn it_asks_for_a_servers_tools_and_has_no_subagent(agent: RealAgent) {
+    let world = agent.world("[mcp.kit]\ncommand = ['mcp-server-everything']\n[policy]\ndeny = ['mcp(kit/get-*)']");
+    let errand = json!({"description": "Look", "prompt": "Look around", "subagent_type": "general"});
+    world.model.set_script(agent.script(move |asked| match asked.tool_results().len() {
+        0 => calls("task", errand.clone()),
+        1 => calls("kit_echo", json!({"message": "plum"})),
+        2 => calls("kit_get-sum", json!({"a": 40, "b": 2})),
+        _ => says("done"),
+    }));
+    let turn = agent.session(&world, json!({})).prompt("go");
+    let request = turn.wait_for_request();
+    let asked = json!([request["request"]["tool"], request["request"]["input"]]);
+    assert_eq!(asked, json!(["mcp__kit__echo", {"message": "plum"}]));
+    assert_eq!(world.approve(&request).wait_for_answer(), "done");
+    let last = world.model.last_request();
+    let results = last.tool_results();
+    assert!(results[0].contains("unavailable tool 'task'") && results[1] == "Echo: plum", "{results:?}");
+    assert!(!results[2].contains("42") && has_heard(&last, "the deny rule `mcp(kit/get-*)`"), "{results:?}");
 }
 
 fn a_question_is_answered(agent: RealAgent) {
