@@ -134,7 +134,7 @@ impl Agent {
         } else {
             return Err(Fault::Refused { code: 0, message: "it has no way to".to_owned() });
         };
-        (self.session, self.choices, self.is_blank) = (session.to_owned(), Choices::offered(&opened), false);
+        (self.session, self.choices, self.is_blank) = (session.to_owned(), Choices::offered_again(&opened), false);
         self.cost_usd = Some(prompt.spent_usd).filter(|spent| *spent > 0.0);
         Ok(())
     }

@@ -14,6 +14,8 @@ const LISTED_CHARS: usize = 1000;
 pub struct Choices {
     /// The response that opened the session.
     offer: Value,
+    /// A load or a resume need not list the choices again, so one that is not listed may still be there.
+    may_hide_choices: bool,
     /// None until it has been set: what an agent says of itself after a load is not to be trusted.
     mode: Option<String>,
     model: Option<String>,
@@ -22,6 +24,7 @@ pub struct Choices {
 }
 
 /// What can be chosen in one respect.
+#[derive(Default)]
 struct Menu {
     /// The config option, if it is one.
     option: Option<String>,
@@ -38,6 +41,10 @@ impl Menu {
             |item: Value| Some((item[id].as_str()?.to_owned(), item["name"].as_str().unwrap_or_default().to_owned()));
         let text = |value: &Value| value.as_str().map(str::to_owned);
         Self { option: option.and_then(text), first: text(current), items: ungrouped.filter_map(pair).collect() }
+    }
+
+    fn of_option(option: &Value) -> Self {
+        Self::of(Some(&option["id"]), &option["currentValue"], &option["options"], "value")
     }
 
     fn find(&self, wanted: &str) -> Option<&str> {
@@ -60,13 +67,16 @@ impl Choices {
         Self { offer: opened.clone(), ..Self::default() }
     }
 
+    pub fn offered_again(reopened: &Value) -> Self {
+        let offer = if reopened.is_object() { reopened.clone() } else { json!({}) };
+        Self { offer, may_hide_choices: true, ..Self::default() }
+    }
+
     /// Says whether the mode has changed from the one that was set.
     pub fn take_update(&mut self, update: &Value) -> bool {
         let mode = match update["sessionUpdate"].as_str() {
             Some("current_mode_update") => update["currentModeId"].as_str().or(update["modeId"].as_str()),
-            Some("config_option_update") => {
-                option_in(update, "category", "mode").and_then(|it| it["currentValue"].as_str())
-            }
+            Some("config_option_update") => option_for(update, "mode").and_then(|it| it["currentValue"].as_str()),
             Some("agent_message_chunk") => mode_in_chunk(update),
             _ => None,
         };
@@ -79,26 +89,27 @@ impl Choices {
         (self.mode, self.plans) = (Some(String::new()), None);
     }
 
-    fn option(&self, field: &str, value: &str) -> Option<Menu> {
-        let option = option_in(&self.offer, field, value)?;
-        Some(Menu::of(Some(&option["id"]), &option["currentValue"], &option["options"], "value"))
-    }
-
     fn modes(&self) -> Menu {
         let modes = &self.offer["modes"];
         let own = Menu::of(None, &modes["currentModeId"], &modes["availableModes"], "id");
-        self.option("category", "mode").filter(|_| own.items.is_empty()).unwrap_or(own)
+        option_for(&self.offer, "mode").map(Menu::of_option).filter(|_| own.items.is_empty()).unwrap_or(own)
     }
 
     fn models(&self) -> Menu {
         let models = &self.offer["models"];
         let own = || Menu::of(None, &models["currentModelId"], &models["availableModels"], "modelId");
-        self.option("category", "model").unwrap_or_else(own)
+        option_for(&self.offer, "model").map_or_else(own, Menu::of_option)
     }
 }
 
 fn option_in<'a>(holder: &'a Value, field: &str, value: &str) -> Option<&'a Value> {
     holder["configOptions"].as_array()?.iter().find(|option| option[field] == value)
+}
+
+/// A category is only a hint, which an agent may leave out or make up.
+fn option_for<'a>(holder: &'a Value, what: &str) -> Option<&'a Value> {
+    let has_no_other = |option: &&Value| option["category"].as_str().is_none_or(|category| category.starts_with('_'));
+    option_in(holder, "category", what).or_else(|| option_in(holder, "id", what).filter(has_no_other))
 }
 
 /// Gemini tells of a new mode as if the model had said it.
@@ -119,7 +130,7 @@ impl Agent {
         }
         let plan = self.terms.spec.plan_mode.clone().unwrap_or_default();
         if let Some((option, planning)) = plan.split_once('=').filter(|_| self.choices.plans != Some(plan_mode)) {
-            match self.choices.option("id", option) {
+            match option_in(&self.choices.offer, "id", option).map(Menu::of_option) {
                 Some(menu) => {
                     let other = menu.items.iter().map(|(id, _)| id.as_str()).find(|id| *id != planning);
                     self.set(&menu, "mode", other.filter(|_| !plan_mode).unwrap_or(planning)).await?;
@@ -163,6 +174,9 @@ impl Agent {
 
     /// A model that is not on the menu is tried all the same, since agents know more names than they list.
     async fn set(&mut self, menu: &Menu, what: &str, wanted: &str) -> Result<(), Problem> {
+        if menu.items.is_empty() && self.choices.may_hide_choices {
+            return self.set_unlisted(what, wanted).await;
+        }
         let Some(id) = menu.find(wanted).or((what == "model" && !menu.items.is_empty()).then_some(wanted)) else {
             return Err(self.lacks(what, wanted, &menu.listing()));
         };
@@ -172,6 +186,23 @@ impl Agent {
             Err(Fault::Refused { .. }) if menu.find(wanted).is_none() => Err(self.lacks(what, wanted, &menu.listing())),
             Err(fault) => Err(self.explain(fault).await),
         }
+    }
+
+    /// Tries both ways to set it. The reply to the first lists the options, and so shows whether it took.
+    async fn set_unlisted(&mut self, what: &str, wanted: &str) -> Result<(), Problem> {
+        for menu in [Menu { option: Some(what.to_owned()), ..Menu::default() }, Menu::default()] {
+            let (method, params) = self.setter(&menu, what, wanted);
+            match self.call(&method, params).await {
+                Ok(_) if menu.option.is_none() => return Ok(()),
+                Ok(listed) if option_for(&listed, what).is_some_and(|option| option["currentValue"] == wanted) => {
+                    self.choices.offer["configOptions"] = listed["configOptions"].clone();
+                    return Ok(());
+                }
+                Ok(_) | Err(Fault::Refused { .. }) => {}
+                Err(fault) => return Err(self.explain(fault).await),
+            }
+        }
+        Err(self.lacks(what, wanted, "it lists none, and refused this one"))
     }
 
     fn setter(&self, menu: &Menu, what: &str, id: &str) -> (String, Value) {

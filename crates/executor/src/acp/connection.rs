@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use sayso_core::api::Problem;
 use sayso_core::text::head_and_tail;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::unix::pipe;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
+use super::mend::mended;
 use crate::agent::Launched;
 use crate::process::{Commands, ErrorTail, Program};
 
@@ -23,6 +24,7 @@ const MAX_ERROR_BYTES: usize = 4096;
 /// How long an agent that has closed its output gets to exit.
 const LAST_WORDS: Duration = Duration::from_secs(2);
 const NO_SUCH_METHOD: i64 = -32601;
+pub const BAD_PARAMS: i64 = -32602;
 
 /// Dropping it ends the agent.
 pub struct Connection {
@@ -86,11 +88,12 @@ impl Connection {
         match method {
             "session/request_permission" => self.respond(id, json!({"outcome": {"outcome": "cancelled"}})),
             "elicitation/create" => self.respond(id, json!({"action": "cancel"})),
-            _ => {
-                let error = json!({"code": NO_SUCH_METHOD, "message": "Method not found"});
-                self.send(json!({"jsonrpc": "2.0", "id": id, "error": error}));
-            }
+            _ => self.refuse(id, NO_SUCH_METHOD, "Method not found"),
         }
+    }
+
+    pub fn refuse(&self, id: &Value, code: i64, message: &str) {
+        self.send(json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}}));
     }
 
     fn send(&self, message: Value) {
@@ -153,7 +156,9 @@ impl Connection {
 }
 
 fn parse(line: &[u8]) -> Option<Incoming> {
-    let Value::Object(mut message) = serde_json::from_str(&String::from_utf8_lossy(line)).ok()? else { return None };
+    let line = String::from_utf8_lossy(line);
+    let read = |line: &str| serde_json::from_str::<Map<String, Value>>(line).ok();
+    let mut message = read(&line).or_else(|| line.starts_with('{').then(|| read(&mended(&line)))?)?;
     let mut take = |field: &str| message.remove(field).filter(|value| !value.is_null());
     Some(match (take("id"), take("method")) {
         (id, Some(Value::String(method))) => {

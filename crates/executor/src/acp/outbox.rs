@@ -264,3 +264,37 @@ impl Drop for Outlet {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The number of the next batch's first frame, and how many it has.
+    fn batch(outbox: &mut Outbox) -> Option<(u64, usize)> {
+        match outbox.next_frames(&RunRef { session_id: "s".into(), run_id: "r".into() })? {
+            FromExecutor::Agent { news: News::Frames { first, frames }, .. } => Some((first, frames.len())),
+            other => panic!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn one_bounded_batch_is_on_its_way_at_a_time_and_only_a_commit_makes_room() {
+        let mut outbox = Outbox::default();
+        for bytes in [MAX_BATCH_BYTES + 1].into_iter().chain([0; MAX_BATCH_FRAMES + 1]) {
+            outbox.push(Frame::Opened { agent_session: "x".repeat(bytes) });
+        }
+        assert_eq!([batch(&mut outbox), batch(&mut outbox)], [Some((1, 1)), None]);
+        assert!(outbox.bytes > MAX_BATCH_BYTES && !outbox.has_due());
+        outbox.attach();
+        assert_eq!(batch(&mut outbox), Some((1, 1)));
+
+        outbox.acknowledge(1);
+        assert_eq!(batch(&mut outbox), Some((2, MAX_BATCH_FRAMES)));
+        outbox.acknowledge(1);
+        assert_eq!(batch(&mut outbox), None);
+        outbox.acknowledge(257);
+        assert_eq!(batch(&mut outbox), Some((258, 1)));
+        outbox.acknowledge(258);
+        assert_eq!(outbox.bytes, 0);
+    }
+}

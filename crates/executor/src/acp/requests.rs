@@ -8,7 +8,7 @@ use sayso_core::tool::Outcome;
 use serde_json::{Map, Value, json};
 
 use super::calls::{MAX_OPEN, finished};
-use super::connection::Fault;
+use super::connection::{BAD_PARAMS, Fault};
 use super::questions::Questionnaire;
 use super::run::Run;
 use super::translate;
@@ -52,7 +52,17 @@ impl Run {
         }
         let asked = match method {
             PERMISSION => self.take_permission(&rpc_id, params)?,
-            ELICITATION if self.cancelled_at.is_none() => self.take_form(params),
+            ELICITATION if self.cancelled_at.is_none() => match self.take_form(params) {
+                Ok(asked) => Some(asked),
+                Err(cause) => {
+                    self.agent.connection.refuse(&rpc_id, BAD_PARAMS, &cause);
+                    self.warn(
+                        "agent_question",
+                        format!("a question of {} was not asked: {cause}", self.agent.terms.spec.title),
+                    );
+                    return Ok(());
+                }
+            },
             _ => None,
         };
         match asked {
@@ -90,15 +100,15 @@ impl Run {
     }
 
     /// A form may stand for a call of the agent's tool for questions, or come from within another call.
-    fn take_form(&mut self, params: &Value) -> Option<(Call, Asks)> {
-        let form = Questionnaire::new(&self.agent.terms.spec.title, params).ok()?;
+    fn take_form(&mut self, params: &Value) -> Result<(Call, Asks), String> {
+        let form = Questionnaire::new(&self.agent.terms.spec.title, params)?;
         if let Some(key) = params["toolCallId"].as_str() {
             let index = self.calls.iter().position(|call| call.key == key);
             if index.is_none_or(|index| translate::is_for_a_person(&self.translate(index).0)) {
                 self.drop_call(key);
             }
         }
-        Some((self.question_call(form.questions()), Asks::Form(form)))
+        Ok((self.question_call(form.questions()), Asks::Form(form)))
     }
 
     fn question_call(&mut self, questions: Vec<Question>) -> Call {

@@ -166,6 +166,21 @@ fn the_model_and_the_mode_follow_the_session_and_the_agent_is_kept_in_its_mode()
 }
 
 #[test]
+fn the_option_for_the_mode_needs_no_category() {
+    let stage = Stage::new();
+    stage.session.prompt("go");
+    let mut agent = stage.process();
+    agent.answer("initialize", json!({"protocolVersion": 1}));
+    let modes = ["free", "ask"].map(|id| json!({"value": id, "name": id}));
+    let options = json!([{"id": "mode", "type": "select", "currentValue": "free", "options": modes}]);
+    agent.answer("session/new", json!({"sessionId": "theirs", "configOptions": options}));
+    agent.next_prompt();
+    assert_eq!(agent.steps(), ["session/set_config_option ask"]);
+    agent.update("config_option_update", json!({"configOptions": options}));
+    assert_eq!(agent.expect("session/set_config_option")["params"]["value"], "ask");
+}
+
+#[test]
 fn mcp_servers_are_handed_to_the_agent_and_their_calls_meet_the_rules() {
     let settings = "[mcp.tracker]\ncommand = ['tracker-mcp', '-v']\n[policy]\ndeny = ['mcp(tracker/delete_*)']";
     let stage = Stage::with(settings, json!({"approval_policy": "yolo"}));

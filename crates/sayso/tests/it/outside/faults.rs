@@ -110,6 +110,30 @@ fn junk_and_odd_messages_between_sound_ones_cost_nothing() {
 }
 
 #[test]
+fn a_request_with_half_a_character_or_endless_depth_is_still_asked() {
+    let stage = Stage::new();
+    let (turn, agent) = stage.begin("go");
+    let mut call = command("a", "make");
+    (call["title"], call["_meta"]) = (json!("Make HALF"), json!("DEEP"));
+    let params = json!({"toolCall": call, "options": [{"optionId": "yes", "kind": "allow_once"}]});
+    let line = json!({"id": 1, "method": "session/request_permission", "params": params}).to_string();
+    let deep = "[".repeat(500) + &"]".repeat(500);
+    agent.print(&(line.replace("HALF", r"\ud83d").replace("\"DEEP\"", &deep) + "\n"));
+    assert_eq!(turn.wait_for_request()["request"]["input"]["command"], "make");
+}
+
+#[test]
+fn a_question_that_is_no_form_is_refused_and_the_person_is_told() {
+    let stage = Stage::new();
+    let (turn, mut agent) = stage.begin("go");
+    agent.request("elicitation/create", json!({"mode": "url", "message": "Sign in", "url": "https://a.example"}));
+    assert_eq!(agent.read()["error"]["code"], -32602);
+    agent.end("done");
+    turn.wait_for_answer();
+    assert!(turn.events_of("warning").iter().any(|warning| text(&warning["message"]).contains("only a form")));
+}
+
+#[test]
 fn what_an_outside_session_cannot_do_is_refused_with_the_reason() {
     let stage = Stage::new();
     let refusal = stage.patch(&stage.session.path(""), json!({"budget_usd": 5})).expect(422);

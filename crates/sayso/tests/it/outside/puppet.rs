@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::ops::{Deref, DerefMut};
+use std::time::Duration;
 
 use sayso_testkit::*;
 
@@ -121,6 +122,15 @@ impl Puppet {
 
     pub fn print(&self, text: &str) {
         self.from_sayso.get_ref().write_all(text.as_bytes()).unwrap();
+    }
+
+    /// Gives what is left of the text, if Sayso has not read it in that time.
+    pub fn print_within<'a>(&self, patience: Duration, text: &'a str) -> &'a str {
+        let mut socket = self.from_sayso.get_ref();
+        socket.set_write_timeout(Some(patience)).unwrap();
+        let written = socket.write(text.as_bytes()).unwrap_or(0);
+        socket.set_write_timeout(None).unwrap();
+        &text[written..]
     }
 
     /// `None` once the process has been ended.

@@ -1,5 +1,7 @@
 //! Requests outlive the daemon, the agent and the executor, and an unloading.
 
+use std::time::Duration;
+
 use sayso_testkit::*;
 
 use super::puppet::{Puppet, Stage, command, offer};
@@ -234,25 +236,64 @@ fn the_answer_to_a_question_reaches_an_agent_that_was_lost_unnoticed() {
 
 #[test]
 fn an_agent_that_gets_far_ahead_of_an_absent_daemon_is_held_back_and_loses_nothing() {
-    let mut stage = Stage::new();
+    let mut stage = Stage::with("silence_seconds = 3", json!({}));
     let (turn, agent) = stage.begin("go");
     stage.kill_daemon();
-    let (output, sent) = ("x".repeat(1_000_000), std::sync::atomic::AtomicU32::new(0));
-    let count = || sent.load(std::sync::atomic::Ordering::SeqCst);
-    std::thread::scope(|scope| {
-        scope.spawn(|| {
-            for number in 0..24 {
-                agent.update("tool_call", command(&number.to_string(), "cat big"));
-                agent.complete(&number.to_string(), &output);
-                sent.fetch_add(1, std::sync::atomic::Ordering::SeqCst);
-            }
-            agent.end("done");
-        });
-        wait_until("the executor to be full", || count() > 16);
-        stage.start_daemon();
-    });
+    let (output, mut sent) = ("x".repeat(1_000_000), 0);
+    // Being held back for longer than its `silence_seconds` is no silence of its own.
+    let rest = loop {
+        sent += 1;
+        assert!(sent < 100, "the executor keeps all that it is sent");
+        let call = format!(r#""sessionUpdate":"tool_call","toolCallId":"{sent}","status":"completed""#);
+        let line =
+            format!(r#"{{"method":"session/update","params":{{"update":{{{call},"rawOutput":"{output}"}}}}}}"#) + "\n";
+        match agent.print_within(Duration::from_secs(4), &line) {
+            "" => {}
+            rest => break rest.to_owned(),
+        }
+    };
+    stage.start_daemon();
+    agent.print(&rest);
+    agent.end("done");
     assert_eq!(turn.wait_for_answer(), "done");
-    assert_eq!(stage.decisions().len(), 24);
+    assert_eq!(stage.decisions().len(), sent);
+}
+
+/// The next process of an agent that has had a turn and was lost, once it has said nothing of itself on resuming.
+fn resumed_with_no_choices(stage: &Stage) -> (Turn, Puppet) {
+    let (first, agent) = stage.begin("go");
+    drop(agent);
+    first.wait_for_turn_end();
+    let turn = stage.session.prompt("again");
+    let mut agent = stage.process();
+    let can = json!({"sessionCapabilities": {"resume": {}}});
+    agent.answer("initialize", json!({"protocolVersion": 1, "agentCapabilities": can}));
+    agent.answer("session/resume", json!(null));
+    (turn, agent)
+}
+
+#[test]
+fn an_agent_that_lists_no_modes_on_resuming_is_still_put_in_the_one_that_asks() {
+    let stage = Stage::new();
+    let (turn, mut agent) = resumed_with_no_choices(&stage);
+    agent.answer("session/set_config_option", json!({"configOptions": []}));
+    let set = agent.expect("session/set_mode");
+    assert_eq!(set["params"]["modeId"], "ask");
+    agent.send(json!({"id": set["id"], "result": {}}));
+    agent.next_prompt();
+    agent.end("back");
+    assert_eq!(turn.wait_for_answer(), "back");
+}
+
+#[test]
+fn an_agent_that_lists_no_modes_on_resuming_and_takes_none_is_not_prompted() {
+    let stage = Stage::new();
+    let (turn, mut agent) = resumed_with_no_choices(&stage);
+    for method in ["session/set_config_option", "session/set_mode"] {
+        let set = agent.expect(method);
+        agent.send(json!({"id": set["id"], "error": {"code": -32601, "message": "No"}}));
+    }
+    assert_eq!((&turn.wait_for_event("error")["code"], agent.try_read()), (&json!("agent_mode"), None));
 }
 
 #[test]
