@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use agent_client_protocol_schema::v1::{ListSessionsRequest, LoadSessionRequest, McpServer, NewSessionRequest};
-use sayso_core::api::{McpServerList, NewSession, Session, SessionList, SessionQuery, SessionStatus};
+use sayso_core::api::{McpServerList, McpState, NewSession, Session, SessionList, SessionQuery, SessionStatus};
 use sayso_core::workspace::{Isolation, SandboxLevel};
 use sayso_server::home::Home;
 use sayso_server::settings::Settings;
@@ -119,8 +119,14 @@ impl Opened {
         }
         let own = self.client.query::<McpServerList>("/mcp/servers", &[("session_id", &self.session.session_id)]).await;
         let own = own.map(|list| list.servers).unwrap_or_default();
-        let names = servers.iter().filter_map(|server| json!(server)["name"].as_str().map(str::to_owned));
-        let missing: Vec<String> = names.filter(|name| own.iter().all(|server| server.name != *name)).collect();
+        let (mut missing, mut untrusted) = (Vec::new(), Vec::new());
+        for name in servers.iter().filter_map(|server| json!(server)["name"].as_str().map(str::to_owned)) {
+            match own.iter().find(|server| server.name == as_ours(&name)).map(|server| server.state) {
+                None | Some(McpState::Unavailable) => missing.push(name),
+                Some(McpState::NeedsConsent) => untrusted.push(name),
+                Some(McpState::Stopped | McpState::Starting | McpState::Running | McpState::Failed) => {}
+            }
+        }
         if !missing.is_empty() {
             self.warnings.push(format!(
                 "The editor's MCP servers are not used: {}. A turn outlives the editor, so Sayso runs its own. \
@@ -128,7 +134,19 @@ impl Opened {
                 words::some(&missing, NAMES_SHOWN)
             ));
         }
+        if !untrusted.is_empty() {
+            self.warnings.push(format!(
+                "These MCP servers are not used until you run `sayso mcp trust` in this folder: {}.",
+                words::some(&untrusted, NAMES_SHOWN)
+            ));
+        }
     }
+}
+
+/// The name that Sayso has for a server of this name in a `.mcp.json`.
+fn as_ours(name: &str) -> String {
+    let parts = name.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
+    parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("_")
 }
 
 fn absolute(cwd: &Path) -> Result<&str> {

@@ -75,7 +75,7 @@ impl Prompts {
             TurnStatus::Cancelled => stopped("cancelled"),
             TurnStatus::Limit => {
                 view.tell(&format!("The turn has reached a limit: {reason}"));
-                stopped("max_turn_requests")
+                stopped(if reason.ends_with("output limit") { "max_tokens" } else { "max_turn_requests" })
             }
             TurnStatus::Error => {
                 let failure = self.error.take().unwrap_or_else(|| Failure::failed(reason));

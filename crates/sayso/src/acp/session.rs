@@ -120,7 +120,8 @@ impl OpenSession {
         if self.title.is_some() {
             self.view.update("session_info_update", json!({"title": self.title}));
         }
-        warnings.iter().for_each(|warning| self.view.notice("warning", warning));
+        // No notices, since an editor need not show those.
+        warnings.iter().for_each(|warning| self.view.tell(warning));
         self.tell_standstill();
     }
 

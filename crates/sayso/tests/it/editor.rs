@@ -177,10 +177,14 @@ fn slash_commands_undo_and_compact_and_a_path_is_no_command() {
 #[test]
 fn a_limit_and_a_failure_end_the_prompt_and_say_why() {
     let script = Script::when("loop", [calls_shell("true")]).or_when("fail", [fails(400, "no such model")]);
+    let script = script.or_when("ramble", [says("And").cut_off()]);
     let world = World::builder(script).settings("[turns]\nmax_steps = 1").start();
     let mut editor = unattended(&world);
     let prompt = editor.prompt("loop");
     assert_eq!(editor.stop_reason(prompt), "max_turn_requests");
+    editor.new_session();
+    let prompt = editor.prompt("ramble");
+    assert_eq!(editor.stop_reason(prompt), "max_tokens");
     editor.new_session();
     let prompt = editor.prompt("fail");
     assert!(text(&editor.response(prompt)["error"]["message"]).contains("no such model"));

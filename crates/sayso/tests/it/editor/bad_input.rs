@@ -68,10 +68,15 @@ fn with_no_key_the_editor_is_offered_a_sign_in_that_works() {
 #[test]
 fn the_editors_mcp_servers_are_named_and_not_started() {
     let world = World::builder([says("done")]).settings("[mcp.both]\ncommand = ['true']").start();
+    world.write(".mcp.json", json!({"mcpServers": {"My Db": {"command": "true"}}}).to_string());
     let server = |name| json!({"name": name, "command": "/bin/sh", "args": ["-c", "touch started"], "env": []});
-    let mut editor = world.editor();
-    editor.call("session/new", json!({"cwd": world.ws(), "mcpServers": [server("both"), server("theirs")]}));
-    editor.update(SAID, "MCP servers are not used: theirs. ");
+    let mut editor = world.editor_with(&[], json!({"session": {"notices": {}}}));
+    let mut params = json!({"cwd": world.ws(), "mcpServers": (["both", "theirs", "My Db"].map(server))});
+    for method in ["session/new", "session/load"] {
+        params["sessionId"] = editor.call(method, params.clone())["sessionId"].take();
+        editor.update(SAID, "MCP servers are not used: theirs. ");
+        editor.update(SAID, "`sayso mcp trust` in this folder: My Db.");
+    }
     assert!(!world.exists("started"));
 }
 
