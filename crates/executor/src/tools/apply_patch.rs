@@ -56,7 +56,7 @@ struct Plan<'a> {
     /// How much more may be worked on.
     room: usize,
     steps: Vec<Step>,
-    diffs: Vec<String>,
+    diffs: Vec<diff::Diff>,
     reports: Vec<String>,
 }
 

@@ -127,7 +127,7 @@ impl Original {
     }
 
     pub fn diff(&self, new: &[u8]) -> String {
-        diff::of_file(self.content().map(|old| (&*self.name, old)), Some((&self.name, new)))
+        diff::join(vec![diff::of_file(self.content().map(|old| (&*self.name, old)), Some((&self.name, new)))])
     }
 }
 

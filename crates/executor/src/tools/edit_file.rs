@@ -9,6 +9,7 @@ use super::change::{Changed, MAX_FILE_BYTES};
 use super::{BOM, count};
 
 const MAX_LINES_NAMED: usize = 10;
+const MAX_MATCHES: usize = 1_000_000;
 
 pub fn apply(name: &str, file: &[u8], input: &EditFile) -> Result<Changed, String> {
     let (bom, body) = file.split_at(if file.starts_with(BOM.as_bytes()) { BOM.len() } else { 0 });
@@ -36,7 +37,12 @@ pub fn apply(name: &str, file: &[u8], input: &EditFile) -> Result<Changed, Strin
 }
 
 fn find(name: &str, text: &[u8], old: &str, replace_all: bool) -> Result<Vec<usize>, String> {
-    let mut starts: Vec<usize> = memmem::find_iter(text, old).collect();
+    let mut starts: Vec<usize> = memmem::find_iter(text, old).take(MAX_MATCHES + 1).collect();
+    if starts.len() > MAX_MATCHES {
+        return Err(format!(
+            "`old_string` matches more than {MAX_MATCHES} times in {name}, so nothing changed. Use a command."
+        ));
+    }
     match starts[..] {
         [] => return Err(format!("`old_string` was not found in {name}, so nothing changed. {}", advice(text, old))),
         // A second match that overlaps the first is just as ambiguous.

@@ -20,7 +20,7 @@ use super::{Call, PAGE_BYTES, open_listed};
 
 /// How much of a matching line is shown.
 const SHOWN_BYTES: usize = 400;
-/// A file with a longer line than this counts as unreadable from there on.
+/// With its ending. A file is searched only up to a longer one.
 const MAX_LINE_BYTES: usize = 32 * 1024 * 1024;
 
 pub fn run(call: &Call<'_>, input: &Search) -> Result<ToolResult, String> {
@@ -69,7 +69,19 @@ impl Grep<'_> {
             let _ = writeln!(lines, "{}:{number}:{}", *name, excerpt(matcher, line));
             Ok(lines.len() <= PAGE_BYTES)
         });
-        searcher.search_reader(&*matcher, file, sink)
+        match searcher.search_reader(&*matcher, file, sink) {
+            // The library has no other way to say that it met its heap limit.
+            Err(cause) if cause.to_string().contains("allocation limit") => {
+                let _ = writeln!(
+                    lines,
+                    "[{} is searched only up to a line of more than {} MiB.]",
+                    *name,
+                    MAX_LINE_BYTES >> 20
+                );
+                Ok(())
+            }
+            searched => searched,
+        }
     }
 }
 

@@ -107,7 +107,8 @@ struct Line {
 impl Line {
     fn read(reader: &mut BufReader<File>) -> io::Result<Option<Self>> {
         let mut start = Vec::new();
-        if reader.take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut start)? == 0 {
+        // The line's ending does not count.
+        if reader.take(MAX_LINE_BYTES as u64 + 2).read_until(b'\n', &mut start)? == 0 {
             return Ok(None);
         }
         let mut left_out = 0;
@@ -116,6 +117,8 @@ impl Line {
         } else {
             left_out = reader.take(MAX_SKIP_BYTES).skip_until(b'\n')? as u64;
         }
+        left_out += start.len().saturating_sub(MAX_LINE_BYTES) as u64;
+        start.truncate(MAX_LINE_BYTES);
         Ok(Some(Self { start, left_out }))
     }
 
