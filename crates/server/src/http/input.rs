@@ -16,6 +16,8 @@ use super::error::{ApiError, Result};
 use crate::store::{Listed, Page};
 
 pub const MAX_BODY_BYTES: usize = 24 * 1024 * 1024;
+/// Parsed, a value of two bytes takes over thirty times as much.
+const MAX_VALUES: usize = 100_000;
 const MAX_SHORT_BODY_BYTES: usize = 4096;
 /// How much more is read and thrown away, so that a client that is still sending gets to see the refusal.
 const MAX_DRAINED_BYTES: usize = 256 * 1024 * 1024;
@@ -71,6 +73,10 @@ pub async fn read(body: Body) -> Result<Bytes> {
 
 pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii();
+    if body.len() > MAX_VALUES && count_values(body) > MAX_VALUES {
+        let message = format!("the body's arrays and objects hold more than the limit of {MAX_VALUES} values");
+        return Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", message).hint("send fewer at a time"));
+    }
     let value: serde_json::Value = serde_json::from_slice(if body.is_empty() { b"{}" } else { body })
         .map_err(|fault| malformed(format!("the body is not valid JSON: {fault}")))?;
     if !value.is_object() {
@@ -80,6 +86,22 @@ pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
         return Err(ApiError::invalid(format!("the body is nested more than {MAX_DEPTH} levels deep")));
     }
     from_value(value)
+}
+
+/// The items and fields at every depth, counted without making them.
+fn count_values(json: &[u8]) -> usize {
+    let (mut count, mut is_due, mut is_in_string, mut is_escaped) = (0, false, false, false);
+    for &byte in json {
+        if is_in_string {
+            is_in_string = is_escaped || byte != b'"';
+            is_escaped = !is_escaped && byte == b'\\';
+        } else if byte > b' ' {
+            count += usize::from(is_due && !matches!(byte, b']' | b'}'));
+            is_due = matches!(byte, b'[' | b'{' | b',');
+            is_in_string = byte == b'"';
+        }
+    }
+    count
 }
 
 pub fn from_value<T: DeserializeOwned>(value: serde_json::Value) -> Result<T> {
@@ -135,4 +157,21 @@ impl<T> Listed<T> {
 pub fn accepts(headers: &HeaderMap, media_type: &str) -> bool {
     let accepted = headers.get_all(header::ACCEPT).iter().filter_map(|value| value.to_str().ok());
     accepted.flat_map(|value| value.split([',', ';'])).any(|accepted| accepted.trim().eq_ignore_ascii_case(media_type))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_is_outside_a_string_counts_as_a_value() {
+        for (json, count) in [
+            ("{ }", 0),
+            (r#"{"a": [ ], "b": [1, {}, [null]]}"#, 6),
+            (r#"{"a,[{": "1,2,[3]"}"#, 1),
+            (r#"["\",1,2", "\\", 3]"#, 3),
+        ] {
+            assert_eq!(count_values(json.as_bytes()), count, "{json}");
+        }
+    }
 }

@@ -53,19 +53,23 @@ async fn invite(app: &App, caller: Caller, new: NewPairing, ui: &str, claim: Opt
     }
     check_name("name", new.name.as_deref())?;
     let next = new.next.as_deref().map(route_parameter).transpose()?.unwrap_or_default();
-    let store = &app.runtime.store;
-    if store.count_devices(&caller.owner).await? >= MAX_DEVICES_PER_OWNER {
-        let message = format!("an owner may have {MAX_DEVICES_PER_OWNER} paired devices at most");
-        return Err(ApiError::new(StatusCode::TOO_MANY_REQUESTS, "quota", message).hint("revoke some"));
-    }
+    check_room(app, &caller.owner).await?;
 
     let (code, now) = (chance::code(), clock::now());
     let url = format!("{ui}#pair={code}{next}");
     let kept = Pairing { code: None, url: None, qr: None, role, expires_at: now.plus(CODE_LIFE) };
     let receipt = claim.map(|claim| claim.with_reply(&kept));
     let invitation = Invitation { pairer: caller, role, name: new.name };
-    store.add_pairing(hash(&code), invitation, now, kept.expires_at, receipt).await?;
+    app.runtime.store.add_pairing(hash(&code), invitation, now, kept.expires_at, receipt).await?;
     Ok(Pairing { code: Some(code), qr: qr_rows(&url), url: Some(url), ..kept })
+}
+
+async fn check_room(app: &App, owner: &str) -> Result<()> {
+    if app.runtime.store.count_devices(owner).await? >= MAX_DEVICES_PER_OWNER {
+        let message = format!("an owner may have {MAX_DEVICES_PER_OWNER} paired devices at most");
+        return Err(ApiError::new(StatusCode::TOO_MANY_REQUESTS, "quota", message).hint("revoke some"));
+    }
+    Ok(())
 }
 
 fn route_parameter(route: &str) -> Result<String> {
@@ -109,6 +113,8 @@ pub async fn pair(
     if pairer.expires_at.is_some_and(|at| at <= now) {
         return Err(bad_code());
     }
+    // Any number of codes may have been made while there was room.
+    check_room(&app, &pairer.owner).await?;
     let token = Token {
         token_id: chance::ids().fresh(),
         token: None,

@@ -70,15 +70,24 @@ pub async fn find(machine: &Machine, new: &NewSession, kind: WorkspaceKind) -> R
 /// Git checks the finer points.
 pub fn check_ref(field: &str, name: &str) -> Result<()> {
     let is_odd = |letter: char| letter.is_whitespace() || letter.is_control() || ":*?[\\".contains(letter);
-    if name.is_empty() || name.len() > MAX_REF_BYTES || name.starts_with(['-', '+', '^']) || name.contains(is_odd) {
+    check_length(field, name, MAX_REF_BYTES)?;
+    if name.is_empty() || name.starts_with(['-', '+', '^']) || name.contains(is_odd) {
         let name = first_line(name, 80);
         return Err(ApiError::invalid(format!("`{field}`: {name:?} is not a name that git takes")));
     }
     Ok(())
 }
 
+fn check_length(field: &str, text: &str, limit: usize) -> Result<()> {
+    if text.len() > limit {
+        return Err(ApiError::invalid(format!("`{field}` is longer than {limit} bytes")));
+    }
+    Ok(())
+}
+
 fn check_values(new: &NewSession) -> Result<()> {
     new.base_ref.iter().try_for_each(|name| check_ref("base_ref", name))?;
+    new.repo_url.iter().try_for_each(|url| check_length("repo_url", url, MAX_URL_BYTES))?;
     if new.repo_url.as_deref().is_some_and(|url| !is_url(url)) {
         let error = ApiError::invalid("`repo_url` is not the URL of a git repository");
         return Err(error.hint("write it as https://host/path, ssh://user@host/path, user@host:path or file:///path"));
@@ -90,11 +99,10 @@ fn check_values(new: &NewSession) -> Result<()> {
     if copy.len() > MAX_COPIED {
         return Err(ApiError::invalid(format!("`copy` may hold up to {MAX_COPIED} paths; name their folders")));
     }
+    copy.iter().enumerate().try_for_each(|(nth, path)| check_length(&format!("copy[{nth}]"), path, MAX_URL_BYTES))?;
     let is_inside = |part: Component<'_>| matches!(part, Component::Normal(_) | Component::CurDir);
     let is_path = |path: &&String| {
-        (1..=MAX_URL_BYTES).contains(&path.len())
-            && !path.contains(char::is_control)
-            && Path::new(path).components().all(is_inside)
+        !path.is_empty() && !path.contains(char::is_control) && Path::new(path).components().all(is_inside)
     };
     match copy.iter().find(|path| !is_path(path)).map(|path| first_line(path, 80)) {
         Some(path) => Err(ApiError::invalid(format!("`copy`: {path:?} is not a path inside the repository"))),
@@ -118,7 +126,7 @@ fn is_url(url: &str) -> bool {
         (None, Some((host, path))) => is_host(host) && !host.contains('/') && !path.starts_with([':', '-']),
         (None, None) => false,
     };
-    has_form && url.len() <= MAX_URL_BYTES && !url.contains(char::is_control)
+    has_form && !url.contains(char::is_control)
 }
 
 #[cfg(test)]
