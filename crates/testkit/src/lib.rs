@@ -15,6 +15,7 @@
 //! | say what the model does | [`Step`], [`Script`], [`Gate`] |
 //! | see what the model was sent | [`Model`], [`ModelRequest`] |
 //! | set up, kill and restart | [`World`], [`WorldBuilder`] |
+//! | bound memory | [`MEMORY_CAP`], [`WorldBuilder::memory_cap`] |
 //! | use PostgreSQL | [`Postgres`], [`WorldBuilder::on_postgres`]; `SAYSO_TEST_STORE=postgres` for every world |
 //! | run several nodes | [`Cluster`] |
 //! | call the API | [`Client`], which a `World` derefs to; [`Session`], [`Turn`], [`EventStream`] |
@@ -67,7 +68,7 @@ pub use self::shell::Ran;
 pub use self::stream::{EventStream, Frame};
 pub use self::wait::{PATIENCE, wait_for, wait_until};
 pub use self::wire::Headers;
-pub use self::world::{World, WorldBuilder};
+pub use self::world::{MEMORY_CAP, World, WorldBuilder};
 
 /// The string in a JSON value. Panics on any other kind of value.
 #[track_caller]

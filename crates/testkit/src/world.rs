@@ -11,6 +11,7 @@ use std::process::{Child, Command};
 use std::sync::OnceLock;
 use std::{env, fs, thread};
 
+use rustix::process::{Resource, Rlimit, setrlimit};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -22,6 +23,9 @@ use crate::{
 
 pub(crate) const NOBODY: u32 = 65534;
 
+/// What each process of a world in the `it` suite may allocate. Benchmarks and other people's programs have no cap.
+pub const MEMORY_CAP: u64 = 512 << 20;
+
 /// Derefs to the [`Client`] of the local admin. When dropped it checks every session of a running daemon with
 /// [`broken_promise`], ends its processes, prints their logs if the test failed, and removes its folders.
 pub struct World {
@@ -31,6 +35,7 @@ pub struct World {
     scratch: TempDir,
     env: BTreeMap<String, OsString>,
     uid: Option<u32>,
+    memory_cap: Option<u64>,
     session_defaults: Value,
     session: OnceLock<Session>,
     checks_promises: bool,
@@ -48,6 +53,7 @@ pub struct WorldBuilder {
     env: Vec<(String, Option<OsString>)>,
     policy: String,
     unprivileged: bool,
+    memory_cap: Option<u64>,
     on_postgres: bool,
 }
 
@@ -82,6 +88,11 @@ impl WorldBuilder {
         Self { unprivileged: true, ..self }
     }
 
+    /// In place of [`MEMORY_CAP`]: the `RLIMIT_DATA` of each process that the world starts, and of their children.
+    pub fn memory_cap(self, bytes: u64) -> Self {
+        Self { memory_cap: Some(bytes), ..self }
+    }
+
     /// Whether the world has a PostgreSQL server of its own. `SAYSO_TEST_STORE=postgres` makes that the default.
     pub fn on_postgres(self, on_postgres: bool) -> Self {
         Self { on_postgres, ..self }
@@ -109,6 +120,7 @@ impl WorldBuilder {
             model,
             client: Client::at(port.address).with_token_file(scratch.path().join("state/token")),
             uid: (self.unprivileged && rustix::process::geteuid().is_root()).then_some(NOBODY),
+            memory_cap: self.memory_cap,
             session_defaults: json!({"repo_path": scratch.path().join("ws"), "approval_policy": self.policy}),
             session: OnceLock::new(),
             checks_promises: true,
@@ -148,6 +160,7 @@ impl World {
             env: Vec::new(),
             policy: "interactive".to_owned(),
             unprivileged: false,
+            memory_cap: is_it_suite().then_some(MEMORY_CAP),
             on_postgres: env::var_os("SAYSO_TEST_STORE").is_some_and(|store| store == "postgres"),
         }
     }
@@ -233,12 +246,16 @@ impl World {
         self.env.remove(name);
     }
 
-    /// Any program, in the workspace, with the world's environment and user.
+    /// Any program, in the workspace, with the world's environment, user and memory cap.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(&self.env).current_dir(self.ws());
         if let Some(uid) = self.uid {
             command.uid(uid).gid(uid);
+        }
+        if let cap @ Some(_) = self.memory_cap {
+            // SAFETY: the closure makes one system call, which neither allocates nor locks.
+            unsafe { command.pre_exec(move || Ok(setrlimit(Resource::Data, Rlimit { current: cap, maximum: cap })?)) };
         }
         command
     }
@@ -338,6 +355,11 @@ impl Drop for World {
             resume_unwind(panic);
         }
     }
+}
+
+/// Cargo names a test program after its suite.
+fn is_it_suite() -> bool {
+    env::current_exe().is_ok_and(|test| test.file_name().is_some_and(|name| name.to_string_lossy().starts_with("it-")))
 }
 
 fn environment(root: &Path, api: Api, model: &Model) -> BTreeMap<String, OsString> {

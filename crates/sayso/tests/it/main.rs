@@ -18,6 +18,7 @@ mod grants;
 mod http;
 mod kill_storm;
 mod knowledge;
+mod limits;
 mod mcp;
 mod model_streams;
 mod more_tools;
