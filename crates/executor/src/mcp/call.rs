@@ -77,8 +77,13 @@ async fn carry_out(
             cause = time_out(slot.recipe.timeout(), connection.asking()) => Err(Failure::Broken(cause)),
         };
         let returned = reply.map_err(|failure| explain(slot, &connection, failure))?;
-        if returned["resultType"] != "input_required" {
-            return Ok(result::convert(&returned));
+        match returned["resultType"].as_str() {
+            None | Some("complete") => return Ok(result::convert(&returned)),
+            Some("input_required") => {}
+            Some(other) => {
+                let kind = first_line(other, 80);
+                return Err(format!("The MCP server `{name}` gave a result of the unknown type `{kind}`. {UNSURE}"));
+            }
         }
         params = first.clone();
         supply(shared, start, name, &returned, &mut params).await?;

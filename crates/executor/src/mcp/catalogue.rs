@@ -1,6 +1,6 @@
 //! Gives a server's tools names and schemas that every provider takes, since one that is refused fails the whole turn.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use sayso_core::message::ToolSpec;
 use sayso_core::text::{first_line, head_and_tail};
@@ -87,27 +87,37 @@ fn schema(given: &Value) -> Result<Value, String> {
     if depth(given) > MAX_SCHEMA_DEPTH || given.to_string().len() > MAX_SCHEMA_BYTES {
         return Err(format!("its schema is over {MAX_SCHEMA_BYTES} bytes or {MAX_SCHEMA_DEPTH} levels"));
     }
-    let mut properties = schema.get("properties").and_then(Value::as_object).cloned().unwrap_or_default();
-    // Providers take no alternatives at the top, so their fields are offered side by side. The server still checks.
-    let alternatives = ["anyOf", "oneOf", "allOf"].map(|key| schema.shift_remove(key).unwrap_or_default());
-    for branch in alternatives.iter().filter_map(Value::as_array).flatten() {
-        let target = branch["$ref"].as_str().and_then(|path| given.pointer(path.strip_prefix('#')?));
-        for (name, field) in target.unwrap_or(branch)["properties"].as_object().into_iter().flatten() {
-            let known = properties.entry(name).or_insert_with(|| field.clone());
-            if known != field {
-                *known = json!({"anyOf": [known.take(), field]});
-            }
-        }
-    }
+    let properties = fields(given);
     let is_fine = |name: &str| (1..=MAX_NAME_BYTES).contains(&name.len()) && plain(name) == name.replace('.', "_");
     if let Some(name) = properties.keys().find(|name| !is_fine(name)) {
         return Err(format!("providers refuse the name of its parameter `{}`", first_line(name, 80)));
     }
-    schema.retain(|key, _| !["$schema", "enum", "not"].contains(&key.as_str()));
+    schema.retain(|key, _| !["$schema", "enum", "not", "anyOf", "oneOf", "allOf"].contains(&key.as_str()));
     schema.extend([("type".to_owned(), "object".into()), ("properties".to_owned(), properties.into())]);
     let mut schema = Value::Object(schema);
     mend(&mut schema);
     Ok(schema)
+}
+
+/// Providers take no alternatives at the top, so their fields are offered side by side. The server still checks.
+fn fields(schema: &Value) -> Map<String, Value> {
+    let branches = ["anyOf", "oneOf", "allOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
+    let branches = branches.map(|branch| {
+        branch["$ref"].as_str().and_then(|path| schema.pointer(path.strip_prefix('#')?)).unwrap_or(branch)
+    });
+    // Many branches may refer to one large part.
+    let mut seen = HashSet::new();
+    let parts = [schema].into_iter().chain(branches).filter(|part| seen.insert(std::ptr::from_ref(*part)));
+    let (mut kinds, mut known) = (Map::new(), HashSet::new());
+    for (name, field) in parts.filter_map(|part| part["properties"].as_object()).flatten() {
+        if known.insert((name, field))
+            && let Value::Array(kinds) = kinds.entry(name).or_insert_with(|| json!([]))
+        {
+            kinds.push(field.clone());
+        }
+    }
+    let merge = |mut kinds: Value| if kinds.get(1).is_none() { kinds[0].take() } else { json!({"anyOf": kinds}) };
+    kinds.into_iter().map(|(name, kinds)| (name, merge(kinds))).collect()
 }
 
 /// Mends what servers often get wrong: an array with no `items`, and a `required` that is not a list.
@@ -138,6 +148,12 @@ fn depth(value: &Value) -> usize {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::Config;
+    use proptest::test_runner::RngSeed::Fixed;
+
     use super::*;
 
     #[test]
@@ -161,5 +177,50 @@ mod tests {
         assert!(schema(&json!({"type": "string"})).unwrap_err().contains("not an object"));
         assert!(schema(&json!({"properties": {"$filter": {}}})).unwrap_err().contains("`$filter`"));
         assert!(schema(&(0..70).fold(json!({}), |inner, _| json!({"items": inner}))).unwrap_err().contains("levels"));
+    }
+
+    #[test]
+    fn a_field_that_differs_in_every_branch_gets_one_flat_list() {
+        let kinds: Vec<Value> = (0..200).map(|number| json!({"const": number})).collect();
+        let branches: Vec<Value> = kinds.iter().map(|kind| json!({"properties": {"kind": kind, "id": {}}})).collect();
+        let merged = schema(&json!({"oneOf": branches})).unwrap();
+        assert_eq!(merged["properties"], json!({"kind": {"anyOf": kinds}, "id": {}}));
+    }
+
+    fn any_schema() -> impl Strategy<Value = Value> {
+        let leaves =
+            [json!({"type": "array"}), json!({"$ref": "#"}), json!({"$ref": "#/$defs/a"}), json!({}), json!(true)];
+        select(leaves.to_vec()).prop_recursive(4, 12, 3, |inner| {
+            (inner.clone(), inner, 0..4_u8).prop_map(|(one, other, kind)| match kind {
+                0 => json!({"properties": {"a": one, "required": other}}),
+                1 => json!({"oneOf": [one, other], "required": true}),
+                2 => json!({"$defs": {"a": one}, "allOf": [other], "properties": {"a": {}}}),
+                _ => json!({"items": one, "additionalProperties": other}),
+            })
+        })
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 64, rng_seed: Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn every_tool_is_offered_in_a_form_that_providers_take_or_is_warned_of(
+            tools in prop::collection::btree_map(
+                vec(select(&["a", "_", ".", "é", "a-very-long-part-of-a-name"]), 0..5).prop_map(|parts| parts.concat()),
+                any_schema(),
+                1..5,
+            ),
+        ) {
+            let listed = tools.iter().map(|(name, schema)| json!({"name": name, "inputSchema": schema}));
+            let catalogue = Catalogue::new("s", listed.collect());
+            prop_assert_eq!(catalogue.specs().len() + catalogue.warnings.len(), tools.len());
+            for ToolSpec { name, input_schema, .. } in catalogue.specs() {
+                prop_assert!(name.len() <= MAX_NAME_BYTES && plain(&name) == name);
+                let given = &tools[catalogue.own_name(&name["mcp__s__".len()..]).unwrap()];
+                prop_assert!(input_schema["type"] == "object" && input_schema.get("oneOf").is_none());
+                prop_assert!(depth(&input_schema) <= depth(given) + 3);
+                prop_assert_eq!(schema(&input_schema), Ok(input_schema));
+            }
+        }
     }
 }

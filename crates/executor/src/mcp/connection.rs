@@ -1,12 +1,13 @@
 //! One running server, in either era of the protocol: with a handshake, or stateless. All that passes it is plain JSON.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::error::Error;
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use rmcp::model::{
     ClientRequest, ClientResult, CustomResult, ErrorCode, InitializeRequestParams, ProtocolVersion, RequestId,
-    ServerNotification, ServerRequest,
+    ServerNotification, ServerRequest, SubscriptionFilter,
 };
 use rmcp::service::{
     ClientInitializeError, ClientLifecycleMode, InboundStreamOrigin, NotificationContext, PeerRequestOptions,
@@ -17,6 +18,7 @@ use sayso_core::protocol::CallRef;
 use sayso_core::text::head_and_tail;
 use serde_json::{Value, json};
 use tokio::sync::{Notify, mpsc, watch};
+use tokio::time::{sleep, timeout};
 
 use super::recipe::Recipe;
 use super::stdio::Traces;
@@ -27,11 +29,18 @@ use crate::service::Shared;
 const PROGRESS_QUEUE: usize = 64;
 const MAX_OPEN_ELICITATIONS: usize = 32;
 const MAX_CAUSE_BYTES: usize = 4096;
+/// How long a server that is about to be stopped is kept, to be told of a cancel.
+const CANCEL_LIMIT: Duration = Duration::from_secs(2);
+/// Before a subscription that has ended is made again. It doubles while they keep ending soon.
+const FIRST_LISTEN_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_LISTEN_PAUSE: Duration = Duration::from_secs(60);
 
 /// Dropping it stops the server.
 pub struct Connection {
     service: RunningService<RoleClient, Listener>,
     traces: Traces,
+    /// When its last list of tools runs out, if it said.
+    stale_at: Mutex<Option<Instant>>,
 }
 
 pub enum Failure {
@@ -55,7 +64,7 @@ struct Listener {
 struct Waiting {
     call: CallRef,
     id: RequestId,
-    since: std::time::Instant,
+    since: Instant,
     progress: mpsc::Sender<Value>,
     /// Whether it got its reply. It closes with the request.
     replied: watch::Receiver<bool>,
@@ -63,7 +72,7 @@ struct Waiting {
 
 /// A request under way. Dropping it before its reply tells the server to stop.
 struct Pending<'a> {
-    listener: &'a Listener,
+    connection: &'a Arc<Connection>,
     token: String,
     handle: Option<RequestHandle<RoleClient>>,
 }
@@ -105,7 +114,7 @@ impl Connection {
             ClientInitializeError::TransportError { error, .. } => root_cause(&*error.error),
             _ => traces.ending().unwrap_or_else(|| root_cause(&fault)),
         })?;
-        Ok(Self { service, traces: traces.clone() })
+        Ok(Self { service, traces: traces.clone(), stale_at: Mutex::default() })
     }
 
     pub fn traces(&self) -> &Traces {
@@ -124,30 +133,75 @@ impl Connection {
         self.service.service().tools_changed.notified().await;
     }
 
-    /// Stops a little past `limit`.
+    /// Makes [`Self::tools_changed`] return.
+    pub fn doubt_tools(&self) {
+        self.service.service().tools_changed.notify_one();
+    }
+
+    pub fn has_stale_tools(&self) -> bool {
+        lock(&self.stale_at).is_some_and(|stale_at| stale_at <= Instant::now())
+    }
+
+    /// A stateless server tells of changes only to those who subscribe. Returns if it has no need or will not.
+    pub async fn subscribe(&self) {
+        let is_offered = self.service.peer_info().is_some_and(|server| {
+            !server.protocol_version.has_initialize() && json!(server.capabilities)["tools"]["listChanged"] == true
+        });
+        let mut pause = FIRST_LISTEN_PAUSE;
+        while is_offered && !self.is_closed() {
+            let since = Instant::now();
+            match self.service.listen(SubscriptionFilter::builder().tools_list_changed().build()).await {
+                Ok(mut changes) => {
+                    // Nobody heard of a change before now.
+                    self.doubt_tools();
+                    while let Ok(Some(_)) = changes.next().await {
+                        self.doubt_tools();
+                    }
+                }
+                Err(ServiceError::McpError(error)) if error.code == ErrorCode::METHOD_NOT_FOUND => return,
+                Err(_) => {}
+            }
+            if since.elapsed() > LONGEST_LISTEN_PAUSE {
+                pause = FIRST_LISTEN_PAUSE;
+            }
+            sleep(pause).await;
+            pause = LONGEST_LISTEN_PAUSE.min(pause * 2);
+        }
+    }
+
+    /// Gives each name once, and stops a little past `limit`.
     pub async fn list_tools(&self, limit: usize) -> Result<Vec<Value>, String> {
-        let (mut tools, mut params) = (Vec::new(), json!({}));
+        let (mut tools, mut names, mut params, mut stale_at) = (Vec::new(), HashSet::new(), json!({}), None);
         for _ in 0..limit {
             let mut page = match self.service.send_request(request("tools/list", &params)?).await {
                 Ok(page) => json!(page),
                 Err(ServiceError::McpError(error)) if error.code == ErrorCode::METHOD_NOT_FOUND => break,
+                // An empty cursor is a cursor, but some servers mean "no more" by it. They refuse it, or start over.
+                Err(ServiceError::McpError(_)) if params["cursor"] == "" => break,
                 Err(fault) => match self.failure(&fault) {
                     Failure::Refused(cause) | Failure::Broken(cause) => return Err(cause),
                 },
             };
-            tools.append(page.get_mut("tools").and_then(Value::as_array_mut).ok_or("it gave no list of tools")?);
+            let runs_out =
+                page["ttlMs"].as_u64().and_then(|ttl| Instant::now().checked_add(Duration::from_millis(ttl)));
+            stale_at = [stale_at, runs_out].into_iter().flatten().min();
+            let listed = page.get_mut("tools").and_then(Value::as_array_mut).ok_or("it gave no list of tools")?;
+            let (was_empty, known) = (listed.is_empty(), tools.len());
+            tools.extend(listed.drain(..).filter(|tool| names.insert(tool["name"].to_string())));
             let cursor = &page["nextCursor"];
-            if cursor.as_str().is_none_or(str::is_empty) || *cursor == params["cursor"] || tools.len() > limit {
+            let goes_round = if was_empty { *cursor == params["cursor"] } else { tools.len() == known };
+            if !cursor.is_string() || goes_round || tools.len() > limit {
                 break;
             }
             params = json!({"cursor": cursor});
         }
+        *lock(&self.stale_at) = stale_at;
         Ok(tools)
     }
 
     /// Sends one `tools/call`. `on_progress` is given the parameters of each progress notification.
     pub async fn call(
-        &self,
+        self: &Arc<Self>,
         call: &CallRef,
         params: &Value,
         mut on_progress: impl FnMut(&Value),
@@ -157,10 +211,9 @@ impl Connection {
         let handle = sent.map_err(|fault| self.failure(&fault))?;
         let ((progress, mut progressed), (tell, replied)) = (mpsc::channel(PROGRESS_QUEUE), watch::channel(false));
         let (listener, token) = (self.service.service(), json!(handle.progress_token).to_string());
-        let waiting =
-            Waiting { call: call.clone(), id: handle.id.clone(), since: std::time::Instant::now(), progress, replied };
+        let waiting = Waiting { call: call.clone(), id: handle.id.clone(), since: Instant::now(), progress, replied };
         lock(&listener.calls).insert(token.clone(), waiting);
-        let mut pending = Pending { listener, token, handle: None };
+        let mut pending = Pending { connection: self, token, handle: None };
         let handle = pending.handle.insert(handle);
         let reply = loop {
             tokio::select! {
@@ -171,6 +224,10 @@ impl Connection {
         };
         pending.handle = None;
         tell.send_replace(true);
+        // The headers follow from the tool's schema, so that has changed.
+        if matches!(&reply, Err(ServiceError::McpError(error)) if error.code == ErrorCode::HEADER_MISMATCH) {
+            self.doubt_tools();
+        }
         reply.map(|result| json!(result)).map_err(|fault| self.failure(&fault))
     }
 
@@ -202,9 +259,13 @@ fn root_cause(fault: &(dyn Error + 'static)) -> String {
 
 impl Drop for Pending<'_> {
     fn drop(&mut self) {
-        lock(&self.listener.calls).remove(&self.token);
+        lock(&self.connection.service.service().calls).remove(&self.token);
         if let Some(handle) = self.handle.take() {
-            tokio::spawn(handle.cancel(None));
+            let connection = Arc::clone(self.connection);
+            tokio::spawn(async move {
+                let _ = timeout(CANCEL_LIMIT, handle.cancel(None)).await;
+                drop(connection);
+            });
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Turns an elicitation's schema into questions, and the answers into values that fit it.
 
+use std::collections::HashSet;
+
 use sayso_core::interaction::{Question, QuestionOption};
 use sayso_core::text::{first_line, head_and_tail};
 use serde_json::{Map, Value};
@@ -164,9 +166,12 @@ impl Field {
                 self.within(text.chars().count() as f64, ["minLength", "maxLength"], " characters long")?;
                 let (fits, example) = match self.schema["format"].as_str() {
                     Some("email") => (text.trim_matches('@').contains('@'), "name@example.com"),
-                    Some("uri") => (reqwest::Url::parse(text).is_ok(), "https://example.com"),
+                    Some("uri") => (
+                        !text.contains(char::is_whitespace) && reqwest::Url::parse(text).is_ok(),
+                        "https://example.com",
+                    ),
                     Some("date") => (text.len() == 10 && text.parse::<jiff::civil::Date>().is_ok(), "2030-12-31"),
-                    Some("date-time") => (text.parse::<jiff::Timestamp>().is_ok(), "2030-12-31T09:30:00Z"),
+                    Some("date-time") => (is_rfc_3339(text), "2030-12-31T09:30:00Z"),
                     _ => (true, ""),
                 };
                 if fits { Ok(text.into()) } else { Err(format!("it must look like {example}")) }
@@ -199,11 +204,26 @@ fn choices(schema: &Value) -> Vec<(String, Value)> {
     let list = |key: &str| schema[key].as_array().into_iter().flatten();
     let plain = list("enum").enumerate().map(|(index, value)| (&schema["enumNames"][index], value));
     let titled = list("oneOf").chain(list("anyOf")).filter_map(|one| Some((&one["title"], one.get("const")?)));
+    // An answer names its choice by the label, so none may be blank or the same as another.
+    let mut taken = HashSet::new();
     let label = |(title, value): (&Value, &Value)| {
-        let text = title.as_str().or(value.as_str()).map_or_else(|| value.to_string(), str::to_owned);
-        (first_line(&text, MAX_LABEL_CHARS), value.clone())
+        let text = [title, value].into_iter().filter_map(Value::as_str).find(|text| !text.trim().is_empty());
+        let text = first_line(&text.map_or_else(|| value.to_string(), str::to_owned), MAX_LABEL_CHARS);
+        let (mut label, mut count) = (text.clone(), 1);
+        while !taken.insert(label.clone()) {
+            count += 1;
+            label = format!("{text} ({count})");
+        }
+        (label, value.clone())
     };
-    plain.chain(titled).map(label).collect()
+    plain.chain(titled).take(MAX_CHOICES + 1).map(label).collect()
+}
+
+/// The library also takes ISO 8601's shorter forms, which a server need not.
+fn is_rfc_3339(text: &str) -> bool {
+    let shape: String = text.chars().map(|c| if c.is_ascii_digit() { '0' } else { c.to_ascii_uppercase() }).collect();
+    let zone = shape.strip_prefix("0000-00-00T00:00:00").map(|rest| rest.trim_start_matches(['.', '0']));
+    matches!(zone, Some("Z" | "+00:00" | "-00:00")) && text.parse::<jiff::Timestamp>().is_ok()
 }
 
 fn option(label: &str) -> QuestionOption {
@@ -220,6 +240,11 @@ fn boolean(text: &str) -> Option<bool> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::Config;
+    use proptest::test_runner::RngSeed::Fixed;
     use serde_json::json;
 
     use super::*;
@@ -242,6 +267,7 @@ mod tests {
             (json!({"type": "integer"}), &[" 12"], json!(12)),
             (json!({"type": "number"}), &["1.5"], json!(1.5)),
             (json!({"type": "string"}), &["007"], json!("007")),
+            (json!({"format": "date-time"}), &["2030-12-31T09:30:00.5-01:00"], json!("2030-12-31T09:30:00.5-01:00")),
             (json!({"type": "string", "oneOf": titled}), &["Green"], json!("g")),
             (json!({"type": "string", "enum": ["a"], "enumNames": ["Ant"]}), &["a"], json!("a")),
             (json!({"type": "array", "items": {"anyOf": titled}}), &["red", "g"], json!(["r", "g"])),
@@ -262,9 +288,54 @@ mod tests {
             (json!({"type": "number", "maximum": 9}), &["10"], "at most 9"),
             (json!({"type": "string", "enum": ["a"]}), &["b"], "one of the choices"),
             (json!({"type": "string", "format": "date"}), &["2030-02-30"], "2030-12-31"),
+            (json!({"type": "string", "format": "date-time"}), &["2030-12-31 09:30Z"], "T09:30:00Z"),
+            (json!({"type": "string", "format": "uri"}), &["https://example.com/a b"], "https://"),
             (json!({"type": "array", "minItems": 1, "items": {"enum": ["a"]}}), &[], "at least 1 choices"),
         ] {
             assert!(answer(&schema, true, given).unwrap_err().contains(told), "{schema}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn each_option_that_is_shown_gives_its_own_value(
+            titles in vec(select(&["a", "A", "a (2)", "a\nb", "a\nc", "", " ", "é", "Skip", "1"]), 1..6),
+            is_titled: bool,
+            is_required: bool,
+        ) {
+            let values: Vec<String> = (0..)
+                .zip(&titles)
+                .map(|(nth, title)| if is_titled { nth.to_string() } else { (*title).into() })
+                .collect();
+            let schema = json!({"type": "string", "enum": values, "enumNames": is_titled.then_some(&titles)});
+            let form = Form::new("s", &json!({"requestedSchema": {"properties": {"f": schema}}})).unwrap();
+            let options = form.questions().remove(0).options;
+            for (nth, value) in values.iter().enumerate() {
+                prop_assert_eq!(answer(&schema, is_required, &[&options[nth].label]), Ok(json!(value)));
+            }
+        }
+
+        #[test]
+        fn a_value_is_sent_only_if_it_fits_the_schema(
+            kind in select(&["integer", "number", "string", "boolean"]),
+            parts in vec(select(&["1", "1", "7", "-", ".", "e", "999", " ", "é", "y", "inf", "Skip"]), 0..4),
+            (least, most) in (0..3_u32, 1..20_u32),
+        ) {
+            let schema =
+                json!({"type": kind, "minimum": least, "maximum": most, "minLength": least, "maxLength": most});
+            let (text, range) = (parts.concat(), f64::from(least)..=f64::from(most));
+            let fits = |number: &f64| range.contains(number);
+            let expected = match kind {
+                _ if text.trim().is_empty() => None,
+                "integer" => text.trim().parse::<i32>().ok().map(f64::from).filter(fits).map(Value::from),
+                "number" => text.trim().parse().ok().filter(fits).map(Value::from),
+                "string" => fits(&(text.chars().count() as f64)).then(|| json!(text)),
+                _ => (text.trim() == "y").then_some(json!(true)),
+            };
+            let sent = answer(&schema, true, &[&text]).ok();
+            prop_assert_eq!(sent.map(|value| value.as_f64().map_or(value, Value::from)), expected);
         }
     }
 }

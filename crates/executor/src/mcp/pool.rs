@@ -4,6 +4,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use sayso_core::api::McpState;
 use sayso_core::operation::mcp::{Describe, Dismiss, Effort, Permitted, Report};
 use sayso_core::protocol::Place;
@@ -23,6 +24,8 @@ const START_LIMIT: Duration = Duration::from_secs(120);
 /// How far into a server's first start turns wait for it, and into a start after a failure.
 const FIRST_WAIT: Duration = Duration::from_secs(15);
 const RETRY_WAIT: Duration = Duration::from_secs(1);
+/// How long they wait for a list of tools in place of one that has run out.
+const REFRESH_WAIT: Duration = Duration::from_secs(1);
 const CHECK_WAIT: Duration = Duration::from_secs(30);
 const IDLE_LIMIT: Duration = Duration::from_secs(15 * 60);
 const IDLE_CHECK: Duration = Duration::from_secs(10);
@@ -70,6 +73,9 @@ pub async fn describe(shared: &Arc<Shared>, Describe { place, env, servers, effo
     };
     // All start before any is waited for.
     let starts: Vec<_> = slots.iter().flatten().filter(is_wanted).map(|slot| (slot, slot.start(shared))).collect();
+    if effort != Effort::Look {
+        let _ = timeout(REFRESH_WAIT, join_all(slots.iter().flatten().map(|slot| slot.refresh()))).await;
+    }
     for (slot, wait_until) in starts {
         let deadline = if effort == Effort::Check { Instant::now() + CHECK_WAIT } else { wait_until };
         let _ = timeout_at(deadline, slot.settled()).await;
@@ -164,6 +170,18 @@ impl Slot {
         wait_until
     }
 
+    /// Has a running server list its tools again, if its last list has run out.
+    async fn refresh(&self) {
+        let mut changes = self.status.subscribe();
+        match &changes.borrow().phase {
+            Phase::Running(connection) if !connection.is_closed() && connection.has_stale_tools() => {
+                connection.doubt_tools();
+            }
+            Phase::Running(_) | Phase::Starting { .. } | Phase::Stopped => return,
+        }
+        let _ = changes.changed().await;
+    }
+
     async fn settled(&self) {
         let _ = self.status.subscribe().wait_for(|status| !matches!(status.phase, Phase::Starting { .. })).await;
     }
@@ -184,7 +202,7 @@ impl Slot {
         self.status.send_replace(Status { phase: Phase::Running(Arc::clone(&connection)), catalogue, failure: None });
         let mut changes = self.status.subscribe();
         tokio::select! {
-            () = self.follow_tools(&connection) => {}
+            _ = async { tokio::join!(connection.subscribe(), self.follow_tools(&connection)) } => {}
             () = self.idle(&connection) => self.retire(&connection),
             () = async { drop(changes.wait_for(|status| !status.runs(&connection)).await) } => {}
         }

@@ -155,6 +155,12 @@ pub fn sha256(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::Config;
+    use proptest::test_runner::RngSeed::Fixed;
+
     use super::*;
 
     #[test]
@@ -181,5 +187,28 @@ mod tests {
         let plain = hash(r#"{"command":"x","env":{"A":"1","B":"2"}}"#);
         assert_eq!(plain, hash(r#"{ "env": {"B": "2", "A": "1"}, "type": "stdio", "args": [], "command": "x" }"#));
         assert_ne!(plain, hash(r#"{"command":"x","env":{"A":"1","B":"3"}}"#));
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 128, rng_seed: Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn a_damaged_entry_costs_only_itself_and_is_named_with_its_line(
+            arguments in vec(any::<String>(), 0..3),
+            name in select(&["b", "b__é", "", "\n", "_b_"]),
+            key in select(&["type", "command", "args", "env", "url", "headers", "timeout_seconds", "other"]),
+            odd in select(&["null", "0", "1e999", "\"é\"", "[\"é\", []]", "{\"é\": {}}", "\"\\ud800\"", "[[[[]]]]"]),
+        ) {
+            let good = serde_json::json!({"command": "é", "args": arguments});
+            let text =
+                format!("{{\"mcpServers\": {{\n\"a\": {good},\n{name:?}: {{\"command\": \"x\", {key:?}: {odd}}}\n}}}}");
+            let (entries, warnings) = parse(&text, "f");
+            prop_assert_eq!(entries.len() + warnings.len(), 2);
+            prop_assert!(warnings.iter().all(|warning| warning.starts_with("f:3: ")), "{:?}", warnings);
+            prop_assert!(entries.iter().all(|entry| !entry.name.contains("__") && !entry.name.ends_with('_')));
+            prop_assert_eq!(&entries.iter().find(|entry| entry.name == "a").unwrap().server.command[1..], arguments);
+            let (entries, warnings) = parse(&text[..text.floor_char_boundary(text.len() / 2)], "f");
+            prop_assert!(entries.is_empty() && warnings.len() == 1);
+        }
     }
 }

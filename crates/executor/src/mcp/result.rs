@@ -12,13 +12,27 @@ pub fn convert(returned: &Value) -> ToolResult {
     let mut images = Vec::new();
     let blocks = returned["content"].as_array().map_or(&[][..], Vec::as_slice);
     let mut parts: Vec<String> = blocks.iter().map(|block| describe(block, &mut images)).collect();
-    // A server should repeat its structured content as text, and nearly all do.
-    if !blocks.iter().any(|block| block["type"] == "text") {
-        parts.extend(returned.get("structuredContent").filter(|content| !content.is_null()).map(Value::to_string));
+    // Most servers repeat their structured content as text. A text that is too short for that only sums it up.
+    let text_bytes =
+        blocks.iter().filter_map(|block| block["text"].as_str()).map(str::len).reduce(|sum, more| sum + more);
+    let structured = &returned["structuredContent"];
+    if !structured.is_null() && text_bytes.is_none_or(|bytes| bytes < least_bytes(structured)) {
+        parts.push(structured.to_string());
     }
     let outcome = if returned["isError"] == true { Outcome::Error } else { Outcome::Ok };
     let output = if parts.is_empty() { "[The tool returned nothing.]".to_owned() } else { parts.join("\n") };
     ToolResult { images, ..ToolResult::new(outcome, output) }
+}
+
+/// The least that it takes to write out the values in it.
+fn least_bytes(value: &Value) -> usize {
+    match value {
+        Value::Null => 0,
+        Value::Bool(_) | Value::Number(_) => 1,
+        Value::String(text) => text.len(),
+        Value::Array(items) => items.iter().map(least_bytes).sum(),
+        Value::Object(fields) => fields.values().map(least_bytes).sum(),
+    }
 }
 
 fn describe(block: &Value, images: &mut Vec<Image>) -> String {
@@ -74,5 +88,15 @@ mod tests {
             r#"{"n":1}"#,
         ];
         assert_eq!(result, ToolResult::new(Outcome::Error, lines.join("\n")));
+    }
+
+    #[test]
+    fn structured_content_is_added_to_a_summary_but_not_to_its_copy() {
+        let shown = |text: &str| {
+            let structured = json!({"result": ["first.txt", "second.txt"]});
+            convert(&json!({"content": [{"type": "text", "text": text}], "structuredContent": structured})).output
+        };
+        assert_eq!(shown("2 files"), "2 files\n{\"result\":[\"first.txt\",\"second.txt\"]}");
+        assert_eq!(shown("first.txt\nsecond.txt"), "first.txt\nsecond.txt");
     }
 }

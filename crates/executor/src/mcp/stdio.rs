@@ -115,18 +115,26 @@ async fn read_messages(
             }
             Ok(_) => {}
         }
-        // A stray print with no newline must not cost the message that follows it.
-        let (junk, message) = line.split_at(memchr::memchr(b'{', &line).unwrap_or(0));
-        match serde_json::from_str(&String::from_utf8_lossy(message)) {
-            Ok(message) => {
-                traces.tail.note(junk);
-                let _ = read.send(message).await;
-            }
-            Err(_) => traces.tail.note(&line),
+        let (junk, messages) = messages_on(&line);
+        traces.tail.note(junk);
+        for message in messages {
+            let _ = read.send(message).await;
         }
         // The executor has one thread, and a flood must leave some of it to everyone else.
         tokio::task::coop::consume_budget().await;
     }
+}
+
+/// What of a line is no message, and the messages. The 2025-03-26 protocol allows a list of them.
+fn messages_on(line: &[u8]) -> (&[u8], Vec<ServerJsonRpcMessage>) {
+    if line.trim_ascii_start().starts_with(b"[")
+        && let Ok(batch) = serde_json::from_str(&String::from_utf8_lossy(line))
+    {
+        return (&[], batch);
+    }
+    // A stray print with no newline must not cost the message that follows it.
+    let (junk, message) = line.split_at(memchr::memchr(b'{', line).unwrap_or(0));
+    serde_json::from_str(&String::from_utf8_lossy(message)).map_or((line, Vec::new()), |message| (junk, vec![message]))
 }
 
 impl Transport<RoleClient> for Pipes {
@@ -147,5 +155,38 @@ impl Transport<RoleClient> for Pipes {
 
     async fn close(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::Config;
+    use proptest::test_runner::RngSeed::Fixed;
+    use serde_json::json;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(Config { cases: 64, rng_seed: Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn messages_come_off_a_line_alone_in_a_batch_or_after_a_stray_print(
+            texts in vec(any::<String>(), 1..4),
+            stray in vec(select(&b"[] a\"\r\xff"[..]), 0..4),
+        ) {
+            let sent: Vec<_> = texts.iter().map(|text| json!({"jsonrpc": "2.0", "id": text, "result": {}})).collect();
+            let read = |line: &[u8]| {
+                let (junk, messages) = messages_on(line);
+                (junk.to_vec(), json!(messages))
+            };
+            prop_assert_eq!(read(format!("{}\r\n", json!(sent)).as_bytes()), (Vec::new(), json!(sent)));
+            let line = [&stray, sent[0].to_string().as_bytes()].concat();
+            prop_assert_eq!(read(&line), (stray, json!([sent[0]])));
+            let cut = &line[..line.len() - 1];
+            prop_assert_eq!(read(cut), (cut.to_vec(), json!([])));
+        }
     }
 }

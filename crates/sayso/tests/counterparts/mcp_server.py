@@ -36,6 +36,13 @@ def take_order(order: Annotated[Order, Resolve(ask_for_order)]) -> str:
     return f"{order.count} {order.size}, to go: {order.to_go}"
 
 
+@server.tool()
+async def extend_menu(context: Context) -> str:
+    server.add_tool(lambda: "soup", name="special")
+    await context.notify_tools_changed()
+    return "extended"
+
+
 if len(sys.argv) > 1:
     server.run("streamable-http", host="127.0.0.1", port=int(sys.argv[1]))
 else:

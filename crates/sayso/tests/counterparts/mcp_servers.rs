@@ -81,12 +81,17 @@ fn use_everything(world: &mut World, table: &str) {
 
 fn use_the_kitchen(world: &mut World, table: &str) {
     let steps = [uses("add", json!({"a": 2, "b": 3})), uses("burn", json!({})), uses("take_order", json!({}))];
-    world.model.set_script(steps.into_iter().chain([says("done")]).collect::<Vec<_>>());
+    world.model.set_script(steps.into_iter().chain([uses("extend_menu", json!({})), says("done")]).collect::<Vec<_>>());
     let turn = session_with(world, table).prompt("go");
     let question = turn.wait_for_request();
     world.kill_and_restart_daemon();
     world.answer(&question, json!({"answers": [["large"], ["2"], []]}));
-    check_outputs(&turn, &[("ok", "5"), ("error", "the toast is burnt"), ("ok", "2 large, to go: False")]);
+    check_outputs(
+        &turn,
+        &[("ok", "5"), ("error", "the toast is burnt"), ("ok", "2 large, to go: False"), ("ok", "extended")],
+    );
+    let listing = format!("/mcp/servers?session_id={}", turn.session.id);
+    wait_until("the new tool", || world.get(&listing).ok().to_string().contains("mcp__real__special"));
 }
 
 #[test]

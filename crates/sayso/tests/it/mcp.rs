@@ -50,6 +50,11 @@ fn received(world: &World, method: &str) -> usize {
     world.read("../out/received").matches(method).count()
 }
 
+fn wait_for_the_new_tool(world: &World, session: &Session) {
+    let listing = format!("/mcp/servers?session_id={}", session.id);
+    wait_until("the new tool", || world.get(&listing).ok().to_string().contains("mcp__kit__grown"));
+}
+
 fn pid_of_server(world: &World) -> u32 {
     world.read("../out/starts").trim().parse().unwrap()
 }
@@ -136,10 +141,57 @@ fn a_changed_list_of_tools_reaches_the_next_turn() {
     let world = world_with_server([uses("grow", ""), says("one"), says("two")], "");
     let session = world.session();
     session.prompt("go").wait_for_answer();
-    let listing = format!("/mcp/servers?session_id={}", session.id);
-    wait_until("the new tool", || world.get(&listing).ok().to_string().contains("mcp__kit__grown"));
+    wait_for_the_new_tool(&world, &session);
     session.prompt("again").wait_for_answer();
     assert!(offered(&world).contains(&"kit__grown".to_owned()));
+}
+
+#[test]
+fn a_stateless_server_is_subscribed_to_and_again_when_it_hangs_up() {
+    let gate = Gate::new();
+    let script = [uses("echo", "hang-up"), uses("grow", "").held_at(&gate), says("done")];
+    let world = world_with_server(script, "env.STATELESS = '1'\nenv.LIST_CHANGED = 'true'");
+    let turn = world.prompt("go");
+    wait_until("a second subscription, and the list that follows it", || {
+        let received = std::fs::read_to_string(world.out().join("received")).unwrap_or_default();
+        received.split("subscriptions/listen").nth(2).is_some_and(|since| since.contains("\"cursor\""))
+    });
+    gate.open();
+    wait_for_the_new_tool(&world, &turn.session);
+}
+
+#[test]
+fn a_list_that_has_run_out_is_fetched_again_for_the_next_turn() {
+    for (ttl, is_fetched) in [(0, true), (3_600_000, false)] {
+        let table = format!("env.STATELESS = '1'\nenv.LAST_PAGE = ',\"ttlMs\":{ttl}'");
+        let world = world_with_server([uses("grow", ""), says("one"), says("two")], &table);
+        let session = world.session();
+        session.prompt("go").wait_for_answer();
+        session.prompt("again").wait_for_answer();
+        assert_eq!(offered(&world).contains(&"kit__grown".to_owned()), is_fetched);
+        assert_eq!(received(&world, "subscriptions/listen"), 0);
+    }
+}
+
+#[test]
+fn an_empty_cursor_is_followed_and_does_no_harm_where_it_meant_the_end() {
+    let ends_empty = r#"env.LAST_PAGE = ',"nextCursor":""'"#;
+    for (table, pages) in [("env.CURSOR = ''", 2), (ends_empty, 3), (&format!("{ends_empty}\nenv.STRICT = '1'"), 3)] {
+        let world = world_with_server([says("done")], table);
+        world.prompt("go").wait_for_answer();
+        assert_eq!((offered(&world).len(), received(&world, "tools/list")), (10, pages), "{table}");
+    }
+}
+
+#[test]
+fn a_batch_is_read_an_unknown_result_is_an_error_and_stale_headers_renew_the_list() {
+    let script = [uses("echo", "batch"), uses("echo", "later"), uses("echo", "mismatch"), says("done")];
+    let world = world_with_server(script, "");
+    let turn = world.prompt("go");
+    let outputs = outputs(&turn);
+    assert_eq!(outputs[0], "ok: batched");
+    assert!(outputs[1].starts_with("error") && outputs[1].contains("unknown type `later`"), "{outputs:?}");
+    wait_for_the_new_tool(&world, &turn.session);
 }
 
 #[test]
@@ -206,6 +258,7 @@ fn the_timeout_ends_a_hung_call_but_stands_still_for_a_person() {
     let question = asking.wait_for_request();
     let hanging = world.new_session(json!({"repo_path": null})).prompt("hang");
     assert!(outputs(&hanging)[0].contains("no answer within 3 s"));
+    wait_until("the server to be told", || received(&world, "notifications/cancelled") == 1);
     world.answer(&question, json!({"approved": false}));
     assert!(outputs(&asking)[0].starts_with(r#"ok: {"action":"decline"}"#));
 }
