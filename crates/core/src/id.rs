@@ -118,6 +118,12 @@ pub fn sha256_hex(bytes: &[u8]) -> String {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::Config;
+    use proptest::test_runner::RngSeed::Fixed;
+
     use std::collections::HashSet;
 
     use super::*;
@@ -127,5 +133,22 @@ mod tests {
         let mut ids = Ids::from_seed([7; 16]);
         let prefixes: HashSet<String> = (0..10_000).map(|_| ids.fresh::<SessionId>().short().to_owned()).collect();
         assert_eq!(prefixes.len(), 10_000);
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 128, rng_seed: Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn a_descendants_id_leads_to_its_root_and_any_other_text_to_its_own_end(
+            seed: [u8; 16],
+            depth in 0..4_u8,
+            typed in vec(select(&["a", "é", "0123456789"]), 0..9),
+        ) {
+            let mut ids = Ids::from_seed(seed);
+            let root: SessionId = ids.fresh();
+            prop_assert_eq!((0..depth).fold(root.clone(), |parent, _| parent.child(&ids.fresh())).root(), root);
+            let typed = SessionId::from(typed.concat());
+            prop_assert!(typed.0.starts_with(typed.short()) && typed.0.ends_with(&typed.root().0));
+        }
     }
 }

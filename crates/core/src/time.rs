@@ -70,6 +70,10 @@ impl<'de> Deserialize<'de> for Timestamp {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::Config;
+    use proptest::test_runner::RngSeed::Fixed;
+
     use super::*;
 
     #[test]
@@ -81,5 +85,16 @@ mod tests {
     #[test]
     fn the_far_future_can_still_be_written() {
         assert_eq!(Timestamp::from_millis(0).plus(Duration::MAX).to_string(), "9999-01-01T00:00:00.000Z");
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn any_moment_comes_back_from_its_text_and_texts_sort_as_moments_do(millis: [i64; 2], shift in 0..40_u8) {
+            let [one, other] = millis.map(|millis| Timestamp::from_millis(millis >> shift));
+            prop_assert_eq!(one.to_string().parse(), Ok(one));
+            prop_assert_eq!(one.to_string().cmp(&other.to_string()), one.cmp(&other));
+        }
     }
 }

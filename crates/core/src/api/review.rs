@@ -158,8 +158,22 @@ pub struct UploadQuery {
     pub force: Option<bool>,
 }
 
+/// The files that exist elsewhere too, and so are not unsaved work.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SavedFiles {
+    /// From a diff or a manifest.
+    pub snapshot_id: SnapshotId,
+}
+
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::Config;
+    use proptest::test_runner::RngSeed::Fixed;
+
     use super::*;
 
     #[test]
@@ -170,12 +184,18 @@ mod tests {
             assert_eq!(path_from_text(&path_to_text(path)), path);
         }
     }
-}
 
-/// The files that exist elsewhere too, and so are not unsaved work.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct SavedFiles {
-    /// From a diff or a manifest.
-    pub snapshot_id: SnapshotId,
+    proptest! {
+        #![proptest_config(Config { rng_seed: Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn any_bytes_come_back_from_their_text_and_their_quotation(
+            path in vec(select(&b"a/ \"\\\n\x00\x7f0137\xc3\xa9\xff"[..]), 0..10),
+        ) {
+            let quoted = quote_path(&path);
+            prop_assert!(quoted.bytes().all(|byte| (b' '..=b'~').contains(&byte)));
+            prop_assert_eq!(&path_from_text(&quoted), &path);
+            prop_assert_eq!(path_from_text(&path_to_text(&path)), path);
+        }
+    }
 }

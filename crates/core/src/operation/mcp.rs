@@ -144,6 +144,12 @@ pub fn fill(text: &str, look_up: &mut impl FnMut(&str) -> Option<String>) -> Res
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::Config;
+    use proptest::test_runner::RngSeed::Fixed;
+
     use super::*;
 
     #[test]
@@ -153,5 +159,23 @@ mod tests {
         assert_eq!(filled("x${A}y${env:A}${B:-z}${B:-}").as_deref(), Ok("x${B}y${B}z"));
         assert_eq!(filled("$A ${1} ${a[0]} ${} ${A").as_deref(), Ok("$A ${1} ${a[0]} ${} ${A"));
         assert_eq!(filled("${A}${B}"), Err("B".to_owned()));
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn each_variable_is_filled_whatever_stands_around_it(
+            parts in vec(select(&[
+                ("${A}", "${A}é"), ("${env:A:-x}", "${A}é"), ("${EMPTY}", ""), ("${EMPTY:-é}", "é"),
+                ("${B:-a:-b}", "a:-b"), ("${é}", "${é}"), ("${}", "${}"), ("$", "$"), ("}", "}"), ("é{", "é{"),
+            ]), 0..8),
+        ) {
+            let (text, filled): (String, String) = parts.into_iter().unzip();
+            let values = BTreeMap::from([("A", "${A}é"), ("EMPTY", "")]);
+            let mut look_up = |name: &str| values.get(name).map(|value| (*value).to_owned());
+            prop_assert_eq!(fill(&text, &mut look_up), Ok(filled));
+            prop_assert_eq!(fill(&(text + "${B}"), &mut look_up), Err("B".to_owned()));
+        }
     }
 }

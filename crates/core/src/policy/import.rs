@@ -93,11 +93,11 @@ fn convert(entry: &str, allows: bool) -> Result<Vec<String>, String> {
 
 /// There, `*` is any text, blanks too. Here, inside a word, it stays in that word.
 fn command(pattern: &str, allows: bool) -> Result<Vec<String>, String> {
-    let pattern = pattern.replace("\\(", "(").replace("\\)", ")");
+    let mut pattern = pattern.replace("\\(", "(").replace("\\)", ")");
     if let Some(prefix) = pattern.strip_suffix(":*") {
         // Older versions took the prefix to end anywhere, as in `curl https://example.com/:*`.
         let ends_in_word = allows || prefix.ends_with(char::is_alphanumeric);
-        return command(&format!("{prefix}{}*", if ends_in_word { " " } else { "" }), allows);
+        pattern = format!("{prefix}{}*", if ends_in_word { " " } else { "" });
     }
     if allows {
         return Ok(vec![pattern]);
@@ -112,7 +112,10 @@ fn command(pattern: &str, allows: bool) -> Result<Vec<String>, String> {
             ('*', true, true) => &["*", "* * *"],
             ('*', true, false) if at + 1 < pattern.len() => &["* *"],
             ('*', false, true) => &["* *"],
-            _ => &[&pattern[at..at + c.len_utf8()]],
+            _ => {
+                patterns.iter_mut().for_each(|start| start.push(c));
+                continue;
+            }
         };
         patterns = patterns.iter().flat_map(|start| choices.iter().map(move |end| format!("{start}{end}"))).collect();
         if patterns.len() > 16 {

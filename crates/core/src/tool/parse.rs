@@ -173,6 +173,10 @@ fn check_text(field: &str, text: &str, limit: usize) -> Result<(), String> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::{Index, select};
+    use proptest::test_runner::Config;
+    use proptest::test_runner::RngSeed::Fixed;
     use serde_json::json;
 
     use super::*;
@@ -209,5 +213,57 @@ mod tests {
     fn nulls_and_remarks_do_not_change_a_call() {
         let padded = Tool::parse("shell", &json!({"command": "ls", "access": null, "description": "list"}));
         assert_eq!(padded.unwrap(), Tool::parse("shell", &json!({"command": "ls"})).unwrap());
+    }
+
+    /// A good value, with every field given.
+    fn example(name: &str, schema: &Value) -> Value {
+        match (name, schema["type"].as_str().unwrap()) {
+            _ if schema["enum"].is_array() => schema["enum"][0].clone(),
+            ("url", _) => json!("https://example.com"),
+            ("input", _) => json!("*** Begin Patch\n*** Delete File: a\n*** End Patch"),
+            (_, "string") => json!("é"),
+            (_, "integer") => json!(1),
+            (_, "boolean") => json!(true),
+            (_, "array") => json!([example("", &schema["items"])]),
+            _ => schema["properties"].as_object().unwrap().iter().map(|(key, one)| (key, example(key, one))).collect(),
+        }
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn a_call_is_taken_as_its_schema_says_or_refused_in_a_few_words(
+            spec in select([false, true].map(|apply_patch| {
+                specs(Offer { apply_patch, skill: true, ..Offer::default() })
+            }).concat()),
+            field: Index,
+            odd in select(vec![
+                json!(""), json!("\0"), json!("é\n".repeat(3000)), json!("é".repeat(3000)), json!(0), json!(-1),
+                json!(1.5), json!(u64::MAX), json!(true), json!([]), json!([[null]]), json!({"a": {}}), Value::Null,
+            ]),
+        ) {
+            let (name, schema) = (&spec.name, &spec.input_schema);
+            let mut input = example("", schema);
+            Tool::parse(name, &input).unwrap();
+            let fields = schema["properties"].as_object().unwrap();
+            let (key, field) = fields.iter().nth(field.index(fields.len())).unwrap();
+            let fits = match field["type"].as_str().unwrap() {
+                _ if odd.is_null() => !schema["required"].as_array().unwrap().contains(&json!(key)),
+                "string" => odd.is_string(),
+                "integer" => odd.is_u64(),
+                "boolean" => odd.is_boolean(),
+                _ => odd.is_array(),
+            };
+            input[key] = odd.clone();
+            match Tool::parse(name, &input) {
+                Ok(_) => prop_assert!(fits, "{} takes {}", name, input),
+                Err(told) => {
+                    prop_assert!(told.len() < 1000 && told.contains(name) && !(fits && odd.is_null()), "{}", told)
+                }
+            }
+            input["surplus"] = json!(1);
+            prop_assert!(Tool::parse(name, &input).is_err());
+        }
     }
 }

@@ -2,6 +2,11 @@
 
 use std::path::Path;
 
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::Config;
+use proptest::test_runner::RngSeed::Fixed;
 use sayso_core::policy::Rule;
 
 use crate::setting::Setting;
@@ -89,4 +94,55 @@ fn mcp_and_fetch_rules_match_their_own_kind() {
     assert!(rule("fetch(*.internal)").matches_host("DB.eu.Internal."));
     assert!(!rule("fetch(*.internal)").matches_host("internal.example.com"));
     assert!(!rule("mcp(*)").matches_host("example.com"));
+}
+
+fn fits<P, I>(pattern: &[P], items: &[I], is_gap: &dyn Fn(&P) -> bool, takes: &dyn Fn(&P, &I) -> bool) -> bool {
+    match pattern {
+        [] => items.is_empty(),
+        [gap, rest @ ..] if is_gap(gap) => (0..=items.len()).any(|at| fits(rest, &items[at..], is_gap, takes)),
+        [one, rest @ ..] => {
+            items.first().is_some_and(|item| takes(one, item)) && fits(rest, &items[1..], is_gap, takes)
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn a_path_rule_matches_as_trying_every_way_would(
+        pattern in vec(vec(select(&["a", "é", "*", "?", "[a-c]", "[!a]", "\\*", "{a,é}"]), 0..3), 1..4),
+        path in vec(vec(select(&['a', 'a', 'é', '*']), 1..3), 1..5),
+    ) {
+        let pattern: Vec<Vec<&str>> =
+            pattern.into_iter().map(|parts| if parts == ["*"; 2] { Vec::new() } else { parts }).collect();
+        let names: Vec<String> =
+            pattern.iter().map(|parts| if parts.is_empty() { "**".into() } else { parts.concat() }).collect();
+        let real: String = path.iter().flat_map(|name| ['/'].iter().chain(name)).collect();
+        let takes = |part: &&str, c: &char| match *part {
+            "?" => true,
+            "[a-c]" => *c == 'a',
+            "[!a]" => *c != 'a',
+            _ => part.contains(*c),
+        };
+        let name_fits = |parts: &Vec<&str>, name: &Vec<char>| fits(parts, name, &|part| *part == "*", &takes);
+        // A folder's rule covers what is in it.
+        let expected = (0..=path.len()).any(|depth| fits(&pattern, &path[..depth], &Vec::is_empty, &name_fits));
+        let rule = rule(&format!("read(/{})", names.join("/")));
+        prop_assert_eq!(rule.matches_path(Path::new(&real), &Setting::new("").workspace), expected);
+    }
+
+    #[test]
+    fn a_rule_comes_back_from_its_text_and_a_refusal_is_one_short_line(
+        kind in select(&["shell", "shell+full", "read", "mcp", "fetch", "é", ""]),
+        parts in vec(select(&[
+            "a", "a", "é", "/", "*", ".", " ", "[", "]", "{", ",", "}", "\\", "'", ":", ")", "\x1b",
+        ]), 0..6),
+        times in select(&[1_usize, 1, 1, 40]),
+    ) {
+        match format!(" {kind}({})\n", parts.concat().repeat(times)).parse::<Rule>() {
+            Ok(read) => prop_assert_eq!(rule(read.as_str()), read),
+            Err(told) => prop_assert!(told.len() < 1000 && !told.contains(char::is_control), "{}", told),
+        }
+    }
 }

@@ -50,9 +50,10 @@ pub fn script() -> impl Strategy<Value = String> {
     })
 }
 
-/// Runs `test` on seeded values, and counts those for which it had something to check. `SAYSO_SEED` picks others.
+/// Runs `test` on seeded values, and counts those for which it had something to check.
 pub fn for_each<S: Strategy>(cases: u32, values: S, test: impl Fn(S::Value) -> bool) -> usize {
-    let seed = std::env::var("SAYSO_SEED").map_or(1, |seed| seed.parse().unwrap());
+    let seed = std::env::var("PROPTEST_RNG_SEED").map_or(1, |seed| seed.parse().unwrap());
+    let cases = std::env::var("PROPTEST_CASES").map_or(cases, |more| cases.max(more.parse().unwrap()));
     let config = Config { cases, rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..Config::default() };
     let checked = Cell::new(0);
     let outcome = TestRunner::new(config).run(&values, |value| {

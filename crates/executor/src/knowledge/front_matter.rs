@@ -78,6 +78,12 @@ fn one_line(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::{Index, select};
+    use proptest::test_runner::Config;
+    use proptest::test_runner::RngSeed::Fixed;
+
     use super::*;
 
     #[test]
@@ -107,6 +113,42 @@ mod tests {
         ] {
             let fault = parse(text, "folder").unwrap_err();
             assert!(fault.0 == line && fault.1.contains(told), "{text}: {fault:?}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 64, rng_seed: Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn a_description_comes_back_however_it_is_written(
+            parts in vec(select(&["a", " ", "é", "日", ": ", "'", "\"", "\\", "[", "---", "&", "*", "\u{a0}"]), 0..8),
+            end in select(&["\n", "\r\n"]),
+        ) {
+            let said = format!("Use {}.", parts.concat());
+            let quoted = [serde_json::json!(said).to_string(), format!("'{}'", said.replace('\'', "''"))];
+            for written in quoted.into_iter().chain([format!("|{end}  {said}"), said.clone()]) {
+                let text = ["---", &format!("description: {written}"), "---", &said].join(end);
+                prop_assert_eq!(parse(&text, "f"), Ok(("f".to_owned(), one_line(&said))), "{}", text);
+                prop_assert_eq!(split(&text).unwrap().1, &said);
+            }
+        }
+
+        #[test]
+        fn damage_gives_one_plain_line_or_a_fault_within_the_file(
+            at: Index,
+            strays in vec(select(&[
+                "\n", "\r", "\t", "\x1b", "\0", "é", ": ", "\"", "\\e", "---", "&a ", "*a", "[",
+            ]), 1..4),
+            times in select(&[1_usize, 1, 1, 1, 300]),
+        ) {
+            let mut text = "---\nname: é-1\ndescription: \"Fills forms.\"\nother: a\n---\n".to_owned();
+            text.insert_str(text.floor_char_boundary(at.index(text.len())), &strays.concat().repeat(times));
+            match parse(&text, "f") {
+                Ok((name, description)) => {
+                    prop_assert!(!name.contains('/') && !(name + &description).contains(char::is_control));
+                }
+                Err((line, _)) => prop_assert!((1..=text.split(['\n', '\r']).count()).contains(&line)),
+            }
         }
     }
 }

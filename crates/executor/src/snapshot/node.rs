@@ -161,3 +161,40 @@ pub fn on_disk(root: &Path, path: &[u8]) -> PathBuf {
 pub fn is_git_folder(name: &[u8]) -> bool {
     name.eq_ignore_ascii_case(b".git")
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::{Index, select};
+    use proptest::test_runner::Config;
+    use proptest::test_runner::RngSeed::Fixed;
+
+    use super::*;
+
+    fn node() -> impl Strategy<Value = Node> {
+        let kinds = select(&[Kind::Absent, Kind::File, Kind::Link, Kind::Folder, Kind::Ignored, Kind::Skipped]);
+        (kinds, any::<(u16, u64, u8)>()).prop_map(|(kind, (mode, size, byte))| Node {
+            kind,
+            mode,
+            size,
+            hash: [byte; 32],
+        })
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 64, rng_seed: Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn edits_come_back_from_their_bytes_and_a_cut_costs_only_the_last_ones(
+            edits in vec((vec(1..=255_u8, 0..5), node(), node()), 1..4),
+            cut: Index,
+        ) {
+            let edits: Vec<Edit> =
+                edits.into_iter().map(|(path, before, after)| Edit { path, before, after }).collect();
+            let bytes = Edit::spell(&edits);
+            prop_assert_eq!(&Edit::parse(&bytes), &edits);
+            prop_assert!(edits[..edits.len() - 1].starts_with(&Edit::parse(&bytes[..cut.index(bytes.len())])));
+        }
+    }
+}

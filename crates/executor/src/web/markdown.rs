@@ -168,6 +168,12 @@ fn heading_level(name: &str) -> Option<usize> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::Config;
+    use proptest::test_runner::RngSeed::Fixed;
+
     fn markdown(html: &str) -> String {
         super::of_html(html, &"https://a.test/docs/page".parse().unwrap())
     }
@@ -189,5 +195,40 @@ mod tests {
     #[test]
     fn nesting_has_no_limit() {
         assert_eq!(markdown(&format!("{}x", "<div><ul><li>".repeat(20_000))).trim(), "- x");
+    }
+
+    const TAGS: &str = "p div a code pre ul ol li h1 h7 table tr td br img b blockquote";
+
+    proptest! {
+        #![proptest_config(Config { cases: 96, rng_seed: Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn whatever_the_tags_the_words_that_a_reader_sees_are_kept_in_order(
+            parts in vec((select(TAGS.split(' ').collect::<Vec<_>>()), 0..6_u8, prop::char::range('一', '龥')), 0..40),
+        ) {
+            let (mut html, mut seen) = (String::new(), String::new());
+            for (tag, kind, word) in parts {
+                html += &match kind {
+                    0 | 1 => format!("<{tag} href=x title='> 隐'>{word}"),
+                    2 => format!("</{tag}> {word}"),
+                    3 => format!("<{tag}/>&#{};", u32::from(word)),
+                    4 => format!("<script>'<{tag}>隐'</script><!-- <{tag}>隐 -->{word}"),
+                    _ => format!("<svg><svg><{tag}></svg>隐</svg>{word}"),
+                };
+                seen.push(word);
+            }
+            let written = markdown(&html);
+            prop_assert_eq!(written.chars().filter(|c| !c.is_ascii()).collect::<String>(), seen);
+            prop_assert!(written.len() <= 2 * html.len() && !written.contains('<'), "{}", written);
+        }
+
+        #[test]
+        fn a_link_leads_only_to_the_web_or_to_mail(
+            parts in vec(select(&["java", "script:", "data:", "http:", "//", "a", "\t", " ", "&#10;", "é", "#"]), 0..6),
+        ) {
+            let written = markdown(&format!("<a href='{}'>x</a>", parts.concat()));
+            let is_link = written.starts_with("[x](http") && !written.contains(char::is_whitespace);
+            prop_assert!(written == "x" || is_link, "{}", written);
+        }
     }
 }

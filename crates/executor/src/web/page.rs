@@ -101,6 +101,12 @@ fn part(text: &str, offset: u64) -> Result<ToolResult, String> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::Config;
+    use proptest::test_runner::RngSeed::Fixed;
+
     use super::*;
 
     fn page(content_type: &str, body: &[u8]) -> Page {
@@ -136,5 +142,23 @@ mod tests {
         }
         assert_eq!(seen, text);
         assert_eq!(page.show(u64::MAX).outcome, Outcome::Error);
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 32, rng_seed: Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn a_part_may_start_at_any_offset_and_says_truly_where_the_next_does(
+            unit in vec(select(&["a", "é", "日", "🦀", "\n"]), 1..6),
+            offset in 0..PART_BYTES,
+        ) {
+            let unit = format!("é{}", unit.concat());
+            let text = unit.repeat(2 * PART_BYTES / unit.len() + 9);
+            let shown = part(&text, offset as u64).unwrap().output;
+            let next: usize = shown.split_once("offset=").unwrap().1.trim_end_matches(".]").parse().unwrap();
+            prop_assert!(next > offset && shown.len() <= MODEL_OUTPUT_BYTES);
+            let rest = shown.strip_prefix(&text[text.floor_char_boundary(offset)..next]).unwrap();
+            prop_assert!(rest.trim_start().starts_with("[There is more"), "{}", rest);
+        }
     }
 }

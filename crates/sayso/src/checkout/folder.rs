@@ -223,6 +223,12 @@ fn permissions(mode: u32) -> Mode {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::Config;
+    use proptest::test_runner::RngSeed::Fixed;
+
     use super::*;
 
     #[test]
@@ -266,5 +272,24 @@ mod tests {
         folder.write(&link, FileKind::File, 0o4755, &b"theirs"[..]).unwrap();
         assert!(matches!(folder.look(&link).unwrap(), Found::Version(FileVersion { mode: 0o755, size: 6, .. })));
         assert_eq!(std::fs::read_to_string(outside.path().join("x")).unwrap(), "mine");
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn a_path_that_is_taken_has_only_plain_steps_however_it_was_spelt(
+            parts in vec(select(&[
+                "a", "é", "/", "/", ".", "..", "\\056", "\\057", "\\000", "\\", "git", ".GIT",
+            ]), 0..6),
+            quote in select(&["", "\""]),
+        ) {
+            if let Ok(path) = Relative::parse(&format!("{quote}{}{quote}", parts.concat())) {
+                let is_plain =
+                    |step| matches!(step, std::path::Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
+                prop_assert!(path.as_path().components().all(is_plain));
+                prop_assert_eq!(Relative::parse(&path.to_string()).ok(), Some(path));
+            }
+        }
     }
 }

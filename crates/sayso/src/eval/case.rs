@@ -193,6 +193,12 @@ pub fn find(path: &Path) -> io::Result<Vec<PathBuf>> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::{Index, select};
+    use proptest::test_runner::Config;
+    use proptest::test_runner::RngSeed::Fixed;
+
     use super::*;
 
     fn parse(text: &str) -> Result<(Case, Vec<String>), String> {
@@ -232,5 +238,50 @@ mod tests {
         let (case, _) =
             parse("task: go\nexpected_tools:\n- name: grep\n  input_parameters: {pattern: no, n: 1}").unwrap();
         assert_eq!(case.expected_tools[0].to_string(), r#"grep with {"pattern":"no","n":1}"#);
+    }
+
+    /// What YAML might take for something other than text.
+    fn words() -> impl Strategy<Value = String> {
+        let parts = [
+            "a", "é", " ", "\n", "\r", "\t", "\x1b", ": ", " #", "- ", "'", "\"", "[", "*", "<<", "no", "null", "1",
+            ".",
+        ];
+        vec(select(parts.to_vec()), 0..4).prop_map(|parts| parts.concat())
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 64, rng_seed: Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn an_exported_case_loads_as_it_was(task in words(), key in words(), value in words(), share in 0..=100_u8) {
+            let mut wanted = Wanted::named("shell");
+            wanted.input_parameters.insert(key, value.into());
+            let case = Case {
+                task: task + "x",
+                expected_tools: vec![wanted],
+                forbidden_tools: vec![Wanted::named("null")],
+                threshold: f64::from(share) / 100.0,
+            };
+            let text = serde_saphyr::to_string(&case).unwrap();
+            prop_assert_eq!(parse(&text), Ok((case, Vec::new())), "{}", text);
+        }
+
+        #[test]
+        fn a_damaged_case_still_scores_something_or_is_refused_with_a_line(at: Index, stray in words()) {
+            let mut text =
+                "task: é\nexpected_tools:\n- name: a\n  input_parameters: {b: 1}\nthreshold: 0.5\n".to_owned();
+            text.insert_str(text.floor_char_boundary(at.index(text.len())), &stray);
+            match parse(&text) {
+                Ok((case, _)) => prop_assert!(!case.expected_tools.is_empty() && (0.0..=1.0).contains(&case.threshold)),
+                Err(told) => {
+                    let line = told.strip_prefix("a.yaml, line ").and_then(|rest| rest.split(':').next()?.parse().ok());
+                    prop_assert!(
+                        line.is_some_and(|line| (1..=text.split(['\n', '\r']).count()).contains(&line)),
+                        "{}",
+                        told
+                    );
+                }
+            }
+        }
     }
 }

@@ -104,6 +104,12 @@ pub fn entry_for(event: &SessionEvent, is_a_childs: bool) -> Option<Value> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+    use proptest::test_runner::Config;
+    use proptest::test_runner::RngSeed::Fixed;
+
     use super::*;
 
     fn parse(lines: &[&str]) -> Result<Vec<Call>, String> {
@@ -135,5 +141,24 @@ mod tests {
             assert!(said.starts_with("a.jsonl, line 2: ") && said.contains(words), "{said}");
         }
         assert!(parse(&[r#"{"kind": "note"}"#]).unwrap_err().contains("nothing to score"));
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 64, rng_seed: Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn every_call_is_read_and_a_cut_line_is_named(names in vec(any::<String>(), 1..5), line: Index, at: Index) {
+            let calls: Vec<Call> = names.into_iter().map(|name| Call { arguments: json!({"a": name}), name }).collect();
+            let write = |Call { name, arguments }: &Call| {
+                json!({"kind": "tool_call", "payload": {"name": name, "arguments": arguments.to_string()}}).to_string()
+            };
+            let written: Vec<String> = calls.iter().map(write).collect();
+            let mut lines: Vec<&str> = written.iter().map(String::as_str).collect();
+            prop_assert_eq!(parse(&lines), Ok(calls));
+            let nth = line.index(lines.len());
+            lines[nth] = &lines[nth][..lines[nth].floor_char_boundary(1 + at.index(lines[nth].len() - 1))];
+            let start = format!("a.jsonl, line {}: not valid JSON", nth + 1);
+            prop_assert!(parse(&lines).unwrap_err().starts_with(&start));
+        }
     }
 }

@@ -50,10 +50,15 @@ pub fn decode(bytes: &[u8]) -> Option<(Key, usize)> {
     Some(match bytes {
         [] | [0x1b] => return None,
         // The Linux console's function keys.
-        [0x1b, b'[', b'[', rest @ ..] => (Key::Function(rest.first()?.wrapping_sub(b'@')), 4),
+        [0x1b, b'[', b'[', letter @ b'A'..=b'E', ..] => (Key::Function(letter - b'@'), 4),
+        [0x1b, b'[', b'['] => return None,
         [0x1b, b'[' | b'O', rest @ ..] => {
             let last = rest.iter().position(|byte| !(0x20..0x40).contains(byte))?;
-            (sequence(&String::from_utf8_lossy(&rest[..last]), rest[last]), last + 3)
+            match rest[last] {
+                letter @ 0x40..0x7f => (sequence(&String::from_utf8_lossy(&rest[..last]), letter), last + 3),
+                // Alt with `[` or `O` starts the same way, and must not swallow the start of the next key.
+                _ => (Key::Other, last + 2),
+            }
         }
         [0x1b, 0x1b, ..] => (Key::Escape, 1),
         [0x1b, held, ..] if held.is_ascii() => (modified(u32::from(*held), ALT), 2),
@@ -123,6 +128,12 @@ fn modified(code: u32, held: u32) -> Key {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::Config;
+    use proptest::test_runner::RngSeed::Fixed;
+
     use super::Key::*;
     use super::*;
 
@@ -154,5 +165,49 @@ mod tests {
         assert_eq!(keys(b"\x03\x1b[99;5u\x1b[99;133u\x1b[1089::99;5u"), vec![Ctrl('c'); 4]);
         assert_eq!(keys(b"\x1bb\x1b[1;5D\x1b[1;3D"), vec![Alt('b'); 3]);
         assert_eq!(keys(b"\x1b[<64;3;9M\x1b[<0;3;9M\x1b[<0;3;9m\x1b[27u"), [WheelUp, Other, Other, Escape]);
+    }
+
+    fn noise() -> impl Strategy<Value = Vec<u8>> {
+        let parts: &[&[u8]] = &[
+            b"\x1b",
+            b"\x1b[",
+            b"\x1bO",
+            b"[",
+            b"13",
+            b"99999999999",
+            b";",
+            b":",
+            b"u",
+            b"~",
+            b"A",
+            b"\x03",
+            b"\xc3",
+            b"\xa9",
+            b"\xf0\x9f",
+            b"\xff",
+        ];
+        vec(select(parts), 0..8).prop_map(|parts| parts.concat())
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 128, rng_seed: Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn bytes_give_the_same_keys_at_once_as_one_by_one(typed in noise()) {
+            let (mut at_once, mut rest) = (Vec::new(), &typed[..]);
+            while let Some((key, length)) = decode(rest) {
+                prop_assert!(length > 0);
+                at_once.push(key);
+                rest = &rest[length..];
+            }
+            prop_assert_eq!(at_once, keys(&typed));
+        }
+
+        #[test]
+        fn a_paste_and_typed_text_come_through_after_any_unfinished_key(before in noise(), text in "\\PC{0,6}") {
+            let bytes = [&before, PASTE_START, text.as_bytes(), b"\r", PASTE_END, text.as_bytes()].concat();
+            let wanted: Vec<Key> = [Paste(format!("{text}\r"))].into_iter().chain(text.chars().map(Char)).collect();
+            prop_assert!(keys(&bytes).ends_with(&wanted), "{:?}", keys(&bytes));
+        }
     }
 }

@@ -25,7 +25,8 @@ struct Page {
     tones: Vec<Tone>,
     /// The next number of each list that is open.
     lists: Vec<Option<u64>>,
-    links: Vec<String>,
+    /// The address of each link that is open, and its text so far.
+    links: Vec<(String, String)>,
     /// The text of a block of code or HTML.
     verbatim: Option<String>,
     table: Vec<Vec<Line>>,
@@ -59,7 +60,9 @@ impl Page {
         match tag {
             Tag::Emphasis => return self.tones.push(Tone::Slanted),
             Tag::Strong => return self.tones.push(Tone::Strong),
-            Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => return self.links.push(dest_url.into_string()),
+            Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
+                return self.links.push((dest_url.into_string(), String::new()));
+            }
             _ => self.end_line(),
         }
         match tag {
@@ -90,8 +93,8 @@ impl Page {
         match tag {
             TagEnd::Emphasis | TagEnd::Strong | TagEnd::TableHead => drop(self.tones.pop()),
             TagEnd::Link | TagEnd::Image => {
-                let address = self.links.pop().filter(|address| !self.line.paint(false).ends_with(address));
-                self.add(Line::of(Tone::Dim, address.map(|address| format!(" ({address})")).unwrap_or_default()));
+                let link = self.links.pop().filter(|(address, text)| !address.is_empty() && address != text);
+                self.add(Line::of(Tone::Dim, link.map(|(address, _)| format!(" ({address})")).unwrap_or_default()));
             }
             TagEnd::Paragraph => self.end_block(),
             TagEnd::Heading(_) => {
@@ -131,6 +134,9 @@ impl Page {
     }
 
     fn add(&mut self, more: Line) {
+        if let Some((_, text)) = self.links.last_mut() {
+            text.push_str(&more.paint(false));
+        }
         self.line = std::mem::take(&mut self.line).then(more);
     }
 
@@ -211,6 +217,12 @@ fn table(rows: Vec<Vec<Line>>, width: usize) -> Vec<Line> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::Config;
+    use proptest::test_runner::RngSeed::Fixed;
+
     use super::*;
     use crate::terminal::line::text_of;
 
@@ -233,12 +245,45 @@ mod tests {
     }
 
     #[test]
+    fn a_link_whose_text_only_ends_in_its_address_shows_it_too() {
+        let rows = render("[http://bank.example/?http://b.example](http://b.example)", 80);
+        assert_eq!(text_of(&rows), "http://bank.example/?http://b.example (http://b.example)\n");
+    }
+
+    #[test]
     fn rows_fit_at_any_width_however_deep_or_unfinished_the_text() {
         let deep = format!("{}end", "> - ".repeat(500));
         for width in [10, 31, 80] {
             for text in (0..SAMPLE.len()).map(|end| &SAMPLE[..end]).chain([deep.as_str()]) {
                 assert!(render(text, width).iter().all(|row| row.width() <= width), "{width}: {text}");
             }
+        }
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 192, rng_seed: Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn rows_fit_lose_no_word_and_hold_no_control_character(
+            parts in vec(select(&[
+                "日", "日 日日", "word", " ", "\t", "\n", "\n\n", "\n> ", "\n- ", "\n  99. ", "- [x] ", "\n# ", "*",
+                "**", "`", "\n```\n", "[", "](a)", "![", "<b>", "\n<div>", "|", "\n\n日|b|c\n-|-|-\n", "\n---\n",
+                "\x1b[2J", "&#27;", "\r", "\u{301}", "\u{202e}",
+            ]), 0..30),
+            width in 10..60_usize,
+        ) {
+            let text = parts.concat();
+            let rows = render(&text, width);
+            let shown = text_of(&rows);
+            prop_assert!(rows.iter().all(|row| row.width() <= width), "{}", shown);
+            prop_assert!(
+                !rows.iter().any(|row| row.paint(false).contains(|c: char| c.is_control() || c == '\u{202e}'))
+            );
+            let words = Parser::new_ext(&text, Options::ENABLE_TABLES).map(|event| match event {
+                Event::Text(text) | Event::Code(text) | Event::Html(text) => text.matches('日').count(),
+                _ => 0,
+            });
+            prop_assert!(shown.matches('日').count() >= words.sum(), "{}", shown);
         }
     }
 }

@@ -1,5 +1,11 @@
 use std::fs;
 
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::Config;
+use proptest::test_runner::RngSeed::Fixed;
+
 use super::*;
 
 const SAMPLE: &str = r#"model = "local/org/qwen3-coder"
@@ -188,4 +194,41 @@ fn live_settings_follow_the_file_and_outlast_a_broken_one() {
     assert!(live.error().unwrap().contains("line 1"));
     fs::remove_file(home.settings_file()).unwrap();
     assert_eq!((live.current().turns.max_steps, live.error()), (500, None));
+}
+
+const PASTED_KEY: &str = "sk-a1b2c3d4e5f6g7h8i9j0k1l2";
+
+proptest! {
+    #![proptest_config(Config { cases: 128, rng_seed: Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn any_text_is_decoded_alike_from_each_encoding(characters in vec(prop::char::range('\x01', char::MAX), 0..12)) {
+        let text: String = characters.into_iter().collect();
+        let marked = format!("\u{feff}{text}");
+        let utf16 = |unit: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(unit).collect::<Vec<u8>>();
+        for bytes in [marked.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+            prop_assert_eq!(decode(&bytes), Ok(text.clone()));
+            prop_assert_ne!(decode(&bytes[..bytes.len() - 1]), Ok(text.clone()));
+        }
+    }
+
+    #[test]
+    fn a_complaint_about_a_damaged_file_has_a_line_and_no_key_or_control_character(
+        at: Index,
+        lost in 0..12_usize,
+        strays in vec(select(&[
+            "\"", "\n", "\r", "=", ".", "[", "{a=", "é", "\\u001b", "\x1b", "-1", PASTED_KEY,
+        ]), 0..4),
+        times in select(&[1_usize, 1, 1, 1, 200]),
+    ) {
+        let (mut text, at) = (SAMPLE.to_owned(), at.index(SAMPLE.len()));
+        let [start, end] = [at, at + lost].map(|at| SAMPLE.floor_char_boundary(at));
+        text.replace_range(start..end, &strays.concat().repeat(times));
+        if let Err(error) = Settings::parse(Path::new("f"), &text) {
+            let told = error.with_hint();
+            let line = told.strip_prefix("f, line ").and_then(|rest| rest.split(':').next()?.parse().ok());
+            prop_assert!(line.is_some_and(|line| (1..=text.split('\n').count()).contains(&line)), "{}", told);
+            prop_assert!(!told.contains(&PASTED_KEY[3..]) && !told.contains(char::is_control), "{}", told);
+        }
+    }
 }

@@ -102,6 +102,31 @@ proptest! {
     }
 
     #[test]
+    fn each_file_of_a_patch_comes_back_however_the_patch_is_wrapped(
+        files in prop::collection::vec(
+            (0..3_u8, prop::collection::vec(prop::sample::select(&["", "é", "+", " ", END, ADD, "```"]), 0..4)),
+            1..4,
+        ),
+        (opening, closing) in prop::sample::select(&[("", ""), ("```diff", "```"), ("apply_patch <<'EOF'", "EOF")]),
+        gap in prop::sample::select(&["", "\n"]),
+    ) {
+        let (mut patch, mut sections) = (format!("{opening}\n{BEGIN}\n"), Vec::new());
+        for (kind, lines) in files {
+            let (text, edit) = match kind {
+                0 => (format!("{DELETE} é b\n"), Edit::Delete),
+                1 => (format!("{UPDATE} é b\n{MOVE} c\n"), Edit::Update { move_to: Some("c"), hunks: Vec::new() }),
+                _ => {
+                    (lines.iter().fold(format!("{ADD} é b\n"), |text, line| text + "+" + line + "\n"), Edit::Add(lines))
+                }
+            };
+            patch.extend([text.as_str(), gap]);
+            sections.push(Section { path: "é b", edit });
+        }
+        patch += &format!("{END}\n{closing}\n");
+        prop_assert_eq!(parse(&patch), Ok(sections));
+    }
+
+    #[test]
     fn no_patch_or_file_causes_a_panic(
         lines in prop::collection::vec("@@( a)?|[ +-][aé]?|é||\\*\\*\\* End of File", 1..8),
         file in prop::collection::vec(prop::sample::select(&b"a\n\r\xff"[..]), 0..8),

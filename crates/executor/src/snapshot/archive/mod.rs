@@ -2,6 +2,8 @@
 
 mod pack;
 mod repository;
+#[cfg(test)]
+mod tests;
 mod unpack;
 
 pub(super) use self::pack::Packer;

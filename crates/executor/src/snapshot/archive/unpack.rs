@@ -27,7 +27,7 @@ const MAX_PATH_BYTES: usize = 2048;
 /// Linux's own limit.
 const MAX_LINKS: usize = 40;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
     /// No link may leave the folder. It may bring a repository that can run nothing.
     Upload,

@@ -89,3 +89,60 @@ fn write_lines(sign: u8, lines: &[&[u8]], out: &mut impl Write) -> io::Result<()
         [&[sign], *line, end].iter().try_for_each(|part| out.write_all(part))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::Config;
+    use proptest::test_runner::RngSeed::Fixed;
+
+    use super::*;
+
+    /// Stricter than `git apply`, which would look for a hunk elsewhere.
+    fn patched(old: &str, hunks: &str) -> String {
+        let (old, mut new, mut at): (Vec<_>, Vec<&str>, _) = (old.split_inclusive('\n').collect(), Vec::new(), 0);
+        let (mut lines, mut ends) = (hunks.split_inclusive('\n').peekable(), None);
+        while let Some(line) = lines.next() {
+            let (sign, text) = line.split_at(1);
+            let text =
+                if lines.next_if(|next| next.starts_with('\\')).is_some() { &text[..text.len() - 1] } else { text };
+            if sign == "@" {
+                assert!(ends.is_none_or(|ends| ends == (at, new.len())));
+                let [from, to] = [1, 2].map(|nth| range(&line.split(' ').nth(nth).unwrap()[1..]));
+                new.extend(&old[at..from.start]);
+                assert_eq!(new.len(), to.start);
+                (at, ends) = (from.start, Some((from.end, to.end)));
+                continue;
+            }
+            if sign != "+" {
+                assert_eq!(old[at], text);
+                at += 1;
+            }
+            new.extend((sign != "-").then_some(text));
+        }
+        assert!(ends.is_none_or(|ends| ends == (at, new.len())));
+        new.concat() + &old[at..].concat()
+    }
+
+    fn range(span: &str) -> Range<usize> {
+        let (first, count) = span.split_once(',').unwrap_or((span, "1"));
+        let [first, count] = [first, count].map(|number| number.parse::<usize>().unwrap());
+        if count == 0 { first..first } else { first - 1..first - 1 + count }
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 128, rng_seed: Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn the_hunks_turn_the_old_text_into_the_new_at_the_places_that_they_name(
+            lines in vec((select(&["a\n", "b\n", "\n", "\r\n", "é", "@@\n", "\\\n"]), 0..12_u8), 0..40),
+        ) {
+            let without = |side| lines.iter().filter(|line| line.1 != side).map(|line| line.0).collect::<String>();
+            let (old, new, mut hunks) = (without(0), without(1), Vec::new());
+            Lines::compare(old.as_bytes(), new.as_bytes()).write_hunks(&mut hunks).unwrap();
+            prop_assert_eq!(patched(&old, str::from_utf8(&hunks).unwrap()), new);
+        }
+    }
+}

@@ -132,3 +132,72 @@ fn take_number(bytes: &mut &[u8]) -> Option<usize> {
         number = number.checked_add(1)?.checked_mul(128)?;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::{Index, select};
+    use proptest::test_runner::Config;
+    use proptest::test_runner::RngSeed::Fixed;
+
+    use super::*;
+
+    /// `-` sorts before `/`, and a long name takes two bytes to drop in version 4.
+    fn paths() -> impl Strategy<Value = BTreeSet<String>> {
+        let parts = ["a", "/", "-", "é"].map(str::to_owned).into_iter().chain(["long".repeat(40)]);
+        prop::collection::btree_set(vec(select(parts.collect::<Vec<_>>()), 1..5).prop_map(|parts| parts.concat()), 1..8)
+    }
+
+    fn index(paths: &BTreeSet<String>, version: u8, hash_bytes: usize) -> Vec<u8> {
+        let mut index = [&b"DIRC"[..], &[0, 0, 0, version, 0, 0, 0, paths.len() as u8]].concat();
+        let mut last: &[u8] = b"";
+        for (nth, path) in paths.iter().map(String::as_bytes).enumerate() {
+            let mut entry = vec![0xff; 40 + hash_bytes];
+            entry.extend(if version > 2 && nth % 2 == 1 { &[0x40, 0, 0x20, 0][..] } else { &[0, 0] });
+            let shared = last.iter().zip(path).take_while(|(one, other)| version == 4 && one == other).count();
+            match last.len() - shared {
+                _ if version < 4 => {}
+                dropped @ ..128 => entry.push(dropped as u8),
+                dropped => entry.extend([0x80 | (dropped / 128 - 1) as u8, (dropped % 128) as u8]),
+            }
+            entry.extend(path[shared..].iter().chain(&[0]));
+            entry.resize(entry.len().next_multiple_of(if version < 4 { 8 } else { 1 }), 0);
+            index.extend(entry);
+            last = path;
+        }
+        index
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 96, rng_seed: Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn an_index_of_any_version_gives_its_paths_and_a_cut_one_none(
+            paths in paths(),
+            version in 2..=4_u8,
+            hash_bytes in select(&[20_usize, 32]),
+            at: Index,
+            byte: u8,
+        ) {
+            let mut index = index(&paths, version, hash_bytes);
+            let names: Vec<u8> = paths.iter().flat_map(|path| path.bytes().chain([0])).collect();
+            prop_assert_eq!(index_paths(&index, hash_bytes), Some(names));
+            let at = at.index(index.len());
+            prop_assert_eq!(index_paths(&index[..at], hash_bytes), None);
+            index[at] = byte;
+            prop_assert!(index_paths(&index, hash_bytes).is_none_or(|names| names.len() <= index.len() * paths.len()));
+        }
+
+        #[test]
+        fn a_path_is_held_if_it_or_one_below_it_is_listed(paths in paths(), asked in paths()) {
+            let tracked = Tracked::new(paths.iter().flat_map(|path| path.bytes().chain([0])).collect());
+            for asked in asked.iter().chain(&paths).flat_map(|path| path.split('/').take(1).chain([path.as_str()])) {
+                let is_held = paths.iter().any(|path| path == asked || path.starts_with(&format!("{asked}/")));
+                prop_assert_eq!(tracked.holds(asked.as_bytes()), is_held);
+            }
+        }
+    }
+}

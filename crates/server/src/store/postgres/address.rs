@@ -30,7 +30,8 @@ impl Address {
         // A stray `@` would make part of the password a host's name, which errors show and DNS is asked for.
         let (credentials, rest) = url.split_at(url.find('@').map_or(0, |at| at + 1));
         let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
-        if rest.contains('@') || !credentials.is_empty() && place.contains(['&', '=']) {
+        let is_in_query = credentials.split(['?', '&']).skip(1).any(|option| option.starts_with("password="));
+        if is_in_query || rest.contains('@') || !credentials.is_empty() && place.contains(['&', '=']) {
             return Err(UNESCAPED.to_owned());
         }
         let mut tls = Tls::default();
@@ -75,6 +76,12 @@ impl fmt::Display for Address {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::Config;
+    use proptest::test_runner::RngSeed::Fixed;
+
     use super::*;
 
     fn shown(url: &str) -> String {
@@ -101,6 +108,7 @@ mod tests {
             ("host=db password=hunter2", "postgres://"),
             ("postgres://ada:x@hunter2@db/work", "%40"),
             ("postgres://db:5432/work?user=ada@corp&password=hunter2", "%40"),
+            ("postgres://db/work?user=ada&password=x@hunter2", "%40"),
             ("postgres://ada:hunter2/work", "port"),
             ("postgres://ada:hunter2@/work", "no host"),
             ("postgres://ada:hunter2@db/work?colour=red", "colour"),
@@ -111,6 +119,25 @@ mod tests {
         ] {
             let shown = shown(url);
             assert!(shown.starts_with("refused") && shown.contains(cause) && !shown.contains("hunter2"), "{shown}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 128, rng_seed: Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn a_password_arrives_whole_if_escaped_and_is_never_shown_even_if_not(
+            parts in vec(select(&["@", ":", "/", "?", "#", "%", "=", ",", "[", " ", "é", "hunter2"]), 0..4),
+            form in select(&[
+                "postgres://ada:PW@db/work?sslmode=disable", "postgres://db:1/work?sslmode=disable&password=PW",
+            ]),
+        ) {
+            let password = format!("hunter2{}hunter2", parts.concat());
+            let escaped: String = password.bytes().map(|byte| format!("%{byte:02X}")).collect();
+            let address = Address::parse(&form.replace("PW", &escaped)).unwrap();
+            prop_assert_eq!(address.config.get_password(), Some(password.as_bytes()));
+            let shown = shown(&form.replace("PW", &password));
+            prop_assert!(!shown.contains("hunter2"), "{}", shown);
         }
     }
 }
