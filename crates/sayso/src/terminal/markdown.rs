@@ -276,9 +276,8 @@ mod tests {
             let rows = render(&text, width);
             let shown = text_of(&rows);
             prop_assert!(rows.iter().all(|row| row.width() <= width), "{}", shown);
-            prop_assert!(
-                !rows.iter().any(|row| row.paint(false).contains(|c: char| c.is_control() || c == '\u{202e}'))
-            );
+            let is_unsafe = |c: char| c.is_control() || c == '\u{202e}';
+            prop_assert!(!rows.iter().any(|row| row.paint(false).contains(is_unsafe)));
             let words = Parser::new_ext(&text, Options::ENABLE_TABLES).map(|event| match event {
                 Event::Text(text) | Event::Code(text) | Event::Html(text) => text.matches('日').count(),
                 _ => 0,
