@@ -1,6 +1,7 @@
 //! The built-in agent's tools: their inputs, checked once, and what comes of a call.
 
 mod action;
+pub mod mcp_name;
 mod parse;
 pub mod patch;
 mod spec;
@@ -12,6 +13,7 @@ pub use self::action::{
     Access, Action, ApplyPatch, EditFile, McpCall, ReadFile, Search, Shell, ShellOutput, ShellStop, SkillCall,
     WebFetch, WriteFile,
 };
+pub use self::mcp_name::MCP_PREFIX;
 pub use self::spec::{Offer, specs};
 use crate::interaction::Question;
 use crate::message::Image;
@@ -23,8 +25,6 @@ pub const STORED_OUTPUT_BYTES: usize = 1024 * 1024;
 pub const MODEL_OUTPUT_BYTES: usize = 48 * 1024;
 pub const DEFAULT_TIMEOUT_SECONDS: u64 = 600;
 pub const MAX_TIMEOUT_SECONDS: u64 = 24 * 60 * 60;
-/// What the name of an MCP server's tool starts with: `mcp__SERVER__TOOL`.
-pub const MCP_PREFIX: &str = "mcp__";
 /// Linux takes no single argument above 128 KiB.
 pub const MAX_COMMAND_BYTES: usize = 120 * 1024;
 pub(crate) const SUMMARY_CHARS: usize = 200;

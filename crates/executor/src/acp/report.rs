@@ -2,7 +2,7 @@
 //! never takes the place of one that was given.
 
 use sayso_core::text::{gap, head_and_tail};
-use sayso_core::tool::{MCP_PREFIX, Outcome, STORED_OUTPUT_BYTES, ToolResult};
+use sayso_core::tool::{Outcome, STORED_OUTPUT_BYTES, ToolResult, mcp_name};
 use serde_json::Value;
 
 /// What a request's input leaves out, and an earlier update had.
@@ -80,7 +80,7 @@ impl Report {
         if let (Some(server), Some(tool)) = (mcp["server_name"].as_str(), mcp["tool_name"].as_str()) {
             // Gemini gives the arguments only in words.
             (self.name, self.input) =
-                (mcp_name(server, tool), serde_json::json!({"call": self.title, "details": self.text}));
+                (mcp_name::of_tool(server, tool), serde_json::json!({"call": self.title, "details": self.text}));
         }
         let delta = ["terminal_output_delta", "terminal_output"].into_iter().find_map(|key| meta[key]["data"].as_str());
         delta.filter(|delta| !delta.is_empty()).map(|delta| self.stream(delta)).or(grown)
@@ -168,13 +168,6 @@ impl Report {
         };
         (output, missing > 0)
     }
-}
-
-/// As the built-in agent would call the tool, so that the same rules match. Two underscores end the server's name.
-pub fn mcp_name(server: &str, tool: &str) -> String {
-    let is_odd = |c: char| !c.is_ascii_alphanumeric() && c != '-';
-    let server: Vec<&str> = server.split(is_odd).filter(|part| !part.is_empty()).collect();
-    format!("{MCP_PREFIX}{}__{}", server.join("_"), tool.replace(is_odd, "_"))
 }
 
 pub fn items(list: &Value) -> impl Iterator<Item = &Value> {

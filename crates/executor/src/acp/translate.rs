@@ -8,10 +8,10 @@ use sayso_core::message::Usage;
 use sayso_core::nesting::is_too_deep;
 use sayso_core::outside::{Ending, FOREIGN_PREFIX};
 use sayso_core::text::{first_line, head_and_tail};
-use sayso_core::tool::{MCP_PREFIX, STORED_OUTPUT_BYTES, Todo, TodoStatus, Tool};
+use sayso_core::tool::{MCP_PREFIX, STORED_OUTPUT_BYTES, Todo, TodoStatus, Tool, mcp_name};
 use serde_json::{Value, json};
 
-use super::report::{Diff, Report, items, mcp_name};
+use super::report::{Diff, Report, items};
 
 const MAX_INPUT_BYTES: usize = 8 * 1024 * 1024;
 const MAX_NAME_CHARS: usize = 64;
@@ -126,7 +126,7 @@ fn mcp(report: &Report, setting: &Setting<'_>) -> Option<Named> {
     let arguments = |input: &Value| if input.is_null() { json!({}) } else { input.clone() };
     let (input, title) = (&report.input, report.title.as_str());
     if let Some((server, tool)) = report.name.strip_prefix(MCP_PREFIX).and_then(|name| name.split_once("__")) {
-        return named(&mcp_name(server, tool), arguments(input));
+        return named(&mcp_name::of_tool(server, tool), arguments(input));
     }
     // A model may add these fields to any call, so they count only alone.
     if report.kind == "execute"
@@ -134,7 +134,7 @@ fn mcp(report: &Report, setting: &Setting<'_>) -> Option<Named> {
         && let (Some(server), Some(tool), Some(given)) =
             (input["server"].as_str(), input["tool"].as_str(), input.get("arguments"))
     {
-        return named(&mcp_name(server, tool), arguments(given));
+        return named(&mcp_name::of_tool(server, tool), arguments(given));
     }
     let by_suffix =
         title.strip_suffix(" MCP Server)").and_then(|rest| rest.split_once(" (")).map(|(tool, server)| (server, tool));
@@ -143,7 +143,7 @@ fn mcp(report: &Report, setting: &Setting<'_>) -> Option<Named> {
     let (server, tool) = by_suffix
         .or(by_prefix.max_by_key(|(server, _)| server.len()))
         .filter(|_| ["other", ""].contains(&&*report.kind))?;
-    named(&mcp_name(server, tool), arguments(input))
+    named(&mcp_name::of_tool(server, tool), arguments(input))
 }
 
 fn for_a_person(report: &Report, setting: &Setting<'_>) -> Option<Named> {

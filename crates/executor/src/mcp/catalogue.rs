@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use sayso_core::message::ToolSpec;
 use sayso_core::text::{first_line, head_and_tail};
 use sayso_core::tool::MCP_PREFIX;
+use sayso_core::tool::mcp_name::plain;
 use serde_json::{Map, Value, json};
 
 use super::project_file::sha256;
@@ -60,10 +61,6 @@ impl Catalogue {
     pub fn own_name(&self, name: &str) -> Option<&str> {
         self.tools.get(name).map(|(own, _)| own.as_str())
     }
-}
-
-pub fn plain(name: &str) -> String {
-    name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect()
 }
 
 fn rename<T>(own: &str, room: usize, taken: &BTreeMap<String, T>) -> Result<String, String> {

@@ -6,12 +6,12 @@ use std::io;
 use sayso_core::operation::mcp::{Entries, Entry, McpServer};
 use sayso_core::text::first_line;
 use sayso_core::tool::MAX_TIMEOUT_SECONDS;
+use sayso_core::tool::mcp_name;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
-use super::catalogue::plain;
 use crate::knowledge::{Project, Text};
 
 const NAME: &str = ".mcp.json";
@@ -109,8 +109,7 @@ fn entry(given: &str, written: Written, earlier: &[Entry]) -> Result<Option<Entr
     if written.disabled == Some(true) {
         return Ok(None);
     }
-    // Two underscores part a server's name from its tools' names.
-    let name = plain(given).split('_').filter(|part| !part.is_empty()).collect::<Vec<_>>().join("_");
+    let name = mcp_name::of_server(given);
     let words = |map: Option<BTreeMap<_, Word>>| map.into_iter().flatten().map(|(key, word)| (key, word.0)).collect();
     let (runs, is_called) =
         (written.command.as_ref().is_some_and(|command| !command.is_empty()), written.url.is_some());

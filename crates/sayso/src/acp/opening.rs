@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use agent_client_protocol_schema::v1::{ListSessionsRequest, LoadSessionRequest, McpServer, NewSessionRequest};
 use sayso_core::api::{McpServerList, McpState, NewSession, Session, SessionList, SessionQuery, SessionStatus};
+use sayso_core::tool::mcp_name;
 use sayso_core::workspace::{Isolation, SandboxLevel};
 use sayso_server::home::Home;
 use sayso_server::settings::Settings;
@@ -121,7 +122,7 @@ impl Opened {
         let own = own.map(|list| list.servers).unwrap_or_default();
         let (mut missing, mut untrusted) = (Vec::new(), Vec::new());
         for name in servers.iter().filter_map(|server| json!(server)["name"].as_str().map(str::to_owned)) {
-            match own.iter().find(|server| server.name == as_ours(&name)).map(|server| server.state) {
+            match own.iter().find(|server| server.name == mcp_name::of_server(&name)).map(|server| server.state) {
                 None | Some(McpState::Unavailable) => missing.push(name),
                 Some(McpState::NeedsConsent) => untrusted.push(name),
                 Some(McpState::Stopped | McpState::Starting | McpState::Running | McpState::Failed) => {}
@@ -141,12 +142,6 @@ impl Opened {
             ));
         }
     }
-}
-
-/// The name that Sayso has for a server of this name in a `.mcp.json`.
-fn as_ours(name: &str) -> String {
-    let parts = name.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
-    parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("_")
 }
 
 fn absolute(cwd: &Path) -> Result<&str> {
