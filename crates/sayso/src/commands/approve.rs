@@ -74,7 +74,6 @@ fn check_fits(args: &Args, interaction: &Interaction, program: &str) -> Result {
 
 /// Sends an answer, and prints what it was an answer to.
 pub async fn resolve(client: &Client, interaction: &Interaction, answer: &Answer, context: &Context) -> Result {
-    let least = request::least_access(&client.get(&format!("/sessions/{}", interaction.session_id)).await?);
     let resolved =
         client.post::<Interaction>(&format!("/interactions/{}/resolve", interaction.interaction_id), answer).await;
     let resolved = resolved.map_err(|mut failure| {
@@ -85,6 +84,9 @@ pub async fn resolve(client: &Client, interaction: &Interaction, answer: &Answer
         }
         failure
     })?;
+    // An owner who is over its rate may answer, but not read the session.
+    let session = client.get(&format!("/sessions/{}", interaction.session_id)).await;
+    let least = session.as_ref().map(request::least_access).unwrap_or_default();
     context.print(&resolved, |width| {
         [request::whole(&resolved, least, width), request::outcome(&resolved, true, width)].concat()
     })
