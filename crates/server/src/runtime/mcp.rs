@@ -44,6 +44,7 @@ impl Runtime {
             read => read?,
         };
         let settings = self.settings.current();
+        warnings.extend(settings.warnings.iter().filter(|_| origin.by_admin).cloned());
         let own = settings.mcp.iter().map(|(name, server)| (name.clone(), self.offer_own(origin, name, server)));
         let mut servers: BTreeMap<String, Offered> = own.collect();
         let consents = if entries.is_empty() { Default::default() } else { self.store.consents(origin).await? };

@@ -44,7 +44,6 @@ impl Runtime {
         let Knowledge { mut guides, skills, warnings: unread } = or_warning(knowledge, &mut warnings)?;
         let (tools, unusable) = or_warning(tools, &mut warnings)?;
         if origin.by_admin {
-            warnings.extend(self.settings.current().warnings.iter().cloned());
             guides.splice(
                 ..0,
                 self.personal_guide().await.unwrap_or_else(|warning| {

@@ -5,7 +5,7 @@ use super::*;
 
 const HUGE: usize = 4 * MEMORY_CAP as usize;
 
-const RANGES: [(&str, i64, i64); 19] = [
+const RANGES: [(&str, i64, i64); 18] = [
     ("turns.max_steps", 1, 1_000_000),
     ("turns.stall_timeout_seconds", 1, 86_400),
     ("turns.max_retries", 0, 1000),
@@ -13,7 +13,6 @@ const RANGES: [(&str, i64, i64); 19] = [
     ("subagents.max_at_once", 1, 256),
     ("subagents.max_per_turn", 1, 10_000),
     ("subagents.max_steps", 1, 1_000_000),
-    ("mcp.kit.timeout_seconds", 1, 86_400),
     ("agents.own.unload_after_seconds", 1, 2_592_000),
     ("agents.own.silence_seconds", 1, 2_592_000),
     ("workspaces.max_per_owner", 1, 1_000_000),
@@ -30,8 +29,7 @@ const RANGES: [(&str, i64, i64); 19] = [
 #[test]
 fn the_settings_and_their_ranges() {
     let mut world = World::builder([]).without_daemon();
-    let programs =
-        format!("mcp.kit.command = ['true']\nagents.own.command = ['true']\nmcp.{}.command = ['true']\n", x(64));
+    let programs = "agents.own.command = ['true']\n";
     let (file, serve) = (world.home().join("config.toml"), |world: &World| exit(world.cli(&["serve"]).run()));
     for (key, least, most) in RANGES {
         for value in [least - 1, most + 1].into_iter().filter(|value| *value >= 0) {
@@ -39,8 +37,6 @@ fn the_settings_and_their_ranges() {
             refused(&format!("use {least} to {most}"), serve(&world));
         }
     }
-    world.write_settings(&format!("mcp.{}.command = ['true']", x(65)));
-    refused("64", serve(&world));
 
     for values in [RANGES.map(|(key, least, _)| (key, least)), RANGES.map(|(key, _, most)| (key, most))] {
         world
@@ -54,6 +50,21 @@ fn the_settings_and_their_ranges() {
         write_sparse(&world, "../state/config.toml", &settings, bytes);
         refused("4 MiB", serve(&world));
     }
+}
+
+/// A server's faulty entry is left out, and the rest of the file holds.
+#[test]
+fn an_mcp_servers_entry() {
+    in_plain_world(|world| {
+        let listed = |name: &str, seconds: usize| {
+            world.write_settings(&format!("[mcp.{name}]\ncommand = ['true']\ntimeout_seconds = {seconds}"));
+            let list = world.get(&format!("/mcp/servers?repo_path={}", world.ws().display())).ok();
+            unless(list["warnings"] != json!([]), list)
+        };
+        edge(64, "up to 64", |bytes| listed(&x(bytes), 1));
+        edge(86_400, "use 1 to 86400", |seconds| listed("kit", seconds));
+        world.write_settings("");
+    });
 }
 
 fn warnings_of_a_turn(world: &World, folder: &str) -> Outcome {
