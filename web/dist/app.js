@@ -1556,7 +1556,18 @@ var ACCESS = {
 	network: "Reaches the network",
 	full: "Runs outside the sandbox"
 };
-function CallInput({ tool, input, diff, real_path }) {
+function reachOf(asked = "workspace", session) {
+	if (session?.sandbox === "none") return {
+		words: "Runs with no sandbox",
+		isFull: true
+	};
+	const access = asked === "workspace" && session && session.agent !== "builtin" ? "network" : asked;
+	return access === "workspace" ? void 0 : {
+		words: ACCESS[access] ?? access,
+		isFull: access === "full"
+	};
+}
+function CallInput({ tool, input, diff, real_path, session }) {
 	if (fieldsOf(input) !== input) return a(CodeBlock, {
 		text: JSON.stringify(input, null, 2) ?? "",
 		language: "json"
@@ -1571,6 +1582,7 @@ function CallInput({ tool, input, diff, real_path }) {
 	const path = typeof fields.path === "string" ? fields.path : "";
 	const command = take("command");
 	const [access, reason] = tool === "shell" ? [take("access"), take("reason")] : [];
+	const reach = tool === "shell" && reachOf(access, session);
 	if (diff && TOOLS.has(tool)) IN_A_DIFF.forEach(take);
 	if (real_path && real_path !== path && !real_path.endsWith(`/${path}`)) fields["real path"] = real_path;
 	return a($, { children: [
@@ -1579,11 +1591,11 @@ function CallInput({ tool, input, diff, real_path }) {
 			language: "sh",
 			isCommand: true
 		}),
-		(access && access !== "workspace" || reason) && a("p", {
+		(reach || reason) && a("p", {
 			class: "call-notes",
-			children: [access && access !== "workspace" && a("span", {
-				class: access === "full" ? "badge tone-bad" : "badge tone-warn",
-				children: ACCESS[access] ?? code(access)
+			children: [reach && a("span", {
+				class: reach.isFull ? "badge tone-bad" : "badge tone-warn",
+				children: code(reach.words)
 			}), reason && a("span", { children: prose(reason) })]
 		}),
 		diff && a(Diff, { text: diff }),
@@ -1815,14 +1827,18 @@ function RejectPanel({ answering, label, verb }) {
 		})]
 	});
 }
-function PermissionForm(props) {
+function PermissionForm({ sessionId, ...props }) {
+	const { session } = useSession(sessionId);
 	const { request, answering } = props;
 	const { panel } = answering.draft;
 	return a($, { children: [
 		request.tool === "budget" ? a("p", {
 			class: "lead",
 			children: message(request.summary)
-		}) : a(CallInput, { ...request }),
+		}) : a(CallInput, {
+			...request,
+			session
+		}),
 		a("p", {
 			class: "reason",
 			children: [a(Icon, { of: ShieldQuestionMark }), a("span", { children: message(sentence(request.reason)) })]
@@ -2283,6 +2299,7 @@ function headingOf(interaction) {
 function Form({ interaction, answering }) {
 	switch (interaction.kind) {
 		case "permission": return a(PermissionForm, {
+			sessionId: interaction.session_id,
 			request: interaction.request,
 			answering
 		});
@@ -2511,15 +2528,21 @@ function Receipt({ interaction, isBare }) {
 		] })]
 	});
 }
+async function rootOf(id) {
+	const { parent_id } = sessions.peek().get(id) ?? await body(api.GET("/sessions/{id}", at(id)));
+	return parent_id ? rootOf(parent_id) : id;
+}
 function Unsent({ interaction: { interaction_id, session_id, response } }) {
 	const draft = draftOf(interaction_id);
 	const words = unsentWords(draft.value, response);
+	const { error, run } = useAction();
 	if (!words) return null;
-	const reuse = () => {
-		const prompt = promptOf(session_id).text;
+	const reuse = async () => {
+		const root = await rootOf(session_id);
+		const prompt = promptOf(root).text;
 		prompt.value = [prompt.value, words].filter(Boolean).join("\n\n");
 		draft.value = {};
-		go(`#/sessions/${session_id}`);
+		go(`#/sessions/${root}`);
 	};
 	return a("div", {
 		class: "unsent",
@@ -2539,10 +2562,11 @@ function Unsent({ interaction: { interaction_id, session_id, response } }) {
 					onClick: () => draft.value = {},
 					children: "Discard"
 				}), mayWork.value && a(Button, {
-					onClick: reuse,
+					onClick: () => run(reuse),
 					children: "Use as a prompt"
 				})]
-			})
+			}),
+			a(Failure, { error })
 		]
 	});
 }
