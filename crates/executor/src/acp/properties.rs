@@ -239,7 +239,9 @@ fn a_form_of_any_shape_gets_back_only_its_own_fields_and_the_choices_that_were_m
             let given = items(&schema["oneOf"]).chain(items(&schema["items"]["anyOf"])).filter(is_given);
             let is_sound = |choice: &&Value| choice["const"].as_str().is_some_and(|it| it.starts_with("choice"));
             for choice in given.filter(is_sound).filter(|it| it["title"] == "Red" || it["title"] == "Blue") {
-                assert!(answers.concat().iter().any(|answer| choice["title"] == *answer), "seed {seed}: {params}");
+                // Choices with one title are numbered.
+                let is_its = |answer: &String| choice["title"] == answer.split(" (").next().unwrap();
+                assert!(answers.concat().iter().any(is_its), "seed {seed}: {params}");
                 chosen += 1;
             }
         }

@@ -21,7 +21,7 @@ fn a_body() {
         edge(24 * MIB, "25165824 bytes", |bytes| send(padded("{}", bytes)));
         let remark = |remark| reply(check(world, json!({"command": "ls", "description": remark})));
         edge(64, "64 levels", |levels| remark(nested(levels - 2)));
-        edge(100_000, "100000 values", |values| remark(json!(vec![0; values - 5])));
+        edge(100_000, "100000 values", |values| remark(json!(vec![0; values - 6])));
         // Parsed, these would be larger than the cap.
         refused("100000 values", send(format!(r#"{{"copy": [{}0]}}"#, "0,".repeat(12 * MIB - 10))));
         edge(255, "255 bytes", |bytes| {

@@ -62,11 +62,14 @@ fn a_models_reply() {
                     r#"data: {{"type":"content_block_delta","index":0,"delta":{{"type":"text_delta","text":"{text}"}}}}"#
                 ) + "\n\n"
             };
+            // A block's own fields count too.
+            let block = json!({"type": "text"});
             let start = event(json!({"type": "message_start", "message": {}}))
-                + &event(json!({"type": "content_block_start", "index": 0, "content_block": {"type": "text"}}));
+                + &event(json!({"type": "content_block_start", "index": 0, "content_block": block}));
             let end = event(json!({"type": "message_delta", "delta": {"stop_reason": "end_turn"}}))
                 + &event(json!({"type": "message_stop"}));
-            replies(streams_raw([start, delta(x(8 * MIB)), delta(x(bytes - 8 * MIB)), end]))
+            let rest = bytes - 8 * MIB - block.to_string().len();
+            replies(streams_raw([start, delta(x(8 * MIB)), delta(x(rest)), end]))
         });
         for (model, told) in [("p200/m", "16 MiB"), ("p400/m", "400")] {
             refused(told, turn_end(world, &world.new_session(json!({"model": model})).prompt("go")));
@@ -193,7 +196,7 @@ fn an_mcp_servers_messages() {
         edge(500, "500 choices", |choices| form(1, choices));
 
         world.write_settings(&format!("[mcp.far]\nurl = '{}/endless/200'", start_site()));
-        let checked = world.post("/mcp/servers/far/check", json!({})).ok();
+        let checked = world.post(&format!("/mcp/servers/far/check?repo_path={}", world.ws().display()), json!({})).ok();
         assert_eq!(checked["state"], "failed", "{checked}");
         world.write_settings("");
     });
