@@ -104,7 +104,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run a turn in this folder
-    Run(run::Args),
+    Run(Box<run::Args>),
     /// List sessions, newest first
     Sessions(sessions::Args),
     /// Follow a session, and answer its requests
@@ -255,7 +255,7 @@ fn dispatch(command: Option<Command>, ui: run::Options, context: &Context) -> Re
         (None, _) => return block_on(ui::run(ui, context)),
     };
     match command {
-        Command::Run(args) => block_on(run::run(args, context)),
+        Command::Run(args) => block_on(run::run(*args, context)),
         Command::Sessions(args) => block_on(sessions::run(args, context)),
         Command::Attach(args) => block_on(attach::run(args, context)),
         Command::Log(args) => block_on(log::run(args, context)),
