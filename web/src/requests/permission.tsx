@@ -25,7 +25,11 @@ export function PermissionForm({ sessionId, ...props }: Props & { sessionId: str
   const { panel } = answering.draft;
   return (
     <>
-      {request.tool === "budget" ? <p class="lead">{message(request.summary)}</p> : <CallInput {...request} session={session} />}
+      {request.tool === "budget" ? (
+        <p class="lead">{message(request.summary)}</p>
+      ) : (
+        <CallInput {...request} session={session} />
+      )}
       <p class="reason">
         <Icon of={ShieldQuestionMark} />
         <span>{message(sentence(request.reason))}</span>
