@@ -31,6 +31,10 @@ const STOP_PATIENCE: Duration = Duration::from_secs(1);
 /// Requests that were under way on a node follow their executor to the next.
 const DRAIN_PATIENCE: Duration = Duration::from_secs(10);
 const MAX_THREADS: usize = 8;
+/// How many ready sockets a thread takes on at once. More would overflow its queue when a crowd streams, and an answer
+/// would wait behind them all at each of its steps. Those that wait in the kernel are read later, in larger pieces.
+const SOCKETS_WHEN_IDLE: usize = 128;
+const SOCKETS_WHEN_BUSY: usize = 8;
 const OPEN_FILES: u64 = 65_536;
 
 #[derive(Clone, Debug)]
@@ -77,7 +81,12 @@ pub fn serve(options: ServeOptions) -> Result<(), ServeError> {
     })?;
     raise_open_file_limit();
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-    let tokio = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
+    let tokio = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(threads)
+        .max_io_events_per_tick(SOCKETS_WHEN_IDLE)
+        .max_io_events_per_busy_tick(SOCKETS_WHEN_BUSY)
+        .enable_all()
+        .build()?;
     let outcome = tokio.block_on(run(&options, Arc::new(settings)));
     tokio.shutdown_background();
     outcome
