@@ -1,5 +1,6 @@
 //! JSON-RPC with an agent's process, one message on each line. What else it prints is kept to explain a failure.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use sayso_core::api::Problem;
@@ -23,6 +24,7 @@ const MAX_UNREAD: usize = 4096;
 const MAX_ERROR_BYTES: usize = 4096;
 /// How long an agent that has closed its output gets to exit.
 const LAST_WORDS: Duration = Duration::from_secs(2);
+const MAX_READ_AHEAD: usize = 64;
 const NO_SUCH_METHOD: i64 = -32601;
 pub const BAD_PARAMS: i64 = -32602;
 
@@ -34,6 +36,7 @@ pub struct Connection {
     writer: JoinSet<()>,
     errors: ErrorTail,
     line: Vec<u8>,
+    read_ahead: VecDeque<Result<Incoming, Fault>>,
     junk_bytes: usize,
     requests_made: u64,
 }
@@ -65,7 +68,8 @@ impl Connection {
             }
         });
         let output = BufReader::with_capacity(64 * 1024, output);
-        Self { program, output, outgoing, writer, errors, line: Vec::new(), junk_bytes: 0, requests_made: 0 }
+        let (line, read_ahead) = Default::default();
+        Self { program, output, outgoing, writer, errors, line, read_ahead, junk_bytes: 0, requests_made: 0 }
     }
 
     /// Gives the id that its response will have.
@@ -102,6 +106,30 @@ impl Connection {
 
     /// Cancel-safe. All that the agent wrote before it died is read first.
     pub async fn next(&mut self) -> Result<Incoming, Fault> {
+        match self.read_ahead.pop_front() {
+            Some(incoming) => incoming,
+            None => self.read().await,
+        }
+    }
+
+    /// Waits for the first update that `is_wanted`. It still comes from [`Self::next`], as does all before it.
+    /// Cancel-safe.
+    pub async fn peek_update(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Option<Value> {
+        for nth in 0..MAX_READ_AHEAD {
+            if nth == self.read_ahead.len() {
+                let incoming = self.read().await;
+                self.read_ahead.push_back(incoming);
+            }
+            if let Incoming::Notification { params, .. } = self.read_ahead[nth].as_ref().ok()?
+                && is_wanted(&params["update"])
+            {
+                return Some(params["update"].clone());
+            }
+        }
+        None
+    }
+
+    async fn read(&mut self) -> Result<Incoming, Fault> {
         loop {
             // The executor has one thread, and a flood must leave some of it to everyone else.
             tokio::task::coop::consume_budget().await;

@@ -1,19 +1,23 @@
 //! Holds an agent's requests until the daemon replies. A reply is only ever for this once: an "always" would hide the
 //! calls that follow from the rules and the log.
 
+use std::time::Duration;
+
 use sayso_core::id::ToolCallId;
 use sayso_core::interaction::Question;
 use sayso_core::outside::{Call, Frame, Reply};
 use sayso_core::tool::Outcome;
 use serde_json::{Map, Value, json};
+use tokio::time::timeout;
 
-use super::calls::{MAX_OPEN, finished};
+use super::calls::{MAX_OPEN, OpenCall, finished};
 use super::connection::{BAD_PARAMS, Fault};
 use super::questions::Questionnaire;
 use super::run::Run;
 use super::translate;
 use crate::mcp::Step;
 
+const INPUT_PATIENCE: Duration = Duration::from_secs(2);
 const PERMISSION: &str = "session/request_permission";
 const ELICITATION: &str = "elicitation/create";
 const NO_ONCE: &str = "It did not run: the agent offered no way to allow it just this once.";
@@ -51,7 +55,10 @@ impl Run {
             return Err(Fault::Broken(format!("it had more than {MAX_OPEN} requests open at once")));
         }
         let asked = match method {
-            PERMISSION => self.take_permission(&rpc_id, params)?,
+            PERMISSION => {
+                self.await_input(&params["toolCall"]["toolCallId"]).await;
+                self.take_permission(&rpc_id, params)?
+            }
             ELICITATION if self.cancelled_at.is_none() => match self.take_form(params) {
                 Ok(asked) => Some(asked),
                 Err(cause) => {
@@ -70,6 +77,18 @@ impl Run {
             None => self.agent.connection.turn_down(&rpc_id, method),
         }
         Ok(())
+    }
+
+    /// opencode's request can overtake the update that holds its call's input, and has none or only a part itself.
+    async fn await_input(&mut self, key: &Value) {
+        let is_opencode = self.agent.terms.spec.preset.as_deref() == Some("opencode");
+        let is_early = |call: &&mut OpenCall| is_opencode && *key == call.key && !call.report.has_begun;
+        let Some(call) = self.calls.iter_mut().find(is_early) else { return };
+        let peek =
+            self.agent.connection.peek_update(|update| update["toolCallId"] == *key && update["status"] != "pending");
+        if let Ok(Some(update)) = timeout(INPUT_PATIENCE, peek).await {
+            call.report.merge(&json!({"rawInput": update["rawInput"]}));
+        }
     }
 
     /// The request may say less than the updates before it did, or be the first word of its call.
