@@ -28,4 +28,4 @@ pub use self::system_prompt::Opening;
 pub use self::transcript::Transcript;
 pub use self::tree::{Tree, decide, decide_further};
 pub use self::turn::{Call, Phase};
-pub use self::wanted::{Effect, deadline, wanted};
+pub use self::wanted::{Effect, deadline, is_stop_overdue, wanted};

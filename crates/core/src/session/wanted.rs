@@ -66,8 +66,18 @@ pub fn wanted(state: &State) -> Vec<Effect> {
 
 /// When the passing of time alone would next change something.
 pub fn deadline(state: &State) -> Option<Timestamp> {
-    let cancelling = state.turn.as_ref()?.cancelling.as_ref();
+    state.turn.as_ref()?;
+    state.own_pending().filter_map(|interaction| interaction.expires_at).chain(stop_deadline(state)).min()
+}
+
+/// Whether the next decision will stop waiting for a cancel. What is wanted must be sent before it: after a commit
+/// that only seemed to fail, the executor has not heard of the cancel, and nothing would tell it later.
+pub fn is_stop_overdue(state: &State, now: Timestamp) -> bool {
+    stop_deadline(state).is_some_and(|at| at <= now)
+}
+
+fn stop_deadline(state: &State) -> Option<Timestamp> {
+    let (_, since) = state.turn.as_ref()?.cancelling.as_ref()?;
     let awaits_stop = state.outside.run.is_some() || state.calls().iter().any(|call| call.launch().is_some());
-    let cancel = cancelling.filter(|_| awaits_stop).map(|(_, since)| since.plus(CANCEL_PATIENCE));
-    state.own_pending().filter_map(|interaction| interaction.expires_at).chain(cancel).min()
+    awaits_stop.then(|| since.plus(CANCEL_PATIENCE))
 }

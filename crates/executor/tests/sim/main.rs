@@ -84,6 +84,14 @@ fn the_promises_hold_under_every_fault() {
     }
 }
 
+/// In these, a cancel's commit only seems to fail, and its patience has run out before the node next acts.
+#[test]
+fn a_cancel_reaches_the_executor_even_if_it_is_given_up_on_at_once() {
+    for seed in [33_694, 109_482, 220_820, 300_498, 404_292] {
+        assert!(World::new(seed, false).run().contains_key("a stop was first sent when overdue"), "seed {seed}");
+    }
+}
+
 #[test]
 fn a_seed_always_gives_the_same_run() {
     (0..20).for_each(|seed| assert_eq!(World::new(seed, false).run(), World::new(seed, false).run()));

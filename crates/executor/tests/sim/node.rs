@@ -6,7 +6,8 @@ use sayso_core::id::{Incarnation, SessionId, ToolCallId};
 use sayso_core::outside::News;
 use sayso_core::protocol::{CallRef, FromExecutor};
 use sayso_core::session::{
-    Decided, Effect, Input, State, SubagentLimits, Surroundings, Tree, deadline, decide, decide_further, wanted,
+    Decided, Effect, Input, State, SubagentLimits, Surroundings, Tree, deadline, decide, decide_further,
+    is_stop_overdue, wanted,
 };
 
 use crate::agent::{self, AgentOrder};
@@ -93,6 +94,12 @@ impl World {
             let held = std::mem::replace(&mut node.tree, self.store.load(&meant));
             node.tree.extend(held);
         }
+        let (now, begun) = (self.now, node.under_way.len());
+        self.begin_wanted(index, |state| is_stop_overdue(state, now));
+        if self.nodes[index].under_way.len() > begun {
+            self.count("a stop was first sent when overdue");
+        }
+        let node = &mut self.nodes[index];
         if node.tree.values().filter_map(deadline).any(|at| at <= self.now) {
             node.mailbox.push_front(std::mem::replace(&mut message, Message::Report(meant.clone(), Input::Tick)));
         }
@@ -191,16 +198,21 @@ impl World {
             }
             Message::Report(..) | Message::StillRunning(_) => {}
         }
-        let mut under_way = Vec::new();
-        for state in self.nodes[node].tree.clone().values() {
+        let Node { tree, under_way, .. } = &mut self.nodes[node];
+        under_way.retain(|(id, effect)| tree.get(id).is_some_and(|state| wanted(state).contains(effect)));
+        self.begin_wanted(node, |_| true);
+    }
+
+    fn begin_wanted(&mut self, node: usize, is_meant: impl Fn(&State) -> bool) {
+        let states: Vec<State> = self.nodes[node].tree.values().filter(|state| is_meant(state)).cloned().collect();
+        for state in &states {
             for effect in wanted(state) {
                 let wish = (state.session_id.clone(), effect);
-                if self.nodes[node].under_way.contains(&wish) || self.begin(node, state, &wish.1).is_some() {
-                    under_way.push(wish);
+                if !self.nodes[node].under_way.contains(&wish) && self.begin(node, state, &wish.1).is_some() {
+                    self.nodes[node].under_way.push(wish);
                 }
             }
         }
-        self.nodes[node].under_way = under_way;
     }
 
     fn begin(&mut self, node: usize, state: &State, effect: &Effect) -> Option<()> {

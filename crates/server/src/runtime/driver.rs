@@ -11,7 +11,9 @@ use sayso_core::event::{Event, Record};
 use sayso_core::id::SessionId;
 use sayso_core::outside::RunRef;
 use sayso_core::protocol::{CallRef, ToExecutor};
-use sayso_core::session::{Decided, Effect, Input, Inspected, Surroundings, deadline, decide, decide_further};
+use sayso_core::session::{
+    Decided, Effect, Input, Inspected, State, Surroundings, deadline, decide, decide_further, is_stop_overdue,
+};
 use sayso_core::time::Timestamp;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{Instant, timeout_at};
@@ -87,12 +89,16 @@ impl Driver {
             }
             return;
         }
-        for (id, state) in &self.loaded.tree {
+        self.reconcile(|_| true);
+        self.effects.retain(|_, effects| !effects.is_empty());
+        self.loaded.drop_finished_subagents();
+    }
+
+    fn reconcile(&mut self, is_meant: impl Fn(&State) -> bool) {
+        for (id, state) in self.loaded.tree.iter().filter(|(_, state)| is_meant(state)) {
             let effects = self.effects.entry(id.clone()).or_insert_with(|| Effects::new(self.runtime.clone(), state));
             effects.reconcile(state, &self.loaded.transcripts[id]);
         }
-        self.effects.retain(|_, effects| !effects.is_empty());
-        self.loaded.drop_finished_subagents();
     }
 
     async fn take(&mut self, message: Message) {
@@ -224,6 +230,7 @@ impl Driver {
     ) -> Result<Arc<Decided>, Fault> {
         self.load(id).await?;
         let now = clock::now();
+        self.reconcile(|state| is_stop_overdue(state, now));
         // A request that has timed out is closed for good before a late answer is refused.
         if self.loaded.tree.values().filter_map(deadline).any(|at| at <= now) {
             self.commit_at(now, id, Input::Tick, None).await?;
