@@ -10,7 +10,7 @@ use sayso_core::tool::Outcome;
 use serde_json::{Map, Value, json};
 use tokio::time::timeout;
 
-use super::calls::{MAX_OPEN, OpenCall, finished};
+use super::calls::{MAX_OPEN, finished};
 use super::connection::{BAD_PARAMS, Fault};
 use super::questions::Questionnaire;
 use super::run::Run;
@@ -56,7 +56,7 @@ impl Run {
         }
         let asked = match method {
             PERMISSION => {
-                self.await_input(&params["toolCall"]["toolCallId"]).await;
+                self.await_input(&params["toolCall"]).await?;
                 self.take_permission(&rpc_id, params)?
             }
             ELICITATION if self.cancelled_at.is_none() => match self.take_form(params) {
@@ -79,16 +79,25 @@ impl Run {
         Ok(())
     }
 
-    /// opencode's request can overtake the update that holds its call's input, and has none or only a part itself.
-    async fn await_input(&mut self, key: &Value) {
-        let is_opencode = self.agent.terms.spec.preset.as_deref() == Some("opencode");
-        let is_early = |call: &&mut OpenCall| is_opencode && *key == call.key && !call.report.has_begun;
-        let Some(call) = self.calls.iter_mut().find(is_early) else { return };
-        let peek =
-            self.agent.connection.peek_update(|update| update["toolCallId"] == *key && update["status"] != "pending");
-        if let Ok(Some(update)) = timeout(INPUT_PATIENCE, peek).await {
-            call.report.merge(&json!({"rawInput": update["rawInput"]}));
+    /// A request can overtake the update that holds its call's input. It then has an empty one, or from opencode a part.
+    async fn await_input(&mut self, asked: &Value) -> Result<(), Fault> {
+        let Some(key) = asked["toolCallId"].as_str() else { return Ok(()) };
+        let is_known = self.calls.iter().any(|call| call.key == key);
+        let may_be_partial = is_known && self.agent.terms.spec.preset.as_deref() == Some("opencode");
+        let index = self.track(key)?;
+        let report = &mut self.calls[index].report;
+        let is_empty = report.input.is_null() && asked["rawInput"] == json!({});
+        if report.has_begun || !(is_empty || may_be_partial) {
+            return Ok(());
         }
+        let is_last_word = |update: &Value| {
+            let has_input = update["rawInput"].as_object().is_some_and(|input| !input.is_empty());
+            update["toolCallId"] == key && (has_input || update["status"].as_str().is_some_and(|it| it != "pending"))
+        };
+        if let Ok(Some(update)) = timeout(INPUT_PATIENCE, self.agent.connection.peek_update(is_last_word)).await {
+            report.merge(&json!({"rawInput": update["rawInput"]}));
+        }
+        Ok(())
     }
 
     /// The request may say less than the updates before it did, or be the first word of its call.

@@ -123,6 +123,24 @@ fn a_request_with_half_a_character_or_endless_depth_is_still_asked() {
 }
 
 #[test]
+fn a_request_that_overtakes_its_calls_input_is_asked_with_it() {
+    let stage = Stage::new();
+    let (turn, mut agent) = stage.begin("go");
+    let call = json!({"toolCallId": "a", "kind": "execute", "status": "pending", "rawInput": {}});
+    agent.update("tool_call", call.clone());
+    let options = json!([{"optionId": "yes", "kind": "allow_once"}]);
+    agent.request("session/request_permission", json!({"toolCall": call, "options": options}));
+    agent.update("agent_message_chunk", json!({"content": {"type": "text", "text": "Building"}}));
+    agent.update("tool_call_update", json!({"toolCallId": "a", "rawInput": {"command": "make"}}));
+    let request = turn.wait_for_request();
+    assert_eq!(request["request"]["input"], json!({"command": "make"}));
+    stage.approve(&request);
+    assert_eq!(agent.read()["result"]["outcome"]["optionId"], "yes");
+    agent.complete("a", "built");
+    assert_eq!(turn.wait_for_event("assistant_message")["text"], "Building");
+}
+
+#[test]
 fn a_question_that_is_no_form_is_refused_and_the_person_is_told() {
     let stage = Stage::new();
     let (turn, mut agent) = stage.begin("go");
