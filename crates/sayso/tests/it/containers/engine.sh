@@ -20,6 +20,8 @@ option() {
 
 serve() {
     local job
+    # A test may end, and take this folder with it, before anything has removed the container.
+    (while [ -d "$1" ]; do sleep 1; done && kill -KILL 0) &
     while read -r job; do
         bash "$job" &
     done <>"$1/jobs"
@@ -54,8 +56,11 @@ exec)
         printf ') >%q 2>&1 </dev/null; echo $? 1<>%q\n' "$PWD/out.$$" "$PWD/code.$$"
     } >"job.$$"
     exec 3<>"code.$$"
-    echo "$PWD/job.$$" >jobs
     cat "out.$$" &
+    # As with an engine, a client does not outlast its container.
+    reader=$!
+    ( (while kill -0 $$; do [ -d "$PWD" ] && sleep 0.2 || kill -KILL $$ "$reader"; done) &>/dev/null </dev/null &)
+    echo "$PWD/job.$$" >jobs
     read -r code <&3
     wait
     exit "$code"
