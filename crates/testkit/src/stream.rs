@@ -34,6 +34,12 @@ impl EventStream {
     /// Receives bytes until `words` are among them, and leaves their parsing for later, when no clock runs.
     #[track_caller]
     pub fn fetch_through(&mut self, words: &str) {
+        while !self.fetch_towards(words) {}
+    }
+
+    /// The same, but it stops at the end of what has come, and tells whether it got that far.
+    #[track_caller]
+    pub fn fetch_towards(&mut self, words: &str) -> bool {
         let fetched = self.fetched.get_mut();
         loop {
             let searched = fetched.len().saturating_sub(words.len());
@@ -41,8 +47,9 @@ impl EventStream {
             assert!(count > 0, "the stream ended or fell silent before {words:?}");
             fetched.extend_from_slice(self.body.buffer());
             self.body.consume(count);
-            if String::from_utf8_lossy(&fetched[searched..]).contains(words) {
-                return;
+            let is_found = String::from_utf8_lossy(&fetched[searched..]).contains(words);
+            if is_found || !self.body.get_ref().has_more_at_hand() {
+                return is_found;
             }
         }
     }

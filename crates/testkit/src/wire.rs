@@ -1,6 +1,6 @@
 //! HTTP/1.1 on a bare socket. Tests must control each byte and each close, which a client library hides.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 #[derive(Clone, Debug, Default)]
 pub struct Headers(Vec<(String, String)>);
@@ -82,6 +82,13 @@ impl<R: BufRead> Body<R> {
             read_line(&mut self.reader)?;
         }
         Ok(())
+    }
+}
+
+impl<R> Body<BufReader<R>> {
+    /// Whether more has been received than the line break that ends a chunk.
+    pub(crate) fn has_more_at_hand(&self) -> bool {
+        self.reader.buffer().len() > "\r\n".len()
     }
 }
 

@@ -31,11 +31,7 @@ pub fn run(size: &Size) {
 
     let (first, last, cpu_before) = (clients.remove(0), &reply[reply.len() - DELTA_BYTES..], processes::cpu(&world));
     let (clients, took, cycles, delays) = thread::scope(|scope| {
-        let read = |mut client: EventStream| {
-            client.fetch_through(last);
-            client
-        };
-        let readers: Vec<_> = clients.into_iter().map(|client| scope.spawn(move || read(client))).collect();
+        let readers = scope.spawn(move || read(clients, last));
         let start = Instant::now();
         let model = scope.spawn(move || play(replies, start));
         let delays = scope.spawn({
@@ -43,7 +39,7 @@ pub fn run(size: &Size) {
             move || delays(first, reply, start)
         });
         let cycles = Vec::from_iter(std::iter::from_fn(|| (!model.is_finished()).then(|| approval(&world))));
-        let clients = Vec::from_iter(readers.into_iter().map(|reader| reader.join().unwrap()));
+        let clients = readers.join().unwrap();
         let took = start.elapsed();
         model.join().unwrap().into_iter().for_each(end);
         (clients, took, cycles, delays.join().unwrap())
@@ -73,6 +69,15 @@ fn play(mut replies: Vec<Unplayed>, start: Instant) -> Vec<Unplayed> {
         }
     }
     replies
+}
+
+/// One thread also reads for all the clients, each in its turn.
+fn read(mut clients: Vec<EventStream>, last_delta: &str) -> Vec<EventStream> {
+    let mut done = Vec::new();
+    while !clients.is_empty() {
+        done.extend(clients.extract_if(.., |client| client.fetch_towards(last_delta)));
+    }
+    done
 }
 
 fn end(mut reply: Unplayed) {
