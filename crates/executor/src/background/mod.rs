@@ -47,8 +47,7 @@ pub async fn serve(shared: Arc<Shared>, name: &str, body: Value) -> Replied {
         Ok(command.describe())
     };
     let stop_all = async |StopAll { session_id }| {
-        stop_each(&background.of_family(&session_id)).await;
-        shared.agents.dismiss(&session_id).await;
+        stop_family(&shared, &session_id).await;
         Ok(())
     };
     match name {
@@ -57,6 +56,12 @@ pub async fn serve(shared: Arc<Shared>, name: &str, body: Value) -> Replied {
         StopAll::NAME => operations::run::<StopAll>(body, stop_all).await,
         _ => Err(operations::unknown(name)),
     }
+}
+
+/// Returns once the background commands of a session and its subagents have ended, and so has its outside agent.
+pub async fn stop_family(shared: &Shared, session_id: &SessionId) {
+    stop_each(&shared.background.of_family(session_id)).await;
+    shared.agents.dismiss(session_id).await;
 }
 
 pub async fn start(shared: &Arc<Shared>, start: &Start, shell: &Shell, cancel: impl Future<Output = ()>) -> ToolResult {

@@ -15,7 +15,7 @@ use sayso_core::workspace::WorkspaceKind;
 use super::record::{self, Record};
 use super::{Result, cannot, on_thread, unsaved, worktree};
 use crate::service::Shared;
-use crate::snapshot;
+use crate::{background, snapshot};
 
 /// The unit of `st_blocks`.
 const BLOCK_BYTES: u64 = 512;
@@ -23,6 +23,8 @@ const BLOCK_BYTES: u64 = 512;
 pub async fn remove(shared: &Arc<Shared>, Remove { session_id, purge, force }: Remove) -> Result<()> {
     let slot = shared.workspaces.slot(&session_id);
     slot.is_abandoned.send_replace(true);
+    // A purge may have erased the log that asked for this.
+    background::stop_family(shared, &session_id).await;
     let _turn = slot.turn.lock().await;
     if !force && let Some(work) = unsaved::ask(shared, &session_id).await? {
         return Err(Problem::new("unsaved_work", format!("the workspace holds {work}")));

@@ -114,6 +114,20 @@ fn a_cancel_ends_the_sessions_background_commands() {
 }
 
 #[test]
+fn a_purge_while_the_executor_is_away_still_ends_a_background_command() {
+    let mut world = world("auto");
+    let session = world.session();
+    start_in_background(&world, &session, "sleep 600");
+    let is_sleep = |pid: &u32| std::fs::read_to_string(format!("/proc/{pid}/comm")).is_ok_and(|name| name == "sleep\n");
+    let sleep = wait_for("it to run", || world.executor_descendants().into_iter().find(is_sleep));
+    world.kill_daemon();
+    world.start_daemon_with(&["--no-executor"]);
+    world.delete(&session.path("?purge=true")).ok();
+    world.kill_and_restart_daemon();
+    wait_until("it to end", || !is_alive(sleep));
+}
+
+#[test]
 fn a_background_command_dies_with_the_executor_and_the_model_is_told() {
     let mut world = world("auto");
     let session = world.session();

@@ -57,7 +57,6 @@ impl Runtime {
             let (session_id, purge) = (session_id.clone(), Some(workspace_path));
             self.release_workspace(Leftover { session_id, executor, purge, force: false }).await?;
         }
-        // One that is still stopping its background commands is not closed yet, and goes when its closing is old.
         let is_erased = self.store.purge(session_id.clone(), true).await?;
         if is_erased {
             self.hub.channel(&session_id).mark_purged();
