@@ -5,11 +5,12 @@ use std::sync::Arc;
 use super::decide::Said;
 use super::history::Rewinds;
 use super::outside::Outside;
-use super::state::{Background, ContextState, Life, State};
+use super::state::{Background, ContextState, Life, State, ToldMode};
+use super::system_prompt::PLAN_MODE_ON;
 use super::turn::{Call, Turn};
 use crate::event::{Event, Record, Topic};
 use crate::id::SessionId;
-use crate::message::Usage;
+use crate::message::{Message, Usage};
 use crate::text::first_line;
 use crate::tool::Action;
 
@@ -102,11 +103,18 @@ impl State {
     }
 }
 
+fn tells_of_planning(message: &Message) -> bool {
+    matches!(message, Message::User { text, .. } if text.contains(PLAN_MODE_ON))
+}
+
 impl ContextState {
     fn apply(&mut self, record: &Record) {
         match &record.event {
-            Event::Note { topic: Topic::PlanModeOn, .. } => self.knows_plan_mode = true,
-            Event::Note { topic: Topic::PlanModeOff, .. } => self.knows_plan_mode = false,
+            Event::Note { topic: Topic::PlanModeOn, .. } => self.told_mode = ToldMode::Planning,
+            Event::Note { topic: Topic::PlanModeOff, .. } => self.told_mode = ToldMode::Working,
+            Event::Forked { messages, .. } if messages.iter().any(tells_of_planning) => {
+                self.told_mode = ToldMode::Unsure;
+            }
             Event::Note { topic: Topic::Guide(path), .. } => {
                 _ = Arc::make_mut(&mut self.known_guides).insert(path.clone())
             }
@@ -126,7 +134,9 @@ impl ContextState {
             }
             Event::Compacted { window, .. } => {
                 let (key, model, stated_window) = (self.key.take(), self.model.take(), self.stated_window);
+                let told_mode = if self.told_mode == ToldMode::Planning { ToldMode::Working } else { self.told_mode };
                 *self = Self {
+                    told_mode,
                     key,
                     model,
                     window: window.or(self.window),
@@ -137,7 +147,8 @@ impl ContextState {
             }
             Event::Restored { restore, .. } if restore.history => {
                 let (model, window) = (self.model.take(), self.window);
-                *self = Self { model, window, changed_at: record.seq, ..Self::default() };
+                let told_mode = if self.told_mode == ToldMode::Never { ToldMode::Never } else { ToldMode::Unsure };
+                *self = Self { model, window, told_mode, changed_at: record.seq, ..Self::default() };
             }
             _ => {}
         }

@@ -58,8 +58,29 @@ pub struct ContextState {
     pub(super) model: Option<String>,
     /// The last event that changed more than the end of it.
     pub(super) changed_at: u64,
-    pub(super) knows_plan_mode: bool,
+    pub(super) told_mode: ToldMode,
     pub(super) known_guides: Arc<BTreeSet<String>>,
+}
+
+/// What the conversation says of plan mode.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum ToldMode {
+    #[default]
+    Never,
+    Planning,
+    Working,
+    /// It goes on from an earlier point, at which either may have been said last.
+    Unsure,
+}
+
+impl ToldMode {
+    pub(super) fn is_other_than(self, plan_mode: bool) -> bool {
+        match self {
+            Self::Never | Self::Working => plan_mode,
+            Self::Planning => !plan_mode,
+            Self::Unsure => true,
+        }
+    }
 }
 
 impl ContextState {

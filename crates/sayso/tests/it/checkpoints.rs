@@ -185,6 +185,24 @@ fn a_fork_has_the_history_and_its_own_copy_of_the_files() {
 }
 
 #[test]
+fn going_back_to_a_time_of_planning_tells_the_model_that_it_is_over() {
+    let world = World::with_model(Script::by(|_| says("done")));
+    let session = world.session();
+    for plan_mode in [true, false] {
+        world.patch(&session.path(""), json!({"plan_mode": plan_mode})).ok();
+        session.prompt("go").wait_for_answer();
+    }
+    undo(&world).expect(200);
+    let fork = world.post(&session.path("/fork"), json!({})).expect(201);
+    for session in [session, world.session_by_id(text(&fork["session_id"]))] {
+        session.prompt("again").wait_for_answer();
+        let told = world.model.last_request().body["messages"].to_string();
+        let modes: Vec<&str> = told.split("Plan mode is ").skip(1).map(|rest| &rest[..3]).collect();
+        assert_eq!(modes, ["on.", "off"]);
+    }
+}
+
+#[test]
 fn undoing_the_files_after_the_history_takes_back_the_same_turn() {
     let world = obedient_world();
     for command in ["touch first", "touch second"] {

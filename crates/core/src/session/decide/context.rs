@@ -51,13 +51,11 @@ impl Commit<'_> {
 
     /// Only between two requests to the model: a note that slipped in behind one would change what its reply saw.
     pub(super) fn tell_plan_mode(&mut self) {
-        match (self.state.context.knows_plan_mode, self.state.options.plan_mode) {
-            (false, true) if self.state.parent.is_some() => {
-                self.note(Topic::PlanModeOn, system_prompt::SUBAGENT_PLAN_MODE)
-            }
-            (false, true) => self.note(Topic::PlanModeOn, system_prompt::PLAN_MODE_ON),
-            (true, false) => self.note(Topic::PlanModeOff, system_prompt::PLAN_MODE_OFF),
-            (false, false) | (true, true) => {}
+        match self.state.options.plan_mode {
+            plan_mode if !self.state.context.told_mode.is_other_than(plan_mode) => {}
+            true if self.state.parent.is_some() => self.note(Topic::PlanModeOn, system_prompt::SUBAGENT_PLAN_MODE),
+            true => self.note(Topic::PlanModeOn, system_prompt::PLAN_MODE_ON),
+            false => self.note(Topic::PlanModeOff, system_prompt::PLAN_MODE_OFF),
         }
     }
 }

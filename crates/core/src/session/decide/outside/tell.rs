@@ -75,10 +75,10 @@ impl Commit<'_> {
             Some(Ending::Done | Ending::Limit { .. }) => self.note(Topic::Resumed, INTERRUPTED),
             Some(Ending::Unloaded | Ending::Failed { .. } | Ending::Lost) => self.note(Topic::Resumed, RESTARTED),
         }
-        match (self.state.context.knows_plan_mode, self.state.options.plan_mode) {
-            (false, true) => self.note(Topic::PlanModeOn, PLAN_MODE_ON),
-            (true, false) => self.note(Topic::PlanModeOff, PLAN_MODE_OFF),
-            (false, false) | (true, true) => {}
+        match self.state.options.plan_mode {
+            plan_mode if !self.state.context.told_mode.is_other_than(plan_mode) => {}
+            true => self.note(Topic::PlanModeOn, PLAN_MODE_ON),
+            false => self.note(Topic::PlanModeOff, PLAN_MODE_OFF),
         }
     }
 }
