@@ -29,7 +29,7 @@ fn instructions_come_from_the_top_down_and_nested_ones_when_they_are_reached() {
     world.write("AGENTS.md", "rule of the top");
     world.write("CLAUDE.md", "unused: beside AGENTS.md");
     world.write("part/CLAUDE.md", "\u{feff}rule of the part\r\n");
-    world.write("part/deep/AGENTS.md", "rule of the deep");
+    world.write("part/deep/AGENTS.md", format!("rule of the deep: {MODEL_KEY}"));
     world.write("part/other/AGENTS.md", "unused: never reached");
     world.write("part/deep/er/a", "a");
     world.new_session(json!({"repo_path": world.ws().join("part")})).prompt("go").wait_for_answer();
@@ -37,6 +37,7 @@ fn instructions_come_from_the_top_down_and_nested_ones_when_they_are_reached() {
     let told = all_told(&world);
     let rules: Vec<&str> = told.split("rule of ").skip(1).map(|rest| &rest[..7]).collect();
     assert_eq!((&rules[0][..4], &rules[1..]), ("mine", &["the top", "the par", "the dee"][..]));
+    assert!(!told.contains(MODEL_KEY));
     assert!(!told.contains("unused:") && !world.model.requests()[0].body.to_string().contains("the deep"));
 }
 

@@ -38,7 +38,8 @@ impl Runtime {
             self.store.grants_in_force(&origin.owner, &origin.workspace.project, session_id),
         );
         let mut inspection = inspection?;
-        for text in inspection.diff.iter_mut().chain(&mut inspection.problem) {
+        let guides = inspection.guides.iter_mut().map(|guide| &mut guide.text);
+        for text in guides.chain(&mut inspection.diff).chain(&mut inspection.problem) {
             self.redact(text);
         }
         let project_rules = match inspection.project_settings.take() {
