@@ -129,6 +129,8 @@ fn a_session_grant_covers_the_whole_tree() {
     let decisions = world.list(&format!("/decisions?session_id={}&tool=shell", turn.session.id), "decisions");
     let deciders: Vec<&str> = decisions.iter().map(|decision| text(&decision["decided_by"]["kind"])).collect();
     assert_eq!(deciders.iter().filter(|kind| **kind == "grant").count(), 2, "{deciders:?}");
+    let child = world.list(&format!("/sessions?parent_id={}", turn.session.id), "sessions").remove(0);
+    assert_eq!(world.list(&format!("/grants?session_id={}", text(&child["session_id"])), "grants").len(), 1);
 }
 
 #[test]

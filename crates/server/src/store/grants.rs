@@ -18,7 +18,7 @@ impl Store {
                         AND (owner, project) = (SELECT owner, project FROM sessions WHERE id = ?)";
         let select = select()
             .seen_by("owner", sight)
-            .and(covering, query.session_id.map(|id| id.to_string()))
+            .and(covering, query.session_id.map(|id| id.root().to_string()))
             .and("project = ?", query.project)
             .starting_with("id", query.id_prefix);
         self.read(move |sql| select.oldest_first(sql, "number", page, body)).await
