@@ -69,6 +69,10 @@ fn a_session_whose_agent_cannot_start_is_never_made() {
         assert!(error.contains(expected), "{error}");
     }
     assert!(world.list("/sessions", "sessions").is_empty());
+
+    let session = world.new_session(json!({"agent": "mine"}));
+    let error = world.patch(&session.path(""), json!({"plan_mode": true})).expect(422).to_string();
+    assert!(error.contains("has no mode for planning"), "{error}");
 }
 
 #[test]

@@ -41,20 +41,28 @@ pub async fn list_agents(
 impl App {
     /// Refuses a new session whose outside agent could not be started.
     pub(super) async fn check_agent(&self, caller: &Caller, new: &NewSession) -> Result<()> {
-        let Some(name) = new.agent.as_deref().filter(|name| *name != BUILTIN) else { return Ok(()) };
+        let Some(name) = new.outside_agent() else { return Ok(()) };
         let machine = self.machine(caller, new.executor.as_deref()).await?;
         let spec = self.runtime.permitted_agent(name, &machine.link.name, machine.is_trusted).map_err(refusal)?;
         if new.isolation == Some(Isolation::Container) {
             return Err(ApiError::invalid("an outside agent cannot run in a container")
                 .hint("leave `isolation` out, or run `sayso executor` in a container that has the agent"));
         }
-        if new.plan_mode == Some(true) && spec.plan_mode.is_none() {
-            return Err(ApiError::invalid(format!("{} has no mode for planning", spec.title))
-                .hint(format!("leave plan mode out, or name such a mode as `plan_mode` under [agents.{name}]")));
-        }
+        check_plan_mode(&spec, new.plan_mode)?;
         let path = new.env.as_ref().and_then(|env| env.get("PATH"));
         locate(&machine, &spec, path).await?.map(drop).ok_or_else(|| refusal(spec.missing()))
     }
+}
+
+pub(super) fn check_plan_mode(
+    AgentSpec { name, title, plan_mode, .. }: &AgentSpec,
+    wanted: Option<bool>,
+) -> Result<()> {
+    if wanted == Some(true) && plan_mode.is_none() {
+        return Err(ApiError::invalid(format!("{title} has no mode for planning"))
+            .hint(format!("leave plan mode out, or name such a mode as `plan_mode` under [agents.{name}]")));
+    }
+    Ok(())
 }
 
 async fn locate(machine: &Machine, spec: &AgentSpec, path: Option<&String>) -> Result<Option<String>> {

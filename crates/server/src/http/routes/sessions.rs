@@ -63,6 +63,9 @@ pub async fn update_session(
         patch.model.as_ref().unwrap_or(&allowed.thing.model),
     )?;
     let (runtime, id) = (&app.runtime, &allowed.thing.session_id);
+    if let Some(spec) = runtime.settings.current().agent(&allowed.thing.agent) {
+        check_plan_mode(&spec, patch.plan_mode)?;
+    }
     let changes_verdicts = patch.approval_policy.is_some() || patch.plan_mode.is_some();
     let session = runtime.submit(id, Input::Update(patch), None).await?.state.session();
     // Without an executor the requests simply go on waiting for a person.
