@@ -1,5 +1,5 @@
-//! The process that touches workspaces. It has neither a provider key nor the daemon's database, and outlives
-//! the daemon.
+//! The process that touches workspaces. It has no access to the daemon's database, gets a provider key only for an
+//! outside agent's `pass_env`, and outlives the daemon.
 
 mod acp;
 mod agent;

@@ -404,7 +404,8 @@ export interface paths {
         put?: never;
         /**
          * Makes a code with which one device can sign in, within ten minutes.
-         * @description The device gets the caller's owner and at most the caller's role. Its token ends when the caller's does.
+         * @description The device gets the caller's owner and at most the caller's role. Its token ends with the caller's, or, if the
+         *     caller is a device, with the token that paired the first device.
          */
         post: operations["create_pairing"];
         delete?: never;
@@ -2016,7 +2017,7 @@ export interface components {
             status: components["schemas"]["TurnStatus"];
             /**
              * Format: int64
-             * @description The `seq` of the turn's first event. A stream that starts just before it holds the whole turn.
+             * @description The `seq` of the prompt's event. A stream that starts just before it holds all that follows from the prompt.
              */
             seq: number;
         };
@@ -2093,7 +2094,7 @@ export interface components {
         RestoreRequest: {
             /** @description Take back what the session has done to the files since. True by default. */
             files?: boolean | null;
-            /** @description Make the model forget what has been said since. True by default. */
+            /** @description Make the model forget what has been said since. True by default, but for an outside agent. */
             history?: boolean | null;
             /** @description Overwrite files that someone else has changed since. */
             force?: boolean | null;
@@ -3024,10 +3025,7 @@ export interface operations {
                 /** @description Where `repo_path` is. By default, where a new session would run. */
                 executor?: string;
             };
-            header?: {
-                /** @description A repeat within 24 hours has no second effect, and gets the first reply. */
-                "Idempotency-Key"?: string;
-            };
+            header?: never;
             path: {
                 name: string;
             };
@@ -3280,10 +3278,7 @@ export interface operations {
     test_notify_targets: {
         parameters: {
             query?: never;
-            header?: {
-                /** @description A repeat within 24 hours has no second effect, and gets the first reply. */
-                "Idempotency-Key"?: string;
-            };
+            header?: never;
             path?: never;
             cookie?: never;
         };
@@ -3363,10 +3358,7 @@ export interface operations {
     pair: {
         parameters: {
             query?: never;
-            header?: {
-                /** @description A repeat within 24 hours has no second effect, and gets the first reply. */
-                "Idempotency-Key"?: string;
-            };
+            header?: never;
             path?: never;
             cookie?: never;
         };
@@ -3453,10 +3445,7 @@ export interface operations {
     check_policy: {
         parameters: {
             query?: never;
-            header?: {
-                /** @description A repeat within 24 hours has no second effect, and gets the first reply. */
-                "Idempotency-Key"?: string;
-            };
+            header?: never;
             path?: never;
             cookie?: never;
         };
@@ -3657,10 +3646,7 @@ export interface operations {
     test_push: {
         parameters: {
             query?: never;
-            header?: {
-                /** @description A repeat within 24 hours has no second effect, and gets the first reply. */
-                "Idempotency-Key"?: string;
-            };
+            header?: never;
             path?: never;
             cookie?: never;
         };

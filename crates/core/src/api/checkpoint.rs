@@ -51,7 +51,7 @@ pub struct NewCheckpoint {
 pub struct RestoreRequest {
     /// Take back what the session has done to the files since. True by default.
     pub files: Option<bool>,
-    /// Make the model forget what has been said since. True by default.
+    /// Make the model forget what has been said since. True by default, but for an outside agent.
     pub history: Option<bool>,
     /// Overwrite files that someone else has changed since.
     pub force: Option<bool>,

@@ -206,7 +206,7 @@ pub enum Delivery {
 pub struct Prompted {
     pub turn_id: TurnId,
     pub status: TurnStatus,
-    /// The `seq` of the turn's first event. A stream that starts just before it holds the whole turn.
+    /// The `seq` of the prompt's event. A stream that starts just before it holds all that follows from the prompt.
     pub seq: u64,
 }
 

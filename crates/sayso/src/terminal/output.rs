@@ -87,7 +87,7 @@ pub fn print_json(value: &impl Serialize) -> Result {
     print_raw(json_line(value).as_bytes())
 }
 
-/// Only for bytes that Sayso wrote itself.
+/// Only for bytes that Sayso wrote itself, or for a patch that goes to no terminal.
 pub fn print_raw(bytes: &[u8]) -> Result {
     let mut stdout = io::stdout().lock();
     stdout.write_all(bytes).and_then(|()| stdout.flush()).map_err(|cause| match cause.kind() {

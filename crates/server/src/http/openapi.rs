@@ -8,6 +8,9 @@ use utoipa::OpenApi;
 use super::route::describe;
 use super::routes;
 
+/// The POSTs that store no reply: they only try something out, or have no token to scope a key by.
+const WITHOUT_KEY: [&str; 5] = ["/pair", "/push/test", "/notify/test", "/policy/check", "/mcp/servers/{name}/check"];
+
 #[derive(OpenApi)]
 #[openapi(
     info(title = "Sayso", description = "Runs coding agents and keeps their questions until a person answers."),
@@ -43,7 +46,7 @@ fn complete(operation: &mut Value, path: &str, method: &str, is_open: bool) {
         operation["parameters"].as_array().into_iter().flatten().filter(|parameter| parameter["in"] != "path");
     let names = path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
     let in_path = names.map(|name| json!({"name": name, "in": "path", "required": true, "schema": {"type": "string"}}));
-    let key = (method == "post").then(|| {
+    let key = (method == "post" && !WITHOUT_KEY.contains(&path)).then(|| {
         json!({
             "name": "Idempotency-Key",
             "in": "header",

@@ -1,4 +1,4 @@
-//! Judges a call that the executor has looked at. This is the only place where a call is started.
+//! Judges a call that the executor has looked at. This is the only place where one is started there.
 
 use super::Commit;
 use crate::event::{Event, Launch, Origin, Topic};

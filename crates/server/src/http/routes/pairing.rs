@@ -26,7 +26,8 @@ const MAX_DEVICES_PER_OWNER: u64 = 1000;
 
 /// Makes a code with which one device can sign in, within ten minutes.
 ///
-/// The device gets the caller's owner and at most the caller's role. Its token ends when the caller's does.
+/// The device gets the caller's owner and at most the caller's role. Its token ends with the caller's, or, if the
+/// caller is a device, with the token that paired the first device.
 #[utoipa::path(post, path = "/pairings", request_body = NewPairing, responses((status = 201, description = "Made.", body = Pairing)))]
 pub async fn create_pairing(
     State(app): Shared,

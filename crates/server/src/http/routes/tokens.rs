@@ -52,7 +52,7 @@ fn member(caller: &Caller) -> Option<String> {
     (caller.role != Role::Admin).then(|| caller.owner.clone())
 }
 
-/// What a member makes is their own, and does not outlast the token that made it.
+/// What a member makes is their own, and expires no later than the token that made it.
 async fn within_members_rights(app: &App, caller: &Caller, new: NewToken) -> Result<NewToken> {
     if new.role != Some(Role::Executor) || new.owner.as_ref().is_some_and(|owner| *owner != caller.owner) {
         let error = ApiError::forbidden("a member may make only `executor` tokens, for their own owner");

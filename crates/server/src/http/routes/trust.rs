@@ -98,7 +98,7 @@ pub async fn check_policy(
     JsonBody(check): JsonBody<PolicyCheck>,
 ) -> Result<Json<PolicyVerdict>> {
     let Tool::Action(action) = Tool::parse(&check.tool, &check.input).map_err(ApiError::invalid)? else {
-        return Err(ApiError::invalid(format!("{} is not judged: it always goes to a person", check.tool)));
+        return Err(ApiError::invalid(format!("{} is not judged by rules", check.tool)));
     };
     let (origin, policy, plan_mode) = match (&check.session_id, check.repo_path) {
         (Some(id), None) => {
