@@ -227,6 +227,7 @@ impl Desk {
                 let keyboard = self.keyboard.as_ref()?;
                 keyboard.hand_back();
                 let edited = editor::edit(&text, "request.txt").await;
+                self.signals.forget_interrupt().await;
                 keyboard.take_over();
                 open.appears_at = Some(Instant::now() + STILLNESS);
                 edited.map_or_else(|failure| failure.lines(), |text| open.dialog.edited(text, width))

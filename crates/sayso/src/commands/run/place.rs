@@ -122,7 +122,7 @@ async fn upload(new: &NewSession, client: &Client, context: &Context) -> Result<
         output::warn(&format!("not uploaded, being too large, unreadable or a link out of the folder: {paths}"));
     }
 
-    let session: Session = client.post("/sessions", new).await?;
+    let session: Session = Meter::show("Making the workspace", async |_| client.post("/sessions", new).await).await?;
     let path = format!("/sessions/{}", session.session_id);
     let route = format!("{path}/workspace/archive");
     let uploaded: Uploaded =
