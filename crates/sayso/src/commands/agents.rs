@@ -1,7 +1,6 @@
 //! `sayso agents`: the agents that `sayso run --agent` can use, and how to get the rest.
 
 use sayso_core::api::{Agent, AgentList, AgentQuery, AgentStatus};
-use sayso_server::LOCAL;
 
 use super::Context;
 use crate::client::{Client, environment};
@@ -27,7 +26,7 @@ pub async fn run(args: Args, context: &Context) -> Result {
 
 /// They are looked for where a session from this shell would look.
 pub async fn list(client: &Client, executor: Option<String>) -> Result<AgentList> {
-    let is_here = client.server().is_on_this_machine() && executor.as_deref().is_none_or(|name| name == LOCAL);
+    let is_here = client.shares_disk(executor.as_deref());
     client.query("/agents", &AgentQuery { executor, path: environment::variable("PATH").filter(|_| is_here) }).await
 }
 

@@ -113,7 +113,7 @@ fn cases_at(path: &Path) -> Result<Vec<PathBuf>> {
 
 async fn runner(args: Args, context: &Context) -> Result<Runner> {
     let client = context.client().await?;
-    let is_local = client.server().is_on_this_machine();
+    let is_local = client.shares_disk(None);
     let here = std::env::current_dir()?;
     let around = here.ancestors().find(|folder| is_local && folder.join(".git").exists());
     let repo = args.repo.as_deref().or(around).map(|folder| values::folder(Some(folder), &client)).transpose()?;

@@ -134,12 +134,12 @@ fn prompt(words: &[String]) -> Result<String> {
 
 /// Those of a daemon on this machine. One that runs keeps its last good settings, and [`warn_of_daemon`] reports a fault.
 pub fn local_settings(client: &Client, context: &Context) -> Option<Settings> {
-    Settings::load(&context.home().ok()?).ok().filter(|_| client.server().is_on_this_machine())
+    Settings::load(&context.home().ok()?).ok().filter(|_| client.is_own_daemon())
 }
 
 /// The daemon outlives its shell, so it may not have what this shell has. Only an admin may look.
 pub async fn warn_of_daemon(client: &Client, settings: Option<&Settings>, session: Option<&Session>) {
-    if !client.server().is_on_this_machine() {
+    if !client.is_own_daemon() {
         return;
     }
     let Ok(status) = client.get::<Status>("/status").await else { return };

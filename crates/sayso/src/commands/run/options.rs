@@ -7,7 +7,6 @@ use std::time::Duration;
 use sayso_core::api::{NewSession, Session, SessionPatch};
 use sayso_core::policy::ApprovalPolicy;
 use sayso_core::workspace::Isolation;
-use sayso_server::LOCAL;
 use sayso_server::settings::Settings;
 
 use super::place::Place;
@@ -72,7 +71,7 @@ impl Options {
 
     /// Gives a session that exists these options, and this shell's variables.
     pub async fn update(&self, session: &Session, client: &Client, settings: Option<&Settings>) -> Result<Session> {
-        let env = variables(client, settings, &session.executor, Some(&session.agent));
+        let env = variables(client, settings, Some(&session.executor), Some(&session.agent));
         client.patch(&format!("/sessions/{}", session.session_id), &SessionPatch { env, ..self.patch() }).await
     }
 
@@ -106,7 +105,7 @@ impl Options {
         settings: Option<&Settings>,
         context: &Context,
     ) -> Result<Session> {
-        let env = variables(client, settings, self.place.executor.as_deref().unwrap_or(LOCAL), new.agent.as_deref());
+        let env = variables(client, settings, self.place.executor.as_deref(), new.agent.as_deref());
         self.place.open(NewSession { env, ..new }, client, context).await
     }
 }
@@ -115,9 +114,9 @@ impl Options {
 fn variables(
     client: &Client,
     settings: Option<&Settings>,
-    executor: &str,
+    executor: Option<&str>,
     agent: Option<&str>,
 ) -> Option<BTreeMap<String, String>> {
-    let is_here = client.server().is_on_this_machine() && executor == LOCAL;
+    let is_here = client.shares_disk(executor);
     is_here.then(|| environment::for_agent(&settings.cloned().unwrap_or_default(), agent))
 }
