@@ -28,7 +28,7 @@ pub struct Runner {
 impl Runner {
     pub async fn open(&self, title: String) -> Result<SessionId> {
         let new = NewSession { title: Some(title), ..self.template.clone() };
-        Ok(self.client.post::<Session>("/sessions", &new).await?.session_id)
+        Ok(self.client.patient()?.post::<Session>("/sessions", &new).await?.session_id)
     }
 
     /// Gives the calls of the session itself. However it ends, the workspace goes and the log stays.
