@@ -82,8 +82,11 @@ impl Worker {
             Job::Prompt(id, prompt) => News::Sent(self.prompt(&id, &prompt).await),
             Job::Plan(id, prompt) => News::Sent(self.plan(&id, &prompt).await),
             Job::Update(id, patch) => News::Updated(client.patch(&format!("/sessions/{id}"), &patch).await?, patch),
-            Job::Cancel(id, turn_id) => self.cancel(&id, turn_id).await.map(|()| News::Tick)?,
-            Job::Withdraw(id, turn_id, text) => self.cancel(&id, turn_id).await.map(|()| News::Recalled(text))?,
+            Job::Cancel(id, turn_id) => self.cancel(&id, turn_id).await.map(|_| News::Tick)?,
+            Job::Withdraw(id, turn_id, text) => match self.cancel(&id, turn_id).await?.turn_ids[..] {
+                [] => return Err(Failure::failed("that prompt is no longer queued")),
+                _ => News::Recalled(text),
+            },
             Job::Answer(id, answer) => {
                 let outcome = client.post(&format!("/interactions/{id}/resolve"), &answer).await;
                 News::Answered(id, answer, outcome)
@@ -147,11 +150,8 @@ impl Worker {
         self.prompt(id, prompt).await
     }
 
-    async fn cancel(&self, id: &SessionId, turn_id: TurnId) -> Result {
-        self.client
-            .post::<Cancelled>(&format!("/sessions/{id}/cancel"), &Cancel { turn_id: Some(turn_id) })
-            .await
-            .map(drop)
+    async fn cancel(&self, id: &SessionId, turn_id: TurnId) -> Result<Cancelled> {
+        self.client.post(&format!("/sessions/{id}/cancel"), &Cancel { turn_id: Some(turn_id) }).await
     }
 
     /// The prompt of a turn that the model forgets comes back to be changed.

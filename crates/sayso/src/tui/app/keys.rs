@@ -100,7 +100,7 @@ impl App {
             Key::Ctrl('g') => self.orders.push(Order::Edit(Text::Prompt, self.composer.text())),
             Key::Ctrl('s') => self.submit(Some(Delivery::Steer)),
             Key::Up if self.composer.is_empty() && is_plain && !self.chat.log.queued.is_empty() => {
-                let last = self.session_id().zip(self.chat.log.queued.pop());
+                let last = self.session_id().zip(self.chat.log.queued.last().cloned());
                 last.into_iter().for_each(|(id, (turn, text))| self.start(Job::Withdraw(id, turn, text)));
             }
             // A file that is dropped on a terminal comes as its path.
