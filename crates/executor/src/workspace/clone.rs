@@ -6,7 +6,7 @@ use sayso_core::workspace::WorkspaceKind;
 use super::Result;
 use super::find::text;
 use super::host::Host;
-use super::make::{Making, branch_of, no_such_ref};
+use super::make::{Making, branch_of, free_branch, no_such_ref};
 use super::record::History;
 use super::remote::{Remote, without_password};
 use super::repository::Repository;
@@ -87,8 +87,9 @@ async fn look_up(git: &Host, name: &str) -> Result<String> {
     git.commit_of("FETCH_HEAD").await.ok_or_else(|| no_such_ref(name))
 }
 
-async fn start_branch(making: &Making<'_>, git: &Host, base: Option<&str>) -> Result<()> {
-    let branch = branch_of(&making.record);
+async fn start_branch(making: &mut Making<'_>, git: &Host, base: Option<&str>) -> Result<()> {
+    let branch = free_branch(&making.record, git).await;
+    making.record.place.workspace.branch = Some(branch.clone());
     match base {
         Some(base) => git.git(&["checkout", "--quiet", "--force", "-b", &branch, base, "--"]).await.map(drop),
         None => git.git(&["symbolic-ref", "HEAD", &format!("refs/heads/{branch}")]).await.map(drop),

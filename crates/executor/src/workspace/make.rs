@@ -222,6 +222,12 @@ pub fn branch_of(record: &Record) -> String {
     format!("sayso/{}", record.session_id.short())
 }
 
+/// A branch cannot lie under another.
+pub async fn free_branch(record: &Record, git: &Host) -> String {
+    let branch = branch_of(record);
+    if git.commit_of("refs/heads/sayso").await.is_some() { branch.replace('/', "-") } else { branch }
+}
+
 pub fn no_such_ref(name: &str) -> Problem {
     Problem::new("invalid", format!("`base_ref`: the repository has no branch, tag or commit `{name}`"))
 }

@@ -8,7 +8,7 @@ use sayso_core::workspace::WorkspaceKind;
 
 use super::confined::Confined;
 use super::host::Host;
-use super::make::{Making, branch_of};
+use super::make::{Making, free_branch};
 use super::record::{History, Record};
 use super::repository::Repository;
 use super::{Result, on_thread, remove};
@@ -18,11 +18,7 @@ use crate::service::Shared;
 pub async fn add(making: &mut Making<'_>, source: &Repository, history: History) -> Result<()> {
     let top = making.record.workspace().path.clone();
     let git = making.host().on(source);
-    let mut branch = branch_of(&making.record);
-    // A branch cannot lie under another.
-    if git.commit_of("refs/heads/sayso").await.is_some() {
-        branch = branch.replace('/', "-");
-    }
+    let branch = free_branch(&making.record, &git).await;
     let own = source.common.join("worktrees").join(making.record.session_id.as_str());
     let repository = Repository { top: Some(top.clone().into()), own, common: source.common.clone() };
     let base = history.base.clone();

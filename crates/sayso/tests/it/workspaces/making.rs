@@ -54,6 +54,16 @@ fn work_starts_from_the_head_or_the_ref_that_is_named() {
 }
 
 #[test]
+fn a_branch_named_sayso_is_no_obstacle() {
+    let world = world();
+    world.bash("git switch -qc sayso");
+    for session in KINDS.map(|kind| start(&world, kind)) {
+        assert!(branch(&session).starts_with("sayso-"));
+        assert_eq!(inside(&world, &session, "git branch --show-current").trim(), branch(&session));
+    }
+}
+
+#[test]
 fn uncommitted_changes_stay_behind_and_the_session_says_so() {
     let world = world();
     world.write("kept.txt", "edited\n");
