@@ -30,7 +30,7 @@ impl Repository {
             folder.join(OsStr::from_bytes(line.strip_prefix(prefix)?.trim_ascii())).canonicalize().ok()
         };
         let dot_git = top.join(".git");
-        let own = if dot_git.symlink_metadata().ok()?.is_dir() { dot_git } else { follow(top, ".git", b"gitdir:")? };
+        let own = if dot_git.metadata().ok()?.is_dir() { dot_git } else { follow(top, ".git", b"gitdir:")? };
         let common = follow(&own, "commondir", b"").unwrap_or_else(|| own.clone());
         Some(Self { top: top.to_owned(), own, common, tracked: OnceLock::new() })
     }
