@@ -16,6 +16,7 @@ pub mod ledger;
 mod local;
 mod logging;
 mod mcp;
+mod mend;
 mod operations;
 mod process;
 pub mod remote;

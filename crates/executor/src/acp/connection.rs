@@ -12,8 +12,8 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
-use super::mend::mended;
 use crate::agent::Launched;
+use crate::mend::mended;
 use crate::process::{Commands, ErrorTail, Program};
 
 const MAX_LINE_BYTES: usize = 16 * 1024 * 1024;

@@ -4,7 +4,7 @@
 //! | File | Job |
 //! |---|---|
 //! | `host` | one task for each session: loads its agent, gives it runs one at a time, unloads it |
-//! | `agent`, `choices`, `connection`, `mend` | the process, its session, its mode and model, and JSON-RPC |
+//! | `agent`, `choices`, `connection` | the process, its session, its mode and model, and JSON-RPC |
 //! | `run`, `calls`, `requests` | one prompt, and the calls and requests that it leads to |
 //! | `report`, `translate`, `questions` | an agent's words for a call or a form, put into ours |
 //! | `outbox` | what a run gave, until the daemon has committed it |
@@ -14,7 +14,6 @@ mod calls;
 mod choices;
 mod connection;
 mod host;
-mod mend;
 mod outbox;
 #[cfg(test)]
 mod properties;

@@ -9,6 +9,7 @@ use rmcp::RoleClient;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use sayso_core::tool::Access;
+use serde::de::DeserializeOwned;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::unix::pipe;
 use tokio::sync::mpsc;
@@ -16,6 +17,7 @@ use tokio::time::{sleep, timeout};
 
 use super::recipe::Recipe;
 use super::{MAX_MESSAGE_BYTES, lock};
+use crate::mend::mended;
 use crate::process::{ErrorTail, Program, Streams};
 use crate::service::Shared;
 
@@ -128,13 +130,18 @@ async fn read_messages(
 /// What of a line is no message, and the messages. The 2025-03-26 protocol allows a list of them.
 fn messages_on(line: &[u8]) -> (&[u8], Vec<ServerJsonRpcMessage>) {
     if line.trim_ascii_start().starts_with(b"[")
-        && let Ok(batch) = serde_json::from_str(&String::from_utf8_lossy(line))
+        && let Some(batch) = parse(line)
     {
         return (&[], batch);
     }
     // A stray print with no newline must not cost the message that follows it.
     let (junk, message) = line.split_at(memchr::memchr(b'{', line).unwrap_or(0));
-    serde_json::from_str(&String::from_utf8_lossy(message)).map_or((line, Vec::new()), |message| (junk, vec![message]))
+    parse(message).map_or((line, Vec::new()), |message| (junk, vec![message]))
+}
+
+fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+    let text = String::from_utf8_lossy(bytes);
+    serde_json::from_str(&text).ok().or_else(|| serde_json::from_str(&mended(&text)).ok())
 }
 
 impl Transport<RoleClient> for Pipes {

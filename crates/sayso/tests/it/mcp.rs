@@ -105,6 +105,12 @@ fn a_server_that_misbehaves_fails_its_call_alone_and_is_started_again() {
 }
 
 #[test]
+fn a_result_that_ends_in_half_a_character_is_read() {
+    let world = world_with_server([uses("echo", "half"), says("done")], "");
+    assert_eq!(outputs(&world.prompt("go")), ["ok: cut \u{fffd}"]);
+}
+
+#[test]
 fn a_server_that_cannot_start_is_a_warning_and_the_others_work() {
     let broken =
         "[mcp.absent]\ncommand = ['no-such-program']\n[mcp.sulky]\ncommand = ['bash', '-c', 'echo no licence >&2']";

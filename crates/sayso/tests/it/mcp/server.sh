@@ -20,6 +20,7 @@ call() {
     echo | odd.name)
       case $(field text) in
         batch) echo "[$(notify message '{"level":"info","data":""}'),$(say "$id" batched)]" ;;
+        half) say "$id" 'cut \ud83d' ;;
         later) reply "$id" '{"resultType":"later"}' ;;
         hang-up) reply "${subscription//[^0-9]/}" "{\"resultType\":\"complete\",$subscription}" && subscription= && say "$id" gone ;;
         mismatch) grown=$(tools grown) && refuse -32020 ;;

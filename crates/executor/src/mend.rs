@@ -1,5 +1,5 @@
-//! Makes readable what is sound JSON to an agent and not to our parser. A message that was dropped could leave its agent
-//! waiting for ever.
+//! Makes readable what is sound JSON to an agent or an MCP server and not to our parser. A message that was dropped
+//! would leave one side waiting.
 
 /// Deeper than any input that is stored, and less deep than the parser goes.
 const MAX_DEPTH: usize = 100;
