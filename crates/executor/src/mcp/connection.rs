@@ -138,8 +138,8 @@ impl Connection {
         self.service.service().tools_changed.notify_one();
     }
 
-    pub fn has_stale_tools(&self) -> bool {
-        lock(&self.stale_at).is_some_and(|stale_at| stale_at <= Instant::now())
+    pub fn stale_at(&self) -> Option<tokio::time::Instant> {
+        lock(&self.stale_at).map(Into::into)
     }
 
     /// A stateless server tells of changes only to those who subscribe. Returns if it has no need or will not.

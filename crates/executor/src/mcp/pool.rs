@@ -47,6 +47,8 @@ pub struct Slot {
 struct Status {
     phase: Phase,
     catalogue: Option<Arc<Catalogue>>,
+    /// When the catalogue of a server that has stopped runs out, if it said.
+    stale_at: Option<Instant>,
     failure: Option<String>,
 }
 
@@ -68,7 +70,7 @@ pub async fn describe(shared: &Arc<Shared>, Describe { place, env, servers, effo
     let slots: Vec<Result<Arc<Slot>, String>> = recipes.map(|recipe| Ok(pool.slot(recipe?))).collect();
     let is_wanted = |slot: &&Arc<Slot>| match effort {
         Effort::Look => false,
-        Effort::Learn => slot.status.borrow().catalogue.is_none(),
+        Effort::Learn => slot.status.borrow().needs_a_start_to_list(),
         Effort::Check => true,
     };
     // All start before any is waited for.
@@ -153,7 +155,11 @@ impl Slot {
     }
 
     fn stop(&self) {
-        self.status.send_modify(|status| status.phase = Phase::Stopped);
+        self.status.send_modify(|status| {
+            if let Phase::Running(connection) = std::mem::take(&mut status.phase) {
+                status.stale_at = connection.stale_at();
+            }
+        });
     }
 
     /// Gives the time until which a turn should wait for it.
@@ -163,6 +169,7 @@ impl Slot {
             Status { phase: Phase::Starting { wait_until }, .. } => return *wait_until,
             Status { phase: Phase::Running(connection), .. } if !connection.is_closed() => return Instant::now(),
             Status { failure: Some(_), .. } => Instant::now() + RETRY_WAIT,
+            Status { catalogue: Some(_), .. } => Instant::now() + REFRESH_WAIT,
             Status { failure: None, .. } => Instant::now() + FIRST_WAIT,
         };
         self.status.send_modify(|status| status.phase = Phase::Starting { wait_until });
@@ -174,7 +181,7 @@ impl Slot {
     async fn refresh(&self) {
         let mut changes = self.status.subscribe();
         match &changes.borrow().phase {
-            Phase::Running(connection) if !connection.is_closed() && connection.has_stale_tools() => {
+            Phase::Running(connection) if !connection.is_closed() && has_passed(connection.stale_at()) => {
                 connection.doubt_tools();
             }
             Phase::Running(_) | Phase::Starting { .. } | Phase::Stopped => return,
@@ -199,7 +206,8 @@ impl Slot {
                     .send_modify(|status| (status.phase, status.failure) = (Phase::Stopped, Some(failure)));
             }
         };
-        self.status.send_replace(Status { phase: Phase::Running(Arc::clone(&connection)), catalogue, failure: None });
+        let phase = Phase::Running(Arc::clone(&connection));
+        self.status.send_replace(Status { phase, catalogue, ..Status::default() });
         let mut changes = self.status.subscribe();
         tokio::select! {
             _ = async { tokio::join!(connection.subscribe(), self.follow_tools(&connection)) } => {}
@@ -253,9 +261,13 @@ impl Slot {
     }
 }
 
+fn has_passed(time: Option<Instant>) -> bool {
+    time.is_some_and(|time| time <= Instant::now())
+}
+
 impl Status {
     fn report(&self) -> Report {
-        let Self { phase, catalogue, failure } = self;
+        let Self { phase, catalogue, failure, .. } = self;
         let state = match phase {
             Phase::Starting { .. } => McpState::Starting,
             Phase::Running(connection) if !connection.is_closed() => McpState::Running,
@@ -265,6 +277,10 @@ impl Status {
         let (tools, warnings) =
             catalogue.as_ref().map(|known| (known.specs(), known.warnings.clone())).unwrap_or_default();
         Report { state, failure: failure.clone(), tools, warnings }
+    }
+
+    fn needs_a_start_to_list(&self) -> bool {
+        self.catalogue.is_none() || has_passed(self.stale_at)
     }
 
     fn runs(&self, connection: &Arc<Connection>) -> bool {

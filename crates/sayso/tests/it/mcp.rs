@@ -180,6 +180,17 @@ fn a_list_that_has_run_out_is_fetched_again_for_the_next_turn() {
 }
 
 #[test]
+fn a_stopped_server_is_started_for_a_list_that_has_run_out() {
+    let table = "env.STATELESS = '1'\nenv.LAST_PAGE = ',\"ttlMs\":0'";
+    let world = world_with_server([uses("die", ""), says("one"), says("two")], table);
+    let session = world.session();
+    session.prompt("go").wait_for_answer();
+    assert_eq!(world.read("../out/starts").lines().count(), 1);
+    session.prompt("again").wait_for_answer();
+    wait_until("a second start", || world.read("../out/starts").lines().count() == 2);
+}
+
+#[test]
 fn an_empty_cursor_is_followed_and_does_no_harm_where_it_meant_the_end() {
     let ends_empty = r#"env.LAST_PAGE = ',"nextCursor":""'"#;
     for (table, pages) in [("env.CURSOR = ''", 2), (ends_empty, 3), (&format!("{ends_empty}\nenv.STRICT = '1'"), 3)] {
