@@ -191,6 +191,12 @@ impl Agent {
                 (Some(url), _) if self.capabilities["mcpCapabilities"]["http"] == true => {
                     Ok(json!({"type": "http", "name": name, "url": url, "headers": pairs(&headers)}))
                 }
+                (None, Some(_)) if permitted.folder != place.workspace.path => {
+                    // ACP has no field for a server's folder.
+                    let mut args = vec!["-c", r#"cd -- "$0" && exec "$@""#, &permitted.folder];
+                    args.extend(command.iter().map(String::as_str));
+                    Ok(json!({"name": name, "command": "/bin/sh", "args": args, "env": pairs(&env)}))
+                }
                 (None, Some((program, args))) => {
                     Ok(json!({"name": name, "command": program, "args": args, "env": pairs(&env)}))
                 }
