@@ -7,6 +7,17 @@ use sayso_core::message::Image;
 
 use super::fault::{Result, invalid};
 
+/// The words alone. An editor may attach the open file to any message, a slash command or an option's number too.
+pub fn typed(blocks: &[ContentBlock]) -> String {
+    let mut words = String::new();
+    for block in blocks {
+        if let ContentBlock::Text(text) = block {
+            join(&mut words, &text.text);
+        }
+    }
+    words
+}
+
 pub fn prompt(blocks: Vec<ContentBlock>) -> Result<Prompt> {
     let (mut words, mut attached, mut images) = (String::new(), String::new(), Vec::new());
     for block in blocks {

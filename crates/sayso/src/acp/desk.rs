@@ -173,13 +173,13 @@ impl Desk {
     }
 
     /// Takes a message as the answer to the question that was put in words. False if there is none.
-    pub async fn take_words(&mut self, text: &str) -> bool {
+    pub async fn take_words(&mut self, typed: &str, whole: &str) -> bool {
         let Some(index) = self.spoken() else { return false };
         let Waiting { interaction, stand } = &mut self.waiting[index];
         let (Stand::Spoken(given), Request::Question { questions }) = (stand, &interaction.request) else {
             return false;
         };
-        given.push(questions::typed(&questions[given.len()], text));
+        given.push(questions::chosen(&questions[given.len()], typed).unwrap_or_else(|| vec![whole.trim().to_owned()]));
         if given.len() < questions.len() {
             self.view.say(&questions::in_words(questions, given.len()));
         } else {

@@ -95,8 +95,8 @@ impl Agent {
             "session/load" => self.open(id, self.setup.find(parse(params)?).await?).await,
             "session/prompt" => {
                 let request: PromptRequest = parse(params)?;
-                let prompt = content::prompt(request.prompt)?;
-                self.pass(&request.session_id.0, Command::Prompt { id, prompt })?;
+                let (typed, prompt) = (content::typed(&request.prompt), content::prompt(request.prompt)?);
+                self.pass(&request.session_id.0, Command::Prompt { id, typed, prompt })?;
             }
             "session/set_mode" => {
                 let request: SetSessionModeRequest = parse(params)?;

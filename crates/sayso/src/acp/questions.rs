@@ -64,15 +64,16 @@ pub fn in_words(questions: &[Question], index: usize) -> String {
     format!("{}\n\nYour next message is the answer{how}.{skip} `/deny` declines to answer.", text.trim_end())
 }
 
-pub fn typed(question: &Question, text: &str) -> Vec<String> {
+/// The options that these words pick, unless they are an answer of their own.
+pub fn chosen(question: &Question, text: &str) -> Option<Vec<String>> {
     let text = text.trim();
     if text == "-" && is_optional(question) {
-        return Vec::new();
+        return Some(Vec::new());
     }
     let label = |number: &str| {
         let option = question.options.get(number.trim().parse::<usize>().ok()?.checked_sub(1)?)?;
         is_numbered(question).then(|| option.label.clone())
     };
     let labels: Option<Vec<String>> = text.split(',').map(label).collect();
-    labels.filter(|labels| question.multi_select || labels.len() == 1).unwrap_or_else(|| vec![text.to_owned()])
+    labels.filter(|labels| question.multi_select || labels.len() == 1)
 }

@@ -30,6 +30,7 @@ const OUTPUT_PAUSE: Duration = Duration::from_millis(100);
 pub enum Command {
     Prompt {
         id: Value,
+        typed: String,
         prompt: Prompt,
     },
     Change {
@@ -184,7 +185,7 @@ impl OpenSession {
 
     async fn obey(&mut self, command: Command) {
         match command {
-            Command::Prompt { id, prompt } => self.prompt(id, prompt).await,
+            Command::Prompt { id, typed, prompt } => self.prompt(id, &typed, prompt).await,
             Command::Change { id, patch, lists_options } => {
                 let changed = self.change(&patch).await;
                 let response = if lists_options { json!({"configOptions": self.options.pickers()}) } else { json!({}) };

@@ -38,25 +38,26 @@ fn command(text: &str) -> Result<Option<(&'static str, String)>> {
 }
 
 impl OpenSession {
-    pub(super) async fn prompt(&mut self, id: Value, prompt: Prompt) {
-        match self.start(prompt).await {
+    pub(super) async fn prompt(&mut self, id: Value, typed: &str, prompt: Prompt) {
+        match self.start(typed, prompt).await {
             Ok(until) => self.prompts.add(id, until),
             Err(error) => wire::respond(&id, Err(error)),
         }
     }
 
-    async fn start(&mut self, prompt: Prompt) -> Result<Until> {
+    async fn start(&mut self, typed: &str, prompt: Prompt) -> Result<Until> {
         self.client.start_daemon().await?;
-        let Some((name, words)) = command(&prompt.prompt)? else {
+        let Some((name, words)) = command(typed)? else {
             let is_words = prompt.images.is_empty() && !prompt.prompt.trim().is_empty();
-            if is_words && self.desk.take_words(&prompt.prompt).await {
+            if is_words && self.desk.take_words(typed, &prompt.prompt).await {
                 return Ok(self.follow_running());
             }
             return self.send(&prompt).await;
         };
+        let with_attachments = prompt.prompt.replacen(&format!("/{name}"), "", 1).trim().to_owned();
         match name {
-            "steer" => self.send(&Prompt { prompt: words, delivery: Some(Delivery::Steer), ..prompt }).await,
-            "deny" if self.desk.deny(&words).await => Ok(self.follow_running()),
+            "steer" => self.send(&Prompt { prompt: with_attachments, delivery: Some(Delivery::Steer), ..prompt }).await,
+            "deny" if self.desk.deny(&with_attachments).await => Ok(self.follow_running()),
             "deny" => Ok(self.done("No request waits.")),
             "stop" => self.stop().await,
             "undo" => self.undo().await,

@@ -59,3 +59,17 @@ fn without_forms_each_question_is_put_in_words_and_the_next_prompt_answers() {
     assert_eq!(world.reload(&request)["response"]["answers"], json!([["blue"], ["blue", "red"], ["3"]]));
     assert!(editor.frames.iter().all(|frame| frame["method"] != "session/request_permission"));
 }
+
+#[test]
+fn a_file_that_the_editor_attaches_spoils_no_command_and_no_number() {
+    let world = world();
+    let mut editor = world.editor();
+    editor.converse("go");
+    let request = world.pending().remove(0);
+    for words in ["/pending", "2", "1", "because of"] {
+        let prompt =
+            json!([{"type": "text", "text": words}, {"type": "resource_link", "name": "a", "uri": "file:///a"}]);
+        editor.call("session/prompt", json!({"sessionId": editor.session_id, "prompt": prompt}));
+    }
+    assert_eq!(world.reload(&request)["response"]["answers"], json!([["blue"], ["red"], ["because of /a"]]));
+}
