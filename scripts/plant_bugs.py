@@ -39,8 +39,8 @@ BUGS = [
     Bug(
         "a call is given up while its executor is merely away",
         "core/src/session/decide/advance.rs",
-        "executor.is_some_and(|now| *now != launch.incarnation)",
-        "executor != Some(&launch.incarnation)",
+        "executor.is_some_and(|now| now != sent_to)",
+        "executor != Some(sent_to)",
     ),
     Bug(
         "a request times out before its deadline",

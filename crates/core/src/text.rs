@@ -1,6 +1,7 @@
 //! Shortens text without breaking a character.
 
 use std::borrow::Cow;
+use std::error::Error;
 
 /// Keeps the head and the tail of `text`, about `limit` bytes in all, and says how much is left out.
 pub fn head_and_tail(text: &str, limit: usize) -> Cow<'_, str> {
@@ -22,6 +23,23 @@ pub fn first_line(text: &str, limit: usize) -> String {
     let text = text.trim();
     let line: String = text.lines().next().unwrap_or_default().chars().take(limit).collect();
     if line.len() < text.len() { format!("{}…", line.trim_end()) } else { line }
+}
+
+/// At most this many bytes of the end.
+pub fn last(text: &str, bytes: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
+}
+
+/// Gives how many bytes went.
+pub fn keep_last(text: &mut String, bytes: usize) -> usize {
+    let excess = text.len() - last(text, bytes).len();
+    text.drain(..excess);
+    excess
+}
+
+/// The outer errors of a chain often only say that a request failed.
+pub fn root_cause(fault: &(dyn Error + 'static)) -> String {
+    std::iter::successors(Some(fault), |fault| (*fault).source()).last().unwrap_or(fault).to_string()
 }
 
 #[cfg(test)]

@@ -44,6 +44,12 @@ pub fn spelling(address: IpAddr) -> String {
     }
 }
 
+/// Whether the host can only be this machine.
+pub fn is_loopback(url: &Url) -> bool {
+    url.host_str() == Some("localhost")
+        || literal_address(url).is_some_and(|address| address.to_canonical().is_loopback())
+}
+
 pub fn literal_address(url: &Url) -> Option<IpAddr> {
     match url.host()? {
         Host::Ipv4(address) => Some(address.into()),

@@ -63,12 +63,6 @@ impl Rule {
         }
     }
 
-    /// Whether this is an `mcp` rule that holds for a server's tool.
-    pub fn matches_mcp(&self, server_name: &str, tool_name: &str) -> bool {
-        matches!(self.subject(), Subject::Mcp { server, tool }
-            if server.matches(server_name, Case::Exact) && tool.matches(tool_name, Case::Exact))
-    }
-
     /// Whether this is a `fetch` rule that holds for a host, given without a port.
     pub fn matches_host(&self, host: &str) -> bool {
         matches!(self.subject(), Subject::Fetch(pattern) if pattern.matches(host.trim_end_matches('.'), Case::Ignored))

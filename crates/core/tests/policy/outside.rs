@@ -25,6 +25,7 @@ fn an_mcp_call_asks_unless_allowed_and_suggests_its_own_rule() {
     check(Setting::new("yolo").judge(&call), "allow", "yolo");
     check(Setting::new("yolo").ask(&["mcp(tracker/*)"]).judge(&call), "ask", "the ask rule");
     check(Setting::new("yolo").deny(&["mcp(tracker/delete_*)"]).judge(&call), "deny", "the deny rule");
+    check(Setting::new("yolo").deny(&["mcp(track/delete_*)"]).judge(&call), "allow", "yolo");
     check(Setting::new("plan").allow(&["mcp(*)"]).judge(&call), "deny", "plan mode");
 }
 

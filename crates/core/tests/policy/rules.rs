@@ -88,9 +88,7 @@ fn a_denial_minds_case_only_on_linux_and_holds_in_a_subfolder_of_the_project() {
 }
 
 #[test]
-fn mcp_and_fetch_rules_match_their_own_kind() {
-    assert!(rule("mcp(tracker/delete_*)").matches_mcp("tracker", "delete_issue"));
-    assert!(!rule("mcp(tracker/delete_*)").matches_mcp("tracker2", "delete_issue"));
+fn only_fetch_rules_match_hosts() {
     assert!(rule("fetch(*.internal)").matches_host("DB.eu.Internal."));
     assert!(!rule("fetch(*.internal)").matches_host("internal.example.com"));
     assert!(!rule("mcp(*)").matches_host("example.com"));

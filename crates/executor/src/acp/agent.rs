@@ -8,6 +8,7 @@ use sayso_core::api::Problem;
 use sayso_core::operation::mcp::{McpServer, Permitted};
 use sayso_core::outside::{Frame, Prompt};
 use sayso_core::protocol::Place;
+use sayso_core::text::keep_last;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout, timeout_at};
 
@@ -237,8 +238,7 @@ impl Agent {
             self.note_past_call(key, update);
         } else if update["sessionUpdate"] == "agent_message_chunk" {
             self.replayed += update["content"]["text"].as_str().unwrap_or_default();
-            self.replayed
-                .drain(..self.replayed.ceil_char_boundary(self.replayed.len().saturating_sub(REPLAY_TAIL_BYTES)));
+            keep_last(&mut self.replayed, REPLAY_TAIL_BYTES);
         }
     }
 

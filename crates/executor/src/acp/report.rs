@@ -1,7 +1,7 @@
 //! All that an agent has said of one call, joined from its updates and its request. A part that is left out or empty
 //! never takes the place of one that was given.
 
-use sayso_core::text::{gap, head_and_tail};
+use sayso_core::text::{gap, head_and_tail, keep_last};
 use sayso_core::tool::{Outcome, STORED_OUTPUT_BYTES, ToolResult, mcp_name};
 use serde_json::Value;
 
@@ -118,7 +118,7 @@ impl Report {
         head.push_str(first);
         tail.push_str(rest);
         if tail.len() > STORED_OUTPUT_BYTES {
-            tail.drain(..tail.ceil_char_boundary(tail.len() - STORED_OUTPUT_BYTES / 2));
+            keep_last(tail, STORED_OUTPUT_BYTES / 2);
         }
         *total += delta.len() as u64;
         (*total - delta.len() as u64, delta.to_owned())

@@ -1,6 +1,6 @@
 //! Gathers a command's output in bounded memory: its head and tail to store, and its latest text to show live.
 
-use sayso_core::text::gap;
+use sayso_core::text::{gap, keep_last};
 use sayso_core::tool::{Outcome, STORED_OUTPUT_BYTES, ToolResult};
 
 /// Kept free for the gap's marker and the closing remarks.
@@ -97,10 +97,6 @@ pub fn remark(result: &mut ToolResult, text: &str) {
         result.output.push('\n');
     }
     result.output.extend(["[", &text[..text.floor_char_boundary(REMARKS_BYTES / 4)], "]"]);
-}
-
-fn keep_last(text: &mut String, bytes: usize) {
-    text.drain(..text.ceil_char_boundary(text.len().saturating_sub(bytes)));
 }
 
 /// How many bytes at the end begin a character without finishing it.

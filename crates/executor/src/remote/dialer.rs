@@ -1,8 +1,6 @@
 //! Dials the daemon, and again whenever the link is lost, until the daemon itself refuses. One link is open at a time.
 
 use std::collections::HashSet;
-use std::error::Error;
-use std::net::IpAddr;
 use std::time::Duration;
 
 use reqwest::header::{self, HeaderValue};
@@ -10,6 +8,8 @@ use reqwest::{Client, Response, StatusCode, Upgraded, Url};
 use sayso_core::api::{ErrorReply, Problem};
 use sayso_core::dial::{Dial, HEARTBEAT};
 use sayso_core::protocol;
+use sayso_core::text::root_cause;
+use sayso_core::web::is_loopback;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
@@ -163,8 +163,7 @@ impl Address {
             .redirect(reqwest::redirect::Policy::none())
             .pool_max_idle_per_host(0)
             .connect_timeout(CONNECT_PATIENCE);
-        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        if host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback()) {
+        if is_loopback(url) {
             client = client.no_proxy();
         }
         if url.scheme() == "http" {
@@ -215,8 +214,4 @@ async fn judge(mut response: Response) -> Failure {
         Err(_) if passes => Failure::Passing(format!("the answer is {status}")),
         Err(_) => Failure::Stranger(format!("the answer is {status}, and not a Sayso daemon's")),
     }
-}
-
-fn root_cause(fault: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(fault), |fault| (*fault).source()).last().unwrap_or(fault).to_string()
 }

@@ -1,5 +1,6 @@
 //! Tells the model when a failed command looks blocked by the sandbox, and how to ask for more.
 
+use sayso_core::text::last;
 use sayso_core::tool::Access;
 
 /// How much of the output's end is searched.
@@ -33,7 +34,7 @@ const FILE_SIGNS: [&str; 7] = [
 ];
 
 pub fn hint(access: Access, output: &str) -> Option<&'static str> {
-    let end = output[output.ceil_char_boundary(output.len().saturating_sub(SEARCHED_BYTES))..].to_lowercase();
+    let end = last(output, SEARCHED_BYTES).to_lowercase();
     let shows = |signs: &[&str]| signs.iter().any(|sign| end.contains(sign));
     match access {
         Access::Workspace if shows(&NETWORK_SIGNS) => Some(

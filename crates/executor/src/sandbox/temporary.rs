@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use sha2::{Digest, Sha256};
+use sayso_core::id::sha256_hex;
 
 use super::failed;
 
@@ -15,8 +15,7 @@ const KEPT: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 pub fn folder(root: &Path, workspace: &Path) -> io::Result<PathBuf> {
     // Short, since the path of a socket in it may not pass about 100 bytes.
-    let digest = Sha256::digest(workspace.as_os_str().as_encoded_bytes());
-    let folder = root.join(digest[..8].iter().map(|byte| format!("{byte:02x}")).collect::<String>());
+    let folder = root.join(&sha256_hex(workspace.as_os_str().as_encoded_bytes())[..16]);
     let is_new = !folder.exists();
     let prepare = || {
         fs::create_dir_all(&folder)?;

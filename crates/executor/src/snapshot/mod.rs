@@ -15,6 +15,7 @@ mod scan;
 mod site;
 mod store;
 mod stretch;
+mod summing;
 mod swap;
 #[cfg(test)]
 mod tests;

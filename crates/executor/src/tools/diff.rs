@@ -110,7 +110,8 @@ fn first_lines(text: &[u8]) -> Vec<&[u8]> {
     lines.filter(|line| !line.is_empty()).take(MAX_COMPARED_LINES).collect()
 }
 
-fn span(start: usize, length: usize) -> String {
+/// One side of a hunk's header.
+pub fn span(start: usize, length: usize) -> String {
     match length {
         0 => format!("{start},0"),
         1 => format!("{}", start + 1),

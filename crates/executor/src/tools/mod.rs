@@ -3,7 +3,7 @@
 
 pub mod apply_patch;
 mod change;
-mod diff;
+pub mod diff;
 mod edit_file;
 mod glob;
 mod grep;

@@ -26,7 +26,7 @@ use sayso_core::api::Problem;
 use sayso_core::id::SessionId;
 use sayso_core::operation::Operation;
 use sayso_core::operation::workspace::{Find, List, Make, Measure, Push, Remove, SetUp, Unsaved};
-use sayso_core::text::first_line;
+use sayso_core::text::{first_line, last};
 use sayso_core::workspace::Workspace;
 use serde_json::Value;
 use tokio::sync::watch;
@@ -121,7 +121,7 @@ fn cannot<E: Display>(what: impl Display) -> impl FnOnce(E) -> Problem {
 
 fn failed(code: &str, step: &str, output: &str) -> Problem {
     let output = output.trim();
-    let end = &output[output.ceil_char_boundary(output.len().saturating_sub(QUOTED_BYTES))..];
+    let end = last(output, QUOTED_BYTES);
     Problem::new(code, format!("{step} failed:\n{}{end}", if end.len() < output.len() { "…" } else { "" }))
 }
 

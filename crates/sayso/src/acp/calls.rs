@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use sayso_core::api::EventBody;
 use sayso_core::id::ToolCallId;
-use sayso_core::text::head_and_tail;
+use sayso_core::text::{head_and_tail, keep_last};
 use sayso_core::tool::{Action, Outcome, Tool};
 use serde_json::{Value, json};
 
@@ -51,8 +51,7 @@ impl Calls {
             EventBody::ToolOutput { tool_call_id, text, .. } => {
                 let Some(call) = self.open.get_mut(tool_call_id) else { return };
                 call.output += text;
-                call.output
-                    .drain(..call.output.ceil_char_boundary(call.output.len().saturating_sub(LIVE_OUTPUT_BYTES)));
+                keep_last(&mut call.output, LIVE_OUTPUT_BYTES);
                 call.has_news = true;
             }
             EventBody::ToolResult { tool_call_id, outcome, output, decided_by, .. } => {

@@ -9,13 +9,13 @@ pub mod starts;
 pub mod stream;
 pub mod transfer;
 
-use std::error::Error;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use sayso_core::api::ErrorReply;
+use sayso_core::text::root_cause;
 use sayso_server::LOCAL;
 use sayso_server::home::Home;
 use serde::Serialize;
@@ -284,10 +284,6 @@ pub fn segment(name: &str) -> Result<String> {
     }
     let spell = |byte: u8| if byte.is_ascii_alphanumeric() { char::from(byte).into() } else { format!("%{byte:02X}") };
     Ok(name.bytes().map(spell).collect())
-}
-
-fn root_cause(fault: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(fault), |fault| (*fault).source()).last().unwrap_or(fault).to_string()
 }
 
 pub fn unintelligible(fault: serde_json::Error) -> Failure {

@@ -1,7 +1,7 @@
 //! Which server a client talks to, and as whom. A token goes only to the server that it is for.
 
+use sayso_core::web::is_loopback;
 use std::fmt;
-use std::net::IpAddr;
 
 use reqwest::Url;
 use sayso_server::home::Home;
@@ -81,8 +81,7 @@ impl Server {
 
     pub fn is_on_this_machine(&self) -> bool {
         let Self::Remote { url, .. } = self else { return true };
-        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.to_canonical().is_loopback())
+        is_loopback(url)
     }
 
     pub fn uses_tls(&self) -> bool {

@@ -6,11 +6,12 @@ use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
 use reqwest::{Body, Method};
+use sayso_core::text::root_cause;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
-use super::{Client, root_cause};
+use super::Client;
 use crate::failure::{Exit, Failure, Result};
 use crate::terminal::meter::Meter;
 use crate::terminal::words;

@@ -6,7 +6,7 @@ use sayso_executor::remote::{self, Notice, Options};
 
 use super::{Context, block_on};
 use crate::client::server::{Server, parse_url};
-use crate::failure::{Exit, Failure, Result};
+use crate::failure::{Failure, Result};
 use crate::terminal::output;
 
 #[derive(clap::Args)]
@@ -40,10 +40,7 @@ pub fn run(Args { url, name }: Args, context: &Context) -> Result {
         Notice::Attached { url } => output::note(&format!("attached to {url} as {known_as}")),
         Notice::Away { url, cause } => output::warn(&format!("no link to {url}: {cause}; trying again")),
     };
-    block_on(async {
-        let ended = remote::run(Options { urls, name, token, folder, hide }, tell).await;
-        ended.map_err(|problem| Failure::new(Exit::Failed, &problem.code, problem.message).hint(problem.hint))
-    })
+    block_on(async { Ok(remote::run(Options { urls, name, token, folder, hide }, tell).await?) })
 }
 
 /// `ws` and `wss` mean the same as `http` and `https`.

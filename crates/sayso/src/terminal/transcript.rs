@@ -7,6 +7,7 @@ use std::time::Duration;
 use sayso_core::api::{EventBody, SessionEvent, TurnStatus};
 use sayso_core::id::{MessageId, SessionId, ToolCallId};
 use sayso_core::message::Usage;
+use sayso_core::text::keep_last;
 use sayso_core::time::Timestamp;
 
 use super::call::{Call, OUTPUT_LINES};
@@ -131,8 +132,7 @@ impl Transcript {
             EventBody::ToolOutput { tool_call_id, text, .. } => {
                 if let Some(Call { live_output, .. }) = self.calls.get_mut(tool_call_id) {
                     live_output.push_str(text);
-                    live_output
-                        .drain(..live_output.ceil_char_boundary(live_output.len().saturating_sub(LIVE_OUTPUT_BYTES)));
+                    keep_last(live_output, LIVE_OUTPUT_BYTES);
                 }
             }
             _ => {}

@@ -7,6 +7,7 @@ use sayso_core::api::{Attachment, EventBody, TurnStatus};
 use sayso_core::id::{MessageId, ToolCallId};
 use sayso_core::interaction::{DecidedBy, Interaction, Request};
 use sayso_core::message::Usage;
+use sayso_core::text::keep_last;
 use sayso_core::tool::{Access, Outcome};
 
 use super::scroll::Rows;
@@ -170,8 +171,7 @@ impl Work {
             }
             EventBody::ToolOutput { text, .. } if self.ending.is_none() => {
                 self.output += &text;
-                self.output
-                    .drain(..self.output.ceil_char_boundary(self.output.len().saturating_sub(LIVE_OUTPUT_BYTES)));
+                keep_last(&mut self.output, LIVE_OUTPUT_BYTES);
             }
             EventBody::ToolResult { outcome, output, images, decided_by, .. } => {
                 (self.output, self.images, self.ending) = (output, images, Some((outcome, decided_by)));

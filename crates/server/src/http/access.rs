@@ -14,7 +14,7 @@ use sayso_core::policy::Grant;
 
 use super::error::{ApiError, Result};
 use super::{App, observe};
-use crate::store::Sight;
+use crate::store::{Sight, word};
 
 /// Something that only some roles may do.
 pub trait Right: Send {
@@ -97,7 +97,7 @@ impl<R: Right, T: Named> FromRequestParts<Arc<App>> for Allowed<R, T> {
         let id = params.iter().find_map(|(name, value)| (name == "id").then_some(value)).unwrap_or_default();
         let thing = T::find(app, &sight(&caller), id).await?;
         if !R::ROLES.contains(&caller.role) {
-            let role = format!("{:?}", caller.role).to_lowercase();
+            let role = word(caller.role);
             return Err(ApiError::forbidden(format!("a token with the role `{role}` may not {}", R::DEED)));
         }
         Ok(Self { caller, thing, right: PhantomData })

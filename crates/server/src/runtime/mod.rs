@@ -26,6 +26,7 @@ mod redact;
 mod remote_executor;
 mod retention;
 mod roster;
+mod skills;
 mod sweep;
 
 use std::collections::HashMap;
@@ -127,7 +128,7 @@ pub struct Runtime {
     lines: capacity::Lines,
     drivers: Mutex<Drivers>,
     reservations: kept::Reservations,
-    skill_watchers: provisions::SkillWatchers,
+    skill_watchers: skills::SkillWatchers,
     listeners: outside::Listeners,
     deadline_set: Notify,
     grant_added: Notify,
@@ -147,7 +148,7 @@ impl Runtime {
             store,
             settings,
             models,
-            skill_watchers: provisions::SkillWatchers::new(feed.clone()),
+            skill_watchers: skills::SkillWatchers::new(feed.clone()),
             executors: Executors::new(feed.clone()),
             feed,
             hub: Hub::default(),

@@ -10,7 +10,7 @@ use sayso_core::message::{Message as Said, text_of};
 use sayso_core::outside::{Call, DEFAULT_MODEL, Ending, Frame, News, Order, Prompt, RunRef};
 use sayso_core::protocol::ToExecutor;
 use sayso_core::session::{Effect, Input, Run, State, Transcript, Words};
-use sayso_core::text::head_and_tail;
+use sayso_core::text::{head_and_tail, last};
 
 use super::effects::persist;
 use super::executor::Link;
@@ -144,8 +144,7 @@ impl Past {
             }
             lines.push(head_and_tail(&line, RECAP_BYTES / 2).into_owned());
         }
-        let end =
-            |text: String| text[text.ceil_char_boundary(text.len().saturating_sub(LAST_WORDS_BYTES))..].to_owned();
+        let end = |text: String| last(&text, LAST_WORDS_BYTES).to_owned();
         Self { recap: lines.into_iter().rev().collect(), last_words: past.iter().rev().find_map(agents).map(end) }
     }
 }

@@ -1,39 +1,23 @@
 //! What the model gets beyond the built-in tools: a project's instructions and skills, and MCP servers' tools.
 
-use std::collections::VecDeque;
 use std::io::ErrorKind;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use sayso_core::api::{FeedItem, McpState, SkillList};
-use sayso_core::event::Origin;
+use sayso_core::api::McpState;
 use sayso_core::message::ToolSpec;
-use sayso_core::operation::knowledge::{Guide, Knowledge, MAX_GUIDE_BYTES, Survey, WatchSkills};
+use sayso_core::operation::knowledge::{Guide, Knowledge, MAX_GUIDE_BYTES, Survey};
 use sayso_core::operation::mcp::{Effort, Report};
 use sayso_core::session::{Provisions, State};
 use sayso_core::text::head_and_tail;
 
 use super::mcp::{Offered, Offers, Standing};
 use super::{Fault, Runtime};
-use crate::feed::{Change, Feed};
 use crate::settings::Api;
 
 /// OpenAI's APIs take 128 tools, the built-in ones included.
 const MAX_TOOLS_FOR_OPENAI: usize = 110;
 const MAX_TOOLS: usize = 500;
 const MAX_WARNINGS: usize = 50;
-const MAX_SKILL_WATCHERS: usize = 4096;
-
-/// Who has listed the skills of which workspace, and so may see it: an executor, a path and an owner. Oldest first.
-pub struct SkillWatchers {
-    feed: Feed,
-    known: Mutex<VecDeque<[String; 3]>>,
-}
-
-impl SkillWatchers {
-    pub(super) fn new(feed: Feed) -> Self {
-        Self { feed, known: Mutex::default() }
-    }
-}
 
 impl Runtime {
     /// Asked at the start of each turn. A part that is broken becomes a warning, and the rest still works.
@@ -56,34 +40,6 @@ impl Runtime {
         warnings.truncate(MAX_WARNINGS);
         guides.iter_mut().map(|guide| &mut guide.text).chain(&mut warnings).for_each(|text| self.redact(text));
         Ok(Provisions { guides, skills, tools, warnings })
-    }
-
-    /// From now on, the origin's owner is told when they change.
-    pub async fn list_skills(&self, origin: &Origin) -> Result<SkillList, Fault> {
-        let watcher = [origin.executor.clone(), origin.workspace.path.clone(), origin.owner.clone()];
-        {
-            let mut known = self.skill_watchers.known.lock().unwrap_or_else(PoisonError::into_inner);
-            known.retain(|known| *known != watcher);
-            known.push_back(watcher);
-            if known.len() > MAX_SKILL_WATCHERS {
-                known.pop_front();
-            }
-        }
-        self.operate(&origin.executor, WatchSkills { place: self.place(origin) }).await
-    }
-
-    pub(super) fn skills_changed(&self, executor: &str, workspace_path: String) {
-        let SkillWatchers { feed, known } = &self.skill_watchers;
-        let known = known.lock().unwrap_or_else(PoisonError::into_inner);
-        for [.., owner] in known.iter().filter(|[name, path, _]| name == executor && *path == workspace_path) {
-            let item =
-                FeedItem::SkillsChanged { executor: executor.to_owned(), workspace_path: workspace_path.clone() };
-            let change = Change { owner: Some(owner.clone()), item };
-            match &self.cluster {
-                Some(cluster) => cluster.announce(change),
-                None => feed.publish(change),
-            }
-        }
     }
 
     /// The `AGENTS.md` beside the settings.

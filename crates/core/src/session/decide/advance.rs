@@ -4,7 +4,7 @@
 use super::Commit;
 use crate::api::{TurnStatus, Waiting, WaitingFor};
 use crate::event::{Event, Topic};
-use crate::id::ToolCallId;
+use crate::id::{Incarnation, ToolCallId};
 use crate::interaction::{DeciderKind, Request};
 use crate::session::state::Life;
 use crate::session::turn::{Call, Phase};
@@ -40,15 +40,21 @@ impl Commit<'_> {
         self.mind_executor();
     }
 
-    /// Only the incarnation that a call was sent to knows whether it ran. A read may simply run again.
-    fn give_up_lost_calls(&mut self) {
+    /// Only the incarnation that work was sent to knows what became of it. A cancel waits for no absent executor, and
+    /// not long for a silent one.
+    pub(super) fn is_lost(&self, sent_to: &Incarnation) -> bool {
         let executor = self.around.executor.as_ref();
-        let cancelled_at = self.state.turn.as_ref().and_then(|turn| turn.cancelling.as_ref()).map(|(_, at)| *at);
+        match self.state.turn.as_ref().and_then(|turn| turn.cancelling.as_ref()) {
+            Some((_, at)) => executor != Some(sent_to) || at.plus(CANCEL_PATIENCE) <= self.around.now,
+            None => executor.is_some_and(|now| now != sent_to),
+        }
+    }
+
+    fn give_up_lost_calls(&mut self) {
+        let is_cancelling = self.state.turn.as_ref().is_some_and(|turn| turn.cancelling.is_some());
+        let may_run_again = |call: &Call| call.is_read() && !is_cancelling;
         let is_lost = |call: &&Call| {
-            call.launch().is_some_and(|launch| match cancelled_at {
-                Some(at) => executor != Some(&launch.incarnation) || at.plus(CANCEL_PATIENCE) <= self.around.now,
-                None => executor.is_some_and(|now| *now != launch.incarnation) && !call.is_read(),
-            })
+            call.launch().is_some_and(|launch| self.is_lost(&launch.incarnation)) && !may_run_again(call)
         };
         let lost: Vec<ToolCallId> = self.state.calls().iter().filter(is_lost).map(|call| call.id.clone()).collect();
         for tool_call_id in lost {

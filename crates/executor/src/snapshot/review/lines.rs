@@ -9,7 +9,9 @@ use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices_deadline, group_di
 use super::pairs::Pair;
 use super::read_whole;
 use crate::snapshot::fault::Result;
+
 use crate::snapshot::store::Handle;
+use crate::tools::diff::span;
 
 /// A larger file counts as binary.
 const MAX_TEXT_BYTES: u64 = 8 * 1024 * 1024;
@@ -72,14 +74,6 @@ impl<'a> Lines<'a> {
             }
         }
         Ok(())
-    }
-}
-
-fn span(start: usize, length: usize) -> String {
-    match length {
-        0 => format!("{start},0"),
-        1 => format!("{}", start + 1),
-        _ => format!("{},{length}", start + 1),
     }
 }
 

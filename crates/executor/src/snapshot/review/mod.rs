@@ -19,7 +19,8 @@ use super::fault::{Fault, Result, name};
 use super::node::{Edit, Hash, Kind, Node, hex};
 use super::site::Site;
 use super::store::marks::{Role, snapshot_id};
-use super::store::{Handle, Store, Summing, copy};
+use super::store::{Handle, Store};
+use super::summing::{Summing, copy};
 
 /// Below this, a manifest makes the archive to learn its checksum.
 const MAX_SUMMED_BYTES: u64 = 100_000_000;

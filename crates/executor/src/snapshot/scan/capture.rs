@@ -14,7 +14,8 @@ use crate::files::{Reach, open_file, open_parent};
 use crate::snapshot::fault::{Fault, Result};
 use crate::snapshot::limits::MAX_FILE_BYTES;
 use crate::snapshot::node::{Hash, Kind, Node, entries, hash_of, join, on_disk, push_entry};
-use crate::snapshot::store::{MAX_INLINE_BYTES, Store, Summing, copy};
+use crate::snapshot::store::{MAX_INLINE_BYTES, Store};
+use crate::snapshot::summing::{Summing, copy};
 
 /// How much content is in memory at once, and in one commit.
 const BATCH_BYTES: u64 = 8 * 1024 * 1024;

@@ -8,7 +8,7 @@ mod sweep;
 mod trees;
 
 use std::fs::{self, DirBuilder, File};
-use std::io::{self, Cursor, Read, Write};
+use std::io::{Cursor, Read};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
@@ -16,12 +16,12 @@ use std::time::{Instant, SystemTime};
 use rusqlite::types::FromSql;
 use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql};
 use sayso_core::api::Problem;
-use sha2::{Digest, Sha256};
 
 pub use self::shelf::{Handle, Shelf};
 use super::fault::{Fault, Result};
 use super::node::{Hash, Node, hex};
 use super::scan::Matchers;
+use super::summing::{Summing, copy};
 
 /// Larger content is a file of its own, and is never held in memory whole.
 pub const MAX_INLINE_BYTES: u64 = 1024 * 1024;
@@ -176,41 +176,6 @@ impl Store {
         }
         Ok(Box::new(Cursor::new(self.object(&node.hash)?)))
     }
-}
-
-/// Hashes and counts what passes through it.
-pub struct Summing<W> {
-    out: W,
-    digest: Sha256,
-    size: u64,
-}
-
-impl<W: Write> Summing<W> {
-    pub fn new(out: W) -> Self {
-        Self { out, digest: Sha256::new(), size: 0 }
-    }
-
-    pub fn finish(self) -> (W, Hash, u64) {
-        (self.out, self.digest.finalize().into(), self.size)
-    }
-}
-
-impl<W: Write> Write for Summing<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let written = self.out.write(bytes)?;
-        self.digest.update(&bytes[..written]);
-        self.size += written as u64;
-        Ok(written)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
-    }
-}
-
-/// `io::copy` in steps that suit large files.
-pub fn copy(from: impl Read, to: &mut impl Write) -> io::Result<u64> {
-    io::copy(&mut io::BufReader::with_capacity(128 * 1024, from), to)
 }
 
 fn sync(folder: &Path) -> Result<()> {

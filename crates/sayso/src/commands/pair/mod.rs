@@ -3,10 +3,11 @@
 mod addresses;
 mod qr;
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
 
 use reqwest::Url;
 use sayso_core::api::{NewPairing, Pairing, Role};
+use sayso_core::web::is_loopback;
 use sayso_server::settings::Settings;
 use serde_json::json;
 
@@ -74,8 +75,7 @@ fn reachable(client: &Client, given: &Url, context: &Context) -> Result<Option<U
     if let Some(address) = server.address().filter(|_| server.uses_tls() && given.scheme() == "http") {
         return Ok(Url::parse(&format!("{}/ui/#{}", address.url, given.fragment().unwrap_or_default())).ok());
     }
-    let host = given.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    if host != "localhost" && !host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback()) {
+    if !is_loopback(given) {
         return Ok(Some(given.clone()));
     }
     let home = context.home()?;

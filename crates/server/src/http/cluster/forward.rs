@@ -14,6 +14,7 @@ use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use sayso_core::api::Caller;
+use sayso_core::text::root_cause;
 use tokio::time::{Instant, timeout};
 
 use super::recording::Recording;
@@ -167,8 +168,4 @@ fn passed_on(headers: &HeaderMap) -> HeaderMap {
         .filter(|(name, _)| passes(name.as_str()))
         .map(|(name, value)| (name.clone(), value.clone()))
         .collect()
-}
-
-fn root_cause(fault: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(fault), |fault| (*fault).source()).last().unwrap_or(fault).to_string()
 }

@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
-use sayso_core::api::{ExtensionQuery, McpCheck, McpConsent, McpServerList, McpServerStatus, Role, Session, SkillList};
+use sayso_core::api::{ExtensionQuery, McpCheck, McpConsent, McpServerList, McpServerStatus, Session, SkillList};
 use sayso_core::event::Origin;
 use sayso_core::operation::mcp::{Dismiss, Effort};
 use std::collections::BTreeMap;
@@ -115,7 +115,7 @@ impl Setting {
                 Ok(Self { origin: (*state.origin).clone(), env: Some(state.options.env.clone()) })
             }
             ExtensionQuery { session_id: None, repo_path: Some(path), executor } => {
-                if ![Role::Admin, Role::Member].contains(&allowed.caller.role) {
+                if !allowed.may::<ToWork>() {
                     return Err(ApiError::forbidden("this token may look into sessions, but not into folders"));
                 }
                 let origin = app.origin_in(&allowed.caller, executor.as_deref(), path).await?;

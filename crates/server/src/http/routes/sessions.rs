@@ -12,6 +12,7 @@ use sayso_core::session::{Input, Refusal};
 use sayso_core::text::first_line;
 use tokio::time::timeout;
 
+use super::agents::check_plan_mode;
 use crate::http::access::{Allowed, ToRead, ToWork};
 use crate::http::error::{ApiError, Result};
 use crate::http::input::{JsonBody, Query, page};

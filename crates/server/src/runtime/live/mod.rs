@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use sayso_core::event::{Event, Record};
 use sayso_core::id::{MessageId, SessionId, ToolCallId, TurnId};
 use sayso_core::protocol::LIVE_OUTPUT_BYTES;
+use sayso_core::text::keep_last;
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 use tokio::task::AbortHandle;
@@ -207,8 +208,7 @@ impl Output {
             self.text.clear();
         }
         self.text += text;
-        let excess = self.text.ceil_char_boundary(self.text.len().saturating_sub(LIVE_OUTPUT_BYTES));
-        self.text.drain(..excess);
+        let excess = keep_last(&mut self.text, LIVE_OUTPUT_BYTES);
         self.offset = self.offset.saturating_add(excess as u64);
     }
 }

@@ -14,7 +14,6 @@ use crate::outside::Ending;
 use crate::policy::Limits;
 use crate::session::state::Background;
 use crate::session::turn::{Call, Phase};
-use crate::session::wanted::CANCEL_PATIENCE;
 use crate::tool::{Outcome, ToolResult};
 
 const MAX_MISHAPS_IN_A_ROW: u32 = 3;
@@ -68,16 +67,10 @@ impl Commit<'_> {
         self.emit(Event::AgentPrompted { run_id, incarnation });
     }
 
-    /// Only the incarnation that a run was sent to knows what became of it. This comes before any input too, so that
-    /// no answer is spent on an agent that is gone.
+    /// This comes before any input too, so that no answer is spent on an agent that is gone.
     pub(super) fn give_up_lost_run(&mut self) {
-        let (Some(run), Some(turn)) = (&self.state.outside.run, &self.state.turn) else { return };
-        let executor = self.around.executor.as_ref();
-        let is_lost = match &turn.cancelling {
-            Some((_, at)) => executor != Some(&run.incarnation) || at.plus(CANCEL_PATIENCE) <= self.around.now,
-            None => executor.is_some_and(|now| *now != run.incarnation),
-        };
-        if is_lost {
+        let (Some(run), Some(_)) = (&self.state.outside.run, &self.state.turn) else { return };
+        if self.is_lost(&run.incarnation) {
             self.lose_run(&run.id.clone());
         }
     }
