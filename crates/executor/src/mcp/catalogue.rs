@@ -8,6 +8,7 @@ use sayso_core::tool::MCP_PREFIX;
 use sayso_core::tool::mcp_name::plain;
 use serde_json::{Map, Value, json};
 
+use super::dialect::mend;
 use super::project_file::sha256;
 
 pub const MAX_TOOLS: usize = 1000;
@@ -117,37 +118,6 @@ fn fields(schema: &Value) -> Map<String, Value> {
     kinds.into_iter().map(|(name, kinds)| (name, merge(kinds))).collect()
 }
 
-/// Mends what servers often get wrong: an array with no `items`, and a `required` that is not a list. Providers take
-/// only JSON Schema 2020-12, so the older forms of a tuple and of a bound are rewritten.
-fn mend(schema: &mut Value) {
-    let Value::Object(schema) = schema else { return };
-    if schema.get("items").is_some_and(Value::is_array) {
-        for (old, new) in [("items", "prefixItems"), ("additionalItems", "items")] {
-            schema.shift_remove(old).map(|part| schema.insert(new.to_owned(), part));
-        }
-    }
-    for (exclusive, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
-        if schema.get(exclusive).is_some_and(Value::is_boolean)
-            && schema.shift_remove(exclusive) == Some(true.into())
-            && let Some(bound) = schema.shift_remove(bound)
-        {
-            schema.insert(exclusive.to_owned(), bound);
-        }
-    }
-    if schema.get("type").is_some_and(|kind| kind == "array" || kind[0] == "array") {
-        schema.entry("items").or_insert_with(|| json!({}));
-    }
-    schema.retain(|key, value| key != "required" || value.is_array());
-    for (key, value) in schema {
-        match (key.as_str(), value) {
-            ("properties" | "$defs" | "definitions", Value::Object(inner)) => inner.values_mut().for_each(mend),
-            ("anyOf" | "oneOf" | "allOf" | "prefixItems", Value::Array(inner)) => inner.iter_mut().for_each(mend),
-            ("items" | "additionalProperties", inner) => mend(inner),
-            _ => {}
-        }
-    }
-}
-
 fn depth(value: &Value) -> usize {
     let deepest = match value {
         Value::Object(fields) => fields.values().map(depth).max(),
@@ -188,22 +158,6 @@ mod tests {
         assert!(schema(&json!({"type": "string"})).unwrap_err().contains("not an object"));
         assert!(schema(&json!({"properties": {"$filter": {}}})).unwrap_err().contains("`$filter`"));
         assert!(schema(&(0..70).fold(json!({}), |inner, _| json!({"items": inner}))).unwrap_err().contains("levels"));
-    }
-
-    #[test]
-    fn older_drafts_are_put_in_the_words_of_2020() {
-        for (old, new) in [
-            (
-                json!({"type": "array", "items": [{"type": "array"}], "additionalItems": false}),
-                json!({"type": "array", "prefixItems": [{"type": "array", "items": {}}], "items": false}),
-            ),
-            (
-                json!({"minimum": 0, "exclusiveMinimum": true, "maximum": 9, "exclusiveMaximum": false}),
-                json!({"exclusiveMinimum": 0, "maximum": 9}),
-            ),
-        ] {
-            assert_eq!(schema(&json!({"properties": {"a": old}})).unwrap()["properties"]["a"], new);
-        }
     }
 
     #[test]

@@ -4,6 +4,7 @@
 mod call;
 mod catalogue;
 mod connection;
+mod dialect;
 mod form;
 mod http;
 mod pool;
