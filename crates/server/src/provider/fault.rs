@@ -165,6 +165,7 @@ impl Refusal {
             "api usage limits",
             "usage_limit",
             "billing_hard_limit",
+            "billing_not_active",
             "exceeded_current_quota_error",
         ];
         const CONTEXT: &[&str] = &[

@@ -365,6 +365,7 @@ fn only_refusals_that_may_heal_are_retried() {
         (400, r#"[{"error":{"message":"Please pass a valid API key"}}]"#, ("invalid_key", false)),
         (400, r#"{"error":{"message":"Your credit balance is too low"}}"#, ("no_quota", false)),
         (429, r#"{"error":{"code":"insufficient_quota"}}"#, ("no_quota", false)),
+        (429, r#"{"error":{"code":"billing_not_active"}}"#, ("no_quota", false)),
         (429, r#"{"error":{"code":"credit_balance_exhausted"}}"#, ("no_quota", false)),
         (429, r#"{"error":{"code":"organization_usage_limit_exceeded"}}"#, ("no_quota", false)),
         (400, r#"{"error":{"code":"billing_hard_limit_reached"}}"#, ("no_quota", false)),
