@@ -42,6 +42,7 @@ pub fn run(size: &Size) {
     assert_eq!(world.get("/status").ok()["pending_interactions"], most);
 
     thread::sleep(size.rest);
+    processes::report_memory("memory after the restart", &world);
     let before = processes::cpu(&world);
     thread::sleep(3 * size.rest);
     if let Some((before, after)) = before.zip(processes::cpu(&world)) {

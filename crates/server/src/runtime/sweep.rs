@@ -1,4 +1,4 @@
-//! Clears an executor's workspaces when it attaches, and once a day after that: what closed sessions and crashes have
+//! Clears an executor's workspaces after it attaches, and once a day after that: what closed sessions and crashes have
 //! left, and what has gone unused for too long. Unsaved work is never removed, unless a person has said so.
 
 use std::sync::Arc;
@@ -15,20 +15,21 @@ use crate::clock;
 use crate::store::{Leftover, Sight};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+/// A sweep reads every workspace, so the turns and the people that waited for the executor go first.
+const HEAD_START: Duration = Duration::from_secs(1);
 
 impl Runtime {
     /// Ends with the link.
     pub(super) async fn sweep_workspaces(self: Arc<Self>, link: Arc<Link>) {
-        loop {
+        let mut pause = HEAD_START;
+        while timeout(pause, link.closed()).await.is_err() {
             let cleared = self.clear_leftovers(&link).await;
             let erased = self.erase_old_sessions(&link).await;
             match cleared.and(erased).and(self.close_unused(&link).await) {
                 Ok(()) | Err(Fault::ExecutorAway | Fault::Elsewhere(_)) => {}
                 Err(fault) => tracing::warn!(executor = link.name, "cannot clean up workspaces: {fault}"),
             }
-            if timeout(DAY, link.closed()).await.is_ok() {
-                return;
-            }
+            pause = DAY;
         }
     }
 
