@@ -15,6 +15,7 @@ mod runtime;
 mod serve;
 pub mod settings;
 mod store;
+mod threads;
 
 pub use self::runtime::LOCAL;
 pub use self::serve::{ServeError, ServeOptions, serve};

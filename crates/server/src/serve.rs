@@ -11,6 +11,7 @@ use futures_util::future::{FutureExt, OptionFuture};
 use rustix::fs::{FlockOperation, fcntl_lock};
 use rustix::process::{Resource, getrlimit, setrlimit};
 use tokio::net::TcpListener;
+use tokio::runtime::Handle;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::timeout;
 
@@ -22,6 +23,7 @@ use crate::node;
 use crate::provider::Models;
 use crate::runtime::{LocalExecutor, Runtime};
 use crate::settings::Live;
+use crate::threads::Threads;
 
 const DEFAULT_LISTEN: &str = "127.0.0.1:7297";
 /// How long a daemon that is on its way out may still hold the home.
@@ -30,11 +32,6 @@ const EXECUTOR_PATIENCE: Duration = Duration::from_secs(10);
 const STOP_PATIENCE: Duration = Duration::from_secs(1);
 /// Requests that were under way on a node follow their executor to the next.
 const DRAIN_PATIENCE: Duration = Duration::from_secs(10);
-const MAX_THREADS: usize = 8;
-/// How many ready sockets a thread takes on at once. More would overflow its queue when a crowd streams, and an answer
-/// would wait behind them all at each of its steps. Those that wait in the kernel are read later, in larger pieces.
-const SOCKETS_WHEN_IDLE: usize = 128;
-const SOCKETS_WHEN_BUSY: usize = 8;
 const OPEN_FILES: u64 = 65_536;
 
 #[derive(Clone, Debug)]
@@ -80,19 +77,13 @@ pub fn serve(options: ServeOptions) -> Result<(), ServeError> {
         is_settings: true,
     })?;
     raise_open_file_limit();
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-    let tokio = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(threads)
-        .max_io_events_per_tick(SOCKETS_WHEN_IDLE)
-        .max_io_events_per_busy_tick(SOCKETS_WHEN_BUSY)
-        .enable_all()
-        .build()?;
-    let outcome = tokio.block_on(run(&options, Arc::new(settings)));
-    tokio.shutdown_background();
+    let threads = Threads::start()?;
+    let outcome = threads.main.block_on(run(&options, Arc::new(settings), threads.models.handle().clone()));
+    threads.stop();
     outcome
 }
 
-async fn run(options: &ServeOptions, settings: Arc<Live>) -> Result<(), ServeError> {
+async fn run(options: &ServeOptions, settings: Arc<Live>, model_threads: Handle) -> Result<(), ServeError> {
     let home = &options.home;
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     // Past a limit on file size, a write should fail as it does on a full disk, not kill the daemon.
@@ -108,7 +99,8 @@ async fn run(options: &ServeOptions, settings: Arc<Live>) -> Result<(), ServeErr
     let store = database::open(home, feed.clone()).await?;
     let (cluster, tail) = node::join(options, &store, address).await?.unzip();
     let has_executor = cluster.as_ref().map_or(!options.no_executor, |cluster| cluster.has_local_executor());
-    let runtime = Runtime::new(store, feed.clone(), settings.clone(), Models::new(home.clone(), settings), cluster);
+    let models = Models::new(home.clone(), settings.clone());
+    let runtime = Runtime::new(store, feed.clone(), settings, models, model_threads, cluster);
     runtime.recall_executors().await.map_err(io::Error::other)?;
     if let Some((tail, cluster)) = tail.zip(runtime.cluster.clone()) {
         tokio::spawn(tail.run(runtime.clone(), cluster, feed));

@@ -108,7 +108,8 @@ impl Effects {
                 link?;
             }
             let asking = Asking::new(runtime, self.channel.clone(), state.clone(), step.clone());
-            return Some(UnderWay { task: spawn(asking.run(transcript.room())), link: None, grants_added });
+            let task = self.runtime.model_threads.spawn(asking.run(transcript.room()));
+            return Some(UnderWay { task: Some(task.abort_handle()), link: None, grants_added });
         }
         let link = link?.clone();
         let call_ref = |id: &ToolCallId| CallRef { session_id: state.session_id.clone(), tool_call_id: id.clone() };

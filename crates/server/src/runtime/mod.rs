@@ -38,6 +38,7 @@ use sayso_core::id::SessionId;
 use sayso_core::operation::snapshot::Revert;
 use sayso_core::protocol::CallRef;
 use sayso_core::session::{Decided, Input, Refusal, State, SubagentLimits};
+use tokio::runtime::Handle;
 use tokio::sync::{Notify, mpsc, oneshot};
 
 use self::cluster::Cluster;
@@ -125,6 +126,7 @@ pub struct Runtime {
     /// None on SQLite.
     pub cluster: Option<Arc<Cluster>>,
     pub metrics: Metrics,
+    model_threads: Handle,
     lines: capacity::Lines,
     drivers: Mutex<Drivers>,
     reservations: kept::Reservations,
@@ -142,12 +144,14 @@ impl Runtime {
         feed: Feed,
         settings: Arc<Live>,
         models: Models,
+        model_threads: Handle,
         cluster: Option<Arc<Cluster>>,
     ) -> Arc<Self> {
         Arc::new(Self {
             store,
             settings,
             models,
+            model_threads,
             skill_watchers: skills::SkillWatchers::new(feed.clone()),
             executors: Executors::new(feed.clone()),
             feed,
