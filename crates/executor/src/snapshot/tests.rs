@@ -197,6 +197,15 @@ fn the_walk_sees_what_git_sees() {
 }
 
 #[test]
+fn a_tracked_file_with_an_ignored_name_is_undone_where_dot_git_is_a_link() {
+    let bench = Bench::after(&format!(
+        "{GIT} init -q; echo '*.log' > .gitignore; echo 1 > a.log; git add -f a.log; mv .git ../out/git; ln -s ../out/git .git"
+    ));
+    bench.call("a1", "echo 2 > a.log");
+    assert_eq!(bench.undo("a-undo", &["a1"]), ["a.log"]);
+}
+
+#[test]
 fn an_edit_that_keeps_the_size_and_the_time_is_noticed() {
     let mut bench = Bench::after("echo 0 > f; touch -d 2020-01-01 f");
     for round in 1..10 {

@@ -193,6 +193,24 @@ fn mcp_servers_are_handed_to_the_agent_and_their_calls_meet_the_rules() {
 }
 
 #[test]
+fn a_projects_mcp_server_starts_in_its_own_folder_for_a_session_below() {
+    let mut stage = Stage::new();
+    stage.write(".mcp.json", r#"{"mcpServers": {"kit": {"command": "cat", "args": ["a b"]}}}"#);
+    stage.write("a b", "at the top");
+    stage.bash("git init -q; mkdir sub");
+    stage.session = stage.new_session(json!({"agent": "puppet", "repo_path": stage.ws().join("sub")}));
+    let of_session = format!("?session_id={}", stage.session.id);
+    let hash = stage.get(&format!("/mcp/servers{of_session}")).ok()["servers"][0]["hash"].clone();
+    stage.call("PUT", &format!("/mcp/servers/kit/consent{of_session}")).json(json!({"hash": hash})).send().ok();
+
+    let (_turn, agent) = stage.begin("go");
+    let server = &agent.setup[0]["params"]["mcpServers"][0];
+    let mut command = stage.command(text(&server["command"]));
+    command.args(server["args"].as_array().unwrap().iter().map(text)).current_dir(stage.ws().join("sub"));
+    assert_eq!(command.output().unwrap().stdout, b"at the top");
+}
+
+#[test]
 fn undo_takes_back_the_agents_files_and_leaves_the_persons_and_the_history() {
     let stage = Stage::new();
     stage.write("old", "as it was");

@@ -75,3 +75,14 @@ fn escape_cancels_the_running_turn_and_not_the_queue() {
     rig.keys("\x1b");
     assert_eq!(rig.jobs(), [Job::Cancel("s".into(), "t".into())]);
 }
+
+#[test]
+fn a_queued_prompt_stays_in_view_until_the_daemon_has_dropped_it() {
+    let mut rig = Rig::on_session("running");
+    rig.event(json!({"type": "turn_started"}));
+    rig.event(json!({"type": "turn_queued", "turn_id": "later", "prompt": "tidy up"}));
+    rig.jobs();
+    rig.keys("\x1b[A");
+    assert_eq!(rig.jobs(), [Job::Withdraw("s".into(), "later".into(), "tidy up".to_owned())]);
+    assert_has(&rig.screen(), &["tidy up"]);
+}

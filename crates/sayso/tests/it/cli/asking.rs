@@ -70,6 +70,22 @@ fn a_command_is_edited_in_place_and_a_file_in_the_editor() {
 }
 
 #[test]
+fn ctrl_c_in_the_editor_leaves_the_turn_alone() {
+    let world = World::with_model([calls("write_file", json!({"path": "note", "content": "sir\n"})), says("ok")]);
+    world.write("../out/editor", "echo madam > \"$1\"; trap 'exit 0' INT; echo editing; while :; do read -t 0.1; done");
+    let editor = format!("exec bash {}/editor", world.out().display());
+    let mut terminal = run_asking(&world).env("EDITOR", editor).on_terminal();
+    terminal.expect(CHOICES);
+    terminal.send("e");
+    terminal.expect("editing");
+    terminal.send("\x03");
+    terminal.expect("[b] back");
+    terminal.send("y");
+    terminal.wait().expect(0);
+    assert_eq!(world.read("note"), "madam\n");
+}
+
+#[test]
 fn keys_typed_early_and_pasted_text_answer_nothing() {
     let gate = Gate::new();
     let world = World::with_model([calls_shell("touch made").held_at(&gate), says("ok")]);

@@ -75,6 +75,14 @@ fn a_download_refuses_to_overwrite_an_edit_and_names_the_ways_out() {
 }
 
 #[test]
+fn a_server_behind_a_tunnel_gets_none_of_this_shells_variables() {
+    let apart = Apart::new("touch a");
+    let task = ["run", "--policy", "yolo", "echo \"[$JAVA_HOME]\" > seen"];
+    apart.cli(&task).env("JAVA_HOME", "/jdk").run().expect(0);
+    assert_eq!(apart.server.read(format!("{}/seen", apart.workspace())), "[]\n");
+}
+
+#[test]
 fn a_home_folder_is_not_uploaded() {
     let apart = Apart::new("true");
     let refused = apart.cli(&["run", "go"]).in_folder(apart.laptop.user_home()).run().expect(2);
