@@ -29,8 +29,9 @@ impl Repository {
             let line = read_text(&folder.join(name))?;
             folder.join(OsStr::from_bytes(line.strip_prefix(prefix)?.trim_ascii())).canonicalize().ok()
         };
-        let dot_git = top.join(".git");
-        let own = if dot_git.metadata().ok()?.is_dir() { dot_git } else { follow(top, ".git", b"gitdir:")? };
+        // Files are opened through no link, and `.git` may be one.
+        let dot_git = top.join(".git").canonicalize().ok()?;
+        let own = if dot_git.is_dir() { dot_git } else { follow(top, ".git", b"gitdir:")? };
         let common = follow(&own, "commondir", b"").unwrap_or_else(|| own.clone());
         Some(Self { top: top.to_owned(), own, common, tracked: OnceLock::new() })
     }
