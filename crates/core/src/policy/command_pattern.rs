@@ -1,5 +1,6 @@
 //! The pattern of a `shell(…)` rule: the words of one command, quoted as in bash, with `*` as the only wildcard.
 
+use super::lookalike;
 use super::shell::{Run, WHOLE, Word, is_assignment, programs};
 use super::wildcard::{Case, Match, Token, Wildcard, matches_in_order};
 
@@ -55,6 +56,7 @@ impl CommandPattern {
                     return Err(format!("a rule is about one command, so give one for each or quote the `{c}`"));
                 }
                 ('<' | '>', None) => return Err("redirects are judged by `read(…)` and `write(…)` rules".to_owned()),
+                (_, None) if lookalike::misleads_in_command(c) => return Err(lookalike::escapable_fault(c)),
                 _ => Some(Token::Char(c)),
             };
             word.get_or_insert_default().extend(token);
@@ -298,7 +300,7 @@ impl Part {
 pub(super) fn quote(word: &Word) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || "-_./:=@%+,^".contains(c);
     if word.glob.is_some() || word.from_home {
-        let needs_escape = |c: char| " \t*\\'\"&|;()<>`".contains(c);
+        let needs_escape = |c: char| " \t*\\'\"&|;()<>`".contains(c) || lookalike::misleads_in_command(c);
         word.text.chars().flat_map(|c| needs_escape(c).then_some('\\').into_iter().chain([c])).collect()
     } else if !word.text.is_empty() && word.text.chars().all(is_plain) {
         word.text.clone()

@@ -9,6 +9,7 @@ mod file;
 mod grant;
 mod hazard;
 pub mod import;
+mod lookalike;
 mod outside;
 mod path_pattern;
 mod rule;

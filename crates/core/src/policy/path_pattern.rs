@@ -1,5 +1,6 @@
 //! The pattern of a `read(…)` or `write(…)` rule. It is matched name by name, and never looks at a disk.
 
+use super::lookalike;
 use super::wildcard::{Case, Wildcard, matches_in_order};
 use crate::workspace::Workspace;
 
@@ -32,6 +33,14 @@ enum Segment {
 
 impl PathPattern {
     pub fn parse(text: &str) -> Result<Self, String> {
+        let mut chars = text.chars();
+        while let Some(c) = chars.next() {
+            if c == '\\' {
+                chars.next();
+            } else if lookalike::is_unseen(c) {
+                return Err(lookalike::escapable_fault(c));
+            }
+        }
         let texts = expand_braces(text)?;
         texts.iter().map(|text| Alternative::parse(text)).collect::<Result<_, _>>().map(Self)
     }

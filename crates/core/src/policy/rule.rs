@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use utoipa::ToSchema;
 
 use super::command_pattern::CommandPattern;
+use super::lookalike;
 use super::path_pattern::{PathPattern, Spot};
 use super::wildcard::{Case, Wildcard};
 use crate::text::first_line;
@@ -116,6 +117,9 @@ impl Subject {
     }
 
     fn mcp(pattern: &str) -> Result<Self, String> {
+        if let Some(c) = pattern.chars().find(|c| lookalike::is_unseen(*c)) {
+            return Err(lookalike::fault(c));
+        }
         match if pattern == "*" { Some(("*", "*")) } else { pattern.split_once('/') } {
             Some((server, tool)) if !server.is_empty() && !tool.is_empty() && !pattern.contains(' ') => {
                 Ok(Self::Mcp { server: Wildcard::of_stars(server), tool: Wildcard::of_stars(tool) })

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::lookalike;
+
 /// Whether a rule holds for something that is only partly known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Match {
@@ -162,7 +164,8 @@ pub(super) fn matches_in_order<P, I: Iterator + Clone>(
 
 /// The glob that matches only `text`.
 pub(super) fn escape_glob(text: &str) -> String {
-    text.chars().flat_map(|c| "\\*?[]{}".contains(c).then_some('\\').into_iter().chain([c])).collect()
+    let needs_escape = |c: char| "\\*?[]{}".contains(c) || lookalike::is_unseen(c);
+    text.chars().flat_map(|c| needs_escape(c).then_some('\\').into_iter().chain([c])).collect()
 }
 
 fn class(chars: &mut std::str::Chars<'_>) -> Option<Token> {

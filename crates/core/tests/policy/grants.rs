@@ -30,6 +30,7 @@ fn suggestions_are_narrow() {
         ("npx cowsay hi", &["shell(npx cowsay hi)"]),
         ("bash -c \"echo 'a'\"", &[r"shell(bash -c 'echo '\''a'\''')"]),
         ("rm *.o ~/a", &[r"shell(rm \*.o ~/a)"]),
+        ("rm a–b Ada’s*", &[r"shell(rm 'a–b' Ada\’s\*)"]),
         ("rm '*'", &["shell(rm '*')"]),
         ("ls $(pwd)", &[]),
         ("ls; make deploy", &[]),
@@ -48,6 +49,7 @@ fn a_file_tool_is_offered_its_folder_only_inside_the_workspace() {
     for (tool, path, expected) in [
         ("edit_file", "app/[id]/page.ts", &[r"write(app/\[id\]/**)"][..]),
         ("write_file", "README.md", &["write(README.md)"]),
+        ("write_file", "9.41\u{202f}AM.png", &["write(9.41\\\u{202f}AM.png)"]),
         ("write_file", "./~a", &["write(./~a)"]),
         ("write_file", ".git/hooks/pre-push", &["write(.git/hooks/pre-push)"]),
         ("write_file", "docs/out/a", &["write(/home/u/out/a)"]),
