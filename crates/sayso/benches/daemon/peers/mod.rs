@@ -93,6 +93,7 @@ pub fn run(size: &Size) {
     row("Spawn to first session", "ms", 0.25, |it| it.start);
     row("Idle memory, all processes, PSS", "MiB", 0.25, |it| it.idle_pss);
     row("The same as RSS", "MiB", 0.25, |it| it.idle_rss);
+    row(&format!("RSS at rest after {} turns", size.cycles), "MiB", 0.25, |it| it.rested_rss);
     row("The model's last byte to the request at a client", "ms", 0.25, |it| it.asking);
     row("An answer to the next model request, running `echo`", "ms", 0.5, |it| it.resuming);
     row("CPU for a prompt, an approval and the turn's end", "ms", 0.2, |it| it.cpu);

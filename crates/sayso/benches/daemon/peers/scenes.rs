@@ -19,6 +19,7 @@ pub struct Figures {
     pub start: f64,
     pub idle_rss: f64,
     pub idle_pss: f64,
+    pub rested_rss: f64,
     pub asking: f64,
     pub resuming: f64,
     /// The 99th percentile, as `paced` is.
@@ -51,11 +52,14 @@ pub fn measure<S: Server>(size: &Size, waiting: [usize; 2]) -> Figures {
     let (asking, resuming): (Vec<_>, Vec<_>) = (0..size.cycles).map(|_| cycle(&mut server)).unzip();
     let cpu = (server.processes().cpu().unwrap() - cpu_before).as_secs_f64() * 1e3 / size.cycles as f64;
     assert_eq!(server.world().read("runs").lines().count(), WARM_UP_CYCLES + size.cycles);
+    sleep(size.rest);
+    let rested = server.processes().memory().unwrap();
 
     Figures {
         start,
         idle_rss: idle.resident_kib as f64 / 1024.0,
         idle_pss: idle.proportional_kib as f64 / 1024.0,
+        rested_rss: rested.resident_kib as f64 / 1024.0,
         asking: at(50, asking),
         resuming: at(50, resuming.clone()),
         slow_resuming: at(99, resuming),
