@@ -9,8 +9,9 @@ use sayso_core::session::{Decided, Life, State, Transcript, Tree, wanted};
 use super::Fault;
 use crate::store::{Fence, Store, StoreError};
 
-/// A log shorter than this is replayed sooner than it is worth keeping.
-const WORTH_SHELVING: u64 = 200;
+/// From this many events on, a session is long.
+const LONG: u64 = 200;
+/// For each of the two kinds.
 const SHELF_SIZE: usize = 8;
 
 #[derive(Default)]
@@ -56,22 +57,28 @@ impl Loaded {
     }
 }
 
-/// The few long sessions that were parked last, so that a step after an approval costs no more late than early.
+/// The few sessions that were parked last, so that the next prompt or answer needs no replay. Short ones are kept apart,
+/// or a crowd of them would push out those whose replay is slow.
 #[derive(Default)]
-pub(super) struct Shelf(VecDeque<(SessionId, Loaded)>);
+pub(super) struct Shelf {
+    long: VecDeque<(SessionId, Loaded)>,
+    short: VecDeque<(SessionId, Loaded)>,
+}
 
 impl Shelf {
     pub fn put(&mut self, root: SessionId, loaded: Loaded) {
-        let is_open = loaded.tree.get(&root).is_some_and(|state| state.life == Life::Open);
-        if is_open && loaded.tree.values().map(|state| state.seq).sum::<u64>() >= WORTH_SHELVING {
-            self.0.truncate(SHELF_SIZE - 1);
-            self.0.push_front((root, loaded));
+        if loaded.tree.get(&root).is_some_and(|state| state.life == Life::Open) {
+            let is_long = loaded.tree.values().map(|state| state.seq).sum::<u64>() >= LONG;
+            let row = if is_long { &mut self.long } else { &mut self.short };
+            row.truncate(SHELF_SIZE - 1);
+            row.push_front((root, loaded));
         }
     }
 
     pub fn take(&mut self, root: &SessionId) -> Loaded {
-        let place = self.0.iter().position(|(id, _)| id == root);
-        place.and_then(|place| self.0.remove(place)).map(|(_, loaded)| loaded).unwrap_or_default()
+        let take_from =
+            |row: &mut VecDeque<(SessionId, Loaded)>| row.remove(row.iter().position(|(id, _)| id == root)?);
+        [&mut self.long, &mut self.short].into_iter().find_map(take_from).map(|(_, loaded)| loaded).unwrap_or_default()
     }
 }
 
