@@ -42,6 +42,13 @@ pub fn root_cause(fault: &(dyn Error + 'static)) -> String {
     std::iter::successors(Some(fault), |fault| (*fault).source()).last().unwrap_or(fault).to_string()
 }
 
+/// Whether it passes for a plain space, or does not show. The joiners are left out, since some scripts need them.
+pub fn is_unseen(c: char) -> bool {
+    (c.is_whitespace() && !c.is_ascii())
+        || matches!(c, '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}')
+        || matches!(c, '\u{2060}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,14 +1,9 @@
 //! Characters that get into a rule that is pasted from a web page or a word processor. The rule looks right and matches
 //! nothing, so a denial would be lost without a word.
 
-/// One that shows as a plain space, or not at all. The joiners are left out, since some scripts and emoji need them.
-pub(super) fn is_unseen(c: char) -> bool {
-    (c.is_whitespace() && !c.is_ascii())
-        || matches!(c, '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}')
-        || matches!(c, '\u{2060}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
-}
+use crate::text::is_unseen;
 
-/// Also what stands in for the shell's quotes and for an option's dash.
+/// What is unseen, and what stands in for the shell's quotes and for an option's dash.
 pub(super) fn misleads_in_command(c: char) -> bool {
     is_unseen(c) || matches!(c, '‘' | '’' | '“' | '”' | '\u{2010}'..='\u{2015}' | '\u{2212}')
 }

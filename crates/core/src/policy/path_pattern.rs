@@ -2,6 +2,7 @@
 
 use super::lookalike;
 use super::wildcard::{Case, Wildcard, matches_in_order};
+use crate::text::is_unseen;
 use crate::workspace::Workspace;
 
 const MAX_ALTERNATIVES: usize = 256;
@@ -37,7 +38,7 @@ impl PathPattern {
         while let Some(c) = chars.next() {
             if c == '\\' {
                 chars.next();
-            } else if lookalike::is_unseen(c) {
+            } else if is_unseen(c) {
                 return Err(lookalike::escapable_fault(c));
             }
         }

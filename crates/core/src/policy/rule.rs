@@ -12,7 +12,7 @@ use super::command_pattern::CommandPattern;
 use super::lookalike;
 use super::path_pattern::{PathPattern, Spot};
 use super::wildcard::{Case, Wildcard};
-use crate::text::first_line;
+use crate::text::{first_line, is_unseen};
 use crate::tool::Access;
 use crate::workspace::Workspace;
 
@@ -117,7 +117,7 @@ impl Subject {
     }
 
     fn mcp(pattern: &str) -> Result<Self, String> {
-        if let Some(c) = pattern.chars().find(|c| lookalike::is_unseen(*c)) {
+        if let Some(c) = pattern.chars().find(|c| is_unseen(*c)) {
             return Err(lookalike::fault(c));
         }
         match if pattern == "*" { Some(("*", "*")) } else { pattern.split_once('/') } {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::lookalike;
+use crate::text::is_unseen;
 
 /// Whether a rule holds for something that is only partly known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -164,7 +164,7 @@ pub(super) fn matches_in_order<P, I: Iterator + Clone>(
 
 /// The glob that matches only `text`.
 pub(super) fn escape_glob(text: &str) -> String {
-    let needs_escape = |c: char| "\\*?[]{}".contains(c) || lookalike::is_unseen(c);
+    let needs_escape = |c: char| "\\*?[]{}".contains(c) || is_unseen(c);
     text.chars().flat_map(|c| needs_escape(c).then_some('\\').into_iter().chain([c])).collect()
 }
 

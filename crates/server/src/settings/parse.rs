@@ -87,7 +87,7 @@ fn syntax_hint(line: &str, message: &str) -> &'static str {
         "remove the Markdown fence"
     } else if line.contains(['“', '”', '‘', '’']) {
         "replace the curly quotes with straight ones"
-    } else if line.chars().any(|c| (c.is_whitespace() && !c.is_ascii()) || "\u{200b}\u{feff}".contains(c)) {
+    } else if line.contains(sayso_core::text::is_unseen) {
         "the line holds an unusual or invisible space: type it again"
     } else if line.contains('\r') {
         "save the file with LF or CRLF line ends"
